@@ -1,0 +1,1 @@
+//! System headers, imported for esh when it is built.

@@ -1,0 +1,107 @@
+//! A compiled procedure, as plain data that any interpreter can load.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Instruction, Label, Register};
+use crate::{Datum, Span, Symbol};
+
+/// The code of one `lambda`, `case-lambda` or top-level form.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Procedure {
+    /// The variable that it was first bound to.
+    pub name: Option<Symbol>,
+    /// The ways to call it; the first that accepts the number of arguments is taken.
+    pub clauses: Vec<Clause>,
+    /// The size of its frame. No instruction reads a register before one writes it.
+    pub register_count: u16,
+    /// Where a closure's captures come from, in the frame that makes the closure.
+    pub captures: Vec<Capture>,
+    /// The instructions of all clauses.
+    pub code: Vec<Instruction>,
+    /// The literals that the code loads.
+    pub constants: Vec<Constant>,
+    /// The top-level variables that the code uses.
+    pub globals: Vec<GlobalName>,
+    /// The procedures that the code makes closures of.
+    pub procedures: Vec<Arc<Procedure>>,
+    /// The user's source of each instruction. It is empty for built-in code.
+    #[serde(skip)]
+    pub spans: Vec<Option<Span>>,
+    /// The names of the local variables, for debuggers.
+    pub variables: Vec<Variable>,
+}
+
+/// One parameter list of a procedure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Clause {
+    /// How many arguments go to the first registers.
+    pub required: u16,
+    /// Whether the register after those takes a list of the other arguments.
+    pub rest: bool,
+    /// The first instruction.
+    pub start: Label,
+}
+
+/// The source of one captured value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Capture {
+    /// A register of the frame.
+    Register(Register),
+    /// A capture of the running closure.
+    Captured(u16),
+    /// The running closure.
+    CurrentClosure,
+    /// Nothing yet: a [`Instruction::SetCaptured`] follows.
+    Later,
+}
+
+/// A value that is known before the code runs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Constant {
+    /// A literal.
+    Datum(Datum),
+    /// The value of a form that has none to give.
+    Unspecified,
+    /// The content of a `letrec` variable before its initializer has run.
+    Unassigned,
+}
+
+/// The identity of a top-level variable.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct GlobalName {
+    /// Where it is defined.
+    pub home: Home,
+    /// Its name there.
+    pub name: Symbol,
+}
+
+/// A place that defines top-level variables.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Home {
+    /// The runtime's table of primitives.
+    Primitive,
+    /// The field accessors: `.x.y` has the name `x.y` here.
+    Accessor,
+    /// The built-in library with this written name.
+    BuiltIn(Symbol),
+    /// A user's library, program or interactive top level, numbered by the expander.
+    Environment(u32),
+    /// An imported header or glue file, numbered by the host.
+    Foreign(u32),
+}
+
+/// Where a local variable lives.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    /// Its name in the source.
+    pub name: Symbol,
+    /// Its register.
+    pub register: Register,
+    /// Whether the register holds a box around the value.
+    pub boxed: bool,
+    /// The instructions during which it is in scope.
+    pub scope: Range<Label>,
+}

@@ -1,0 +1,1 @@
+//! The reader, expander and bytecode compiler of esh.

@@ -1,0 +1,1 @@
+//! The built-in Scheme libraries of esh, compiled to bytecode.

@@ -1,0 +1,1 @@
+//! The values, interpreter, primitives and C calls of esh.

@@ -1,0 +1,1 @@
+//! An embeddable Scheme that glues native libraries together.

@@ -1,0 +1,1 @@
+//! The C allocation functions, on the heap of esh-gc.

@@ -1,0 +1,1 @@
+//! A conservative, non-moving garbage collector.

@@ -1,0 +1,1 @@
+//! Typed descriptors of a C header, and the file that holds them.

@@ -1,0 +1,1 @@
+//! Imports C headers into glue.
