@@ -1,0 +1,101 @@
+//! What each instruction reads, writes and leads to: the facts that every analysis starts from.
+
+use std::ops::Range;
+
+use super::{Capture, Instruction, Label, Procedure, Register};
+
+/// The `count` registers from `first` on.
+fn run(first: Register, count: u16) -> Range<Register> {
+    first..first.saturating_add(count)
+}
+
+impl Instruction {
+    /// The registers that it reads as part of `procedure`, including those that a closure captures.
+    pub fn reads(self, procedure: &Procedure) -> impl Iterator<Item = Register> {
+        let (adjacent, other) = match self {
+            Self::Constant { .. }
+            | Self::Global { .. }
+            | Self::Captured { .. }
+            | Self::CurrentClosure { .. }
+            | Self::Closure { .. }
+            | Self::Jump { .. }
+            | Self::Loop => (0..0, None),
+            Self::Move { from: only, .. }
+            | Self::SetGlobal { from: only, .. }
+            | Self::DefineGlobal { from: only, .. }
+            | Self::MakeBox { from: only, .. }
+            | Self::Unbox { cell: only, .. }
+            | Self::CheckAssigned { value: only, .. }
+            | Self::JumpIfFalse { test: only, .. }
+            | Self::JumpIfTrue { test: only, .. }
+            | Self::Return { from: only }
+            | Self::Receive { from: only, .. }
+            | Self::Unary { operand: only, .. } => (run(only, 1), None),
+            Self::SetCaptured { closure: first, from: second, .. }
+            | Self::SetBox { cell: first, from: second }
+            | Self::Binary { left: first, right: second, .. } => (run(first, 1), Some(second)),
+            Self::Call { callee, count, .. } | Self::TailCall { callee, count } => {
+                (run(callee, count.saturating_add(1)), None)
+            }
+            Self::Ternary { first, .. } => (run(first, 3), None),
+        };
+        let captures = match self {
+            Self::Closure { index, .. } => &procedure.procedures[index as usize].captures[..],
+            _ => &[],
+        };
+        adjacent.chain(other).chain(captures.iter().filter_map(|capture| match capture {
+            Capture::Register(register) => Some(*register),
+            _ => None,
+        }))
+    }
+
+    /// The registers that it writes.
+    pub fn writes(self) -> Range<Register> {
+        match self {
+            Self::Move { to, .. }
+            | Self::Constant { to, .. }
+            | Self::Global { to, .. }
+            | Self::Captured { to, .. }
+            | Self::CurrentClosure { to }
+            | Self::Closure { to, .. }
+            | Self::MakeBox { to, .. }
+            | Self::Unbox { to, .. }
+            | Self::Call { to, .. }
+            | Self::Unary { to, .. }
+            | Self::Binary { to, .. }
+            | Self::Ternary { to, .. } => run(to, 1),
+            Self::Receive { to, count, rest, .. } => run(to, count.saturating_add(rest.into())),
+            Self::SetGlobal { .. }
+            | Self::DefineGlobal { .. }
+            | Self::SetCaptured { .. }
+            | Self::SetBox { .. }
+            | Self::CheckAssigned { .. }
+            | Self::Jump { .. }
+            | Self::JumpIfFalse { .. }
+            | Self::JumpIfTrue { .. }
+            | Self::Loop
+            | Self::TailCall { .. }
+            | Self::Return { .. } => 0..0,
+        }
+    }
+
+    /// Where it may jump.
+    pub fn target(self) -> Option<Label> {
+        match self {
+            Self::Jump { target } | Self::JumpIfFalse { target, .. } | Self::JumpIfTrue { target, .. } => {
+                Some(target)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the instruction after it can run next.
+    pub fn falls_through(self) -> bool {
+        !matches!(self, Self::Jump { .. } | Self::TailCall { .. } | Self::Return { .. })
+    }
+
+    /// The instructions that can run next, when this one is at `label`.
+    pub fn successors(self, label: Label) -> impl Iterator<Item = Label> {
+        self.falls_through().then_some(label + 1).into_iter().chain(self.target())
+    }
+}

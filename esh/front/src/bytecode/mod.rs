@@ -1,0 +1,15 @@
+//! Register bytecode: what the compiler makes, and what the interpreter and the native back end run.
+
+mod disassemble;
+mod flow;
+mod instruction;
+mod liveness;
+mod operation;
+mod procedure;
+mod verify;
+
+pub use instruction::*;
+pub use liveness::Liveness;
+pub use operation::*;
+pub use procedure::*;
+pub use verify::Violation;

@@ -1,0 +1,61 @@
+//! What the expander asks of the program that embeds it. The front end itself touches no file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::{Error, Source};
+
+/// The expander's way to files, libraries and C. An error with no span gets that of the asking form.
+pub trait Host {
+    /// Looks for the library `(name ...)` on the library path.
+    fn find_library(&mut self, name: &[String]) -> Result<Option<FoundLibrary>, Error>;
+
+    /// Reads a file for `include`.
+    fn read_source(&mut self, path: &Path) -> Result<Arc<Source>, Error>;
+
+    /// Imports a header for `c-include`.
+    fn import_header(&mut self, request: &HeaderRequest) -> Result<Foreign, Error>;
+
+    /// The C library, unless this host leaves it out.
+    fn libc(&mut self) -> Option<Foreign>;
+}
+
+/// What a library name stands for.
+pub enum FoundLibrary {
+    /// A file that holds its `define-library`.
+    Source(Arc<Source>),
+    /// A glue file.
+    Foreign(Foreign),
+}
+
+/// An imported header or glue file.
+#[derive(Clone)]
+pub struct Foreign {
+    /// The number in its [`Home::Foreign`](crate::bytecode::Home::Foreign).
+    pub id: u32,
+    /// What it defines.
+    pub names: Arc<dyn ForeignNames>,
+}
+
+/// A set of C names. It is only ever asked about one name, so that an unused one costs nothing.
+pub trait ForeignNames: Send + Sync {
+    /// Whether `name` is in the set.
+    fn contains(&self, name: &str) -> bool;
+}
+
+/// The content of a `c-include` form.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct HeaderRequest {
+    /// The header, as it would stand in `#include`.
+    pub header: String,
+    /// The values of `#:link`.
+    pub links: Vec<String>,
+    /// The values of `#:pkg`.
+    pub packages: Vec<String>,
+    /// The values of `#:flags`.
+    pub flags: Vec<String>,
+    /// The folder of the source file, where relative paths start.
+    pub base: Option<PathBuf>,
+    /// The ids of the headers included above this one in the same scope, in order.
+    pub earlier: Vec<u32>,
+}
