@@ -1,1 +1,17 @@
 //! Typed descriptors of a C header, and the file that holds them.
+//!
+//! The importer fills [`Contents`] and turns it into bytes. [`Glue`] reads those bytes in place, and
+//! decodes a [`Declaration`] or a [`Type`] only when it is asked for.
+
+mod error;
+mod format;
+mod model;
+mod read;
+mod scalar;
+mod write;
+
+pub use error::{Error, Problem};
+pub use format::VERSION;
+pub use model::*;
+pub use read::Glue;
+pub use write::Contents;

@@ -1,0 +1,76 @@
+//! What the x86-64 System V ABI says about each arithmetic type.
+
+use crate::Scalar;
+
+#[derive(Clone, Copy)]
+enum Class {
+    Boolean,
+    Signed,
+    Unsigned,
+    Real,
+    Complex,
+}
+
+struct Facts {
+    spelling: &'static str,
+    size: u64,
+    class: Class,
+}
+
+impl Scalar {
+    const fn facts(self) -> Facts {
+        let (spelling, size, class) = match self {
+            Scalar::Bool => ("bool", 1, Class::Boolean),
+            Scalar::Char => ("char", 1, Class::Signed),
+            Scalar::SignedChar => ("signed char", 1, Class::Signed),
+            Scalar::UnsignedChar => ("unsigned char", 1, Class::Unsigned),
+            Scalar::Short => ("short", 2, Class::Signed),
+            Scalar::UnsignedShort => ("unsigned short", 2, Class::Unsigned),
+            Scalar::Int => ("int", 4, Class::Signed),
+            Scalar::UnsignedInt => ("unsigned int", 4, Class::Unsigned),
+            Scalar::Long => ("long", 8, Class::Signed),
+            Scalar::UnsignedLong => ("unsigned long", 8, Class::Unsigned),
+            Scalar::LongLong => ("long long", 8, Class::Signed),
+            Scalar::UnsignedLongLong => ("unsigned long long", 8, Class::Unsigned),
+            Scalar::Int128 => ("__int128", 16, Class::Signed),
+            Scalar::UnsignedInt128 => ("unsigned __int128", 16, Class::Unsigned),
+            Scalar::Float => ("float", 4, Class::Real),
+            Scalar::Double => ("double", 8, Class::Real),
+            Scalar::LongDouble => ("long double", 16, Class::Real),
+            Scalar::ComplexFloat => ("float _Complex", 8, Class::Complex),
+            Scalar::ComplexDouble => ("double _Complex", 16, Class::Complex),
+            Scalar::ComplexLongDouble => ("long double _Complex", 32, Class::Complex),
+        };
+        Facts { spelling, size, class }
+    }
+
+    /// The size in bytes.
+    pub const fn size(self) -> u64 {
+        self.facts().size
+    }
+
+    /// The alignment in bytes. A complex number is aligned as its parts are.
+    pub const fn alignment(self) -> u64 {
+        if self.is_complex() { self.size() / 2 } else { self.size() }
+    }
+
+    /// How C writes the type.
+    pub const fn spelling(self) -> &'static str {
+        self.facts().spelling
+    }
+
+    /// Whether this is a signed integer type. Plain `char` is one.
+    pub const fn is_signed(self) -> bool {
+        matches!(self.facts().class, Class::Signed)
+    }
+
+    /// Whether this is an integer type other than `bool`.
+    pub const fn is_integer(self) -> bool {
+        matches!(self.facts().class, Class::Signed | Class::Unsigned)
+    }
+
+    /// Whether this is a complex type.
+    pub const fn is_complex(self) -> bool {
+        matches!(self.facts().class, Class::Complex)
+    }
+}
