@@ -1,0 +1,67 @@
+//! What a client tells the collector: how references look, what objects hold, and how far to look.
+
+use std::num::NonZeroU64;
+
+/// The settings of one collector.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Config {
+    /// How the client's words encode references.
+    pub tagging: Tagging,
+    /// Asks for a collection at every Nth allocation and poisons what dies, to expose missing roots.
+    pub stress: Option<NonZeroU64>,
+}
+
+/// A word `w` is a reference to the address `w >> shift` when `w & mask == tag`.
+///
+/// That address may be interior, stale or outside the heap. By default every word is a plain address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tagging {
+    /// The bits that tell references from other words.
+    pub mask: usize,
+    /// What those bits are in a reference.
+    pub tag: usize,
+    /// How many bits lie below the address.
+    pub shift: u32,
+}
+
+impl Tagging {
+    #[inline]
+    pub(crate) fn decode(self, word: usize) -> Option<usize> {
+        (word & self.mask == self.tag).then_some(word >> self.shift)
+    }
+}
+
+/// Which words of an object may be references.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Format {
+    /// None of them.
+    PointerFree = 0,
+    /// Those that the [`Tagging`] accepts.
+    Tagged,
+    /// Any of them, as a plain address or through the [`Tagging`].
+    Conservative,
+}
+
+impl Format {
+    pub(crate) const COUNT: usize = Self::Conservative as usize + 1;
+
+    /// The room that an object needs. C may keep only a pointer one past the end of its data, so the formats
+    /// that suit C get a spare byte, which keeps such a pointer inside the cell.
+    #[inline]
+    pub(crate) const fn padded_bytes(self, bytes: usize) -> usize {
+        match self {
+            Self::Tagged => bytes,
+            Self::PointerFree | Self::Conservative => bytes.saturating_add(1),
+        }
+    }
+}
+
+/// How a collection treats the objects that were handed over to C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Keeps them all, and so reads none of C's memory.
+    Ordinary,
+    /// Scans C's memory, and reclaims those that nothing reaches.
+    Full,
+}

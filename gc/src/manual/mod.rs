@@ -1,0 +1,208 @@
+//! The two process-wide heaps whose memory is freed by hand: [`SCANNED`] for C and [`UNSCANNED`] for Rust.
+//!
+//! They use the same blocks, size classes and page table as the collectors. A small cell moves between its
+//! block, a thread's cache and the program; a large one is a block of its own. All of this runs inside
+//! `malloc`, so it never allocates, and it leaves `errno` as it found it.
+
+mod cache;
+mod central;
+mod fork;
+mod free_list;
+
+use std::alloc::Layout;
+use std::hint;
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use self::central::Central;
+pub(crate) use self::central::ManualPart;
+use crate::block::Block;
+use crate::page_table::{self, Owner};
+use crate::platform::{self, SavedErrno};
+use crate::size_class::SizeClass;
+
+/// The heap behind `malloc`. What is allocated here is a root for every full collection.
+pub static SCANNED: Heap = Heap::new(0, Owner::SCANNED);
+
+/// A heap that no collection reads, for memory that must not keep objects alive.
+pub static UNSCANNED: Heap = Heap::new(1, Owner::UNSCANNED);
+
+const HEAP_COUNT: usize = 2;
+static HEAPS: [&Heap; HEAP_COUNT] = [&SCANNED, &UNSCANNED];
+
+/// A heap with explicit `free`, usable from any thread and across `fork`. Cells are aligned to 16 bytes.
+pub struct Heap {
+    /// The place in [`HEAPS`], and so in each thread's cache.
+    index: usize,
+    owner: Owner,
+    central: Mutex<Central>,
+    block_bytes: AtomicUsize,
+}
+
+impl Heap {
+    const fn new(index: usize, owner: Owner) -> Self {
+        Self { index, owner, central: Mutex::new(Central::new(owner)), block_bytes: AtomicUsize::new(0) }
+    }
+
+    /// Allocates, or returns `None` when memory has run out. The size may be zero.
+    #[inline]
+    pub fn allocate(&self, layout: Layout) -> Option<NonNull<u8>> {
+        match SizeClass::of_aligned(layout.size(), layout.align()) {
+            Some(class) => cache::take(self, class),
+            None => self.allocate_large(layout, layout.size()).map(|(cell, _)| cell),
+        }
+    }
+
+    /// Allocates zeros, without touching memory that is fresh from the system.
+    #[inline]
+    pub fn allocate_zeroed(&self, layout: Layout) -> Option<NonNull<u8>> {
+        let (cell, is_zeroed) = match SizeClass::of_aligned(layout.size(), layout.align()) {
+            Some(class) => (cache::take(self, class)?, false),
+            None => self.allocate_large(layout, layout.size())?,
+        };
+        if !is_zeroed {
+            // SAFETY: The cell is new, and at least this large.
+            unsafe { cell.write_bytes(0, layout.size()) };
+        }
+        Some(cell)
+    }
+
+    /// A cell that can grow in place to `room_bytes`, and whether it is zeroed.
+    #[inline(never)]
+    fn allocate_large(&self, layout: Layout, room_bytes: usize) -> Option<(NonNull<u8>, bool)> {
+        let new = self.with_central(|central| central.allocate_large(room_bytes, layout.align()))?;
+        new.block.resize_single_cell(layout.size());
+        Some((NonNull::new(new.block.start() as *mut u8)?, new.is_zeroed))
+    }
+
+    /// Frees a cell. If `cell` is not the start of a live cell of this heap, the process aborts with a message.
+    ///
+    /// # Safety
+    ///
+    /// The cell is the caller's, and is not used again.
+    #[inline]
+    pub unsafe fn free(&self, cell: NonNull<u8>) {
+        // SAFETY: The block holds this live cell, which the caller gives up.
+        unsafe { self.free_in(self.block_of(cell, "free"), cell) }
+    }
+
+    /// # Safety
+    ///
+    /// `cell` is a live cell of `block`, and is not used again.
+    #[inline]
+    unsafe fn free_in(&self, block: &'static Block, cell: NonNull<u8>) {
+        // SAFETY: The caller gives up the cell, which in a large block is the only one.
+        unsafe {
+            match block.class() {
+                Some(class) => cache::give(self, class, cell),
+                None => self.with_central(|central| central.release(block)),
+            }
+        }
+    }
+
+    /// Resizes a cell, in place if it fits without much waste. On failure the cell is untouched.
+    ///
+    /// # Safety
+    ///
+    /// The cell is the caller's and already has the alignment of `layout`. After success only the result is
+    /// used.
+    pub unsafe fn reallocate(&self, cell: NonNull<u8>, layout: Layout) -> Option<NonNull<u8>> {
+        let block = self.block_of(cell, "realloc");
+        let (old_bytes, new_bytes) = (block.cell_bytes(), layout.size());
+        let new_class = SizeClass::of_aligned(new_bytes, layout.align());
+        if let Some(class) = block.class() {
+            if new_class == Some(class) || (old_bytes / 2..=old_bytes).contains(&new_bytes) {
+                return Some(cell);
+            }
+        } else if (block.pages().len() / 4..=block.pages().len()).contains(&new_bytes) {
+            block.resize_single_cell(new_bytes);
+            return Some(cell);
+        }
+
+        // Spare room, which costs only address space, keeps the copying linear when growth comes in steps.
+        let roomy = (new_class.is_none() && new_bytes > old_bytes)
+            .then(|| self.allocate_large(layout, new_bytes + new_bytes / 2))
+            .flatten();
+        let new_cell = roomy.map(|(cell, _)| cell).or_else(|| self.allocate(layout))?;
+        // SAFETY: The cells are distinct and both this large, and the caller gives up the old one.
+        unsafe {
+            cell.copy_to_nonoverlapping(new_cell, old_bytes.min(new_bytes));
+            self.free_in(block, cell);
+        }
+        Some(new_cell)
+    }
+
+    /// How many bytes of a cell may be used, which is at least as many as were asked for.
+    ///
+    /// # Safety
+    ///
+    /// No other thread frees or resizes the cell meanwhile.
+    pub unsafe fn usable_bytes(&self, cell: NonNull<u8>) -> usize {
+        self.block_of(cell, "malloc_usable_size").cell_bytes()
+    }
+
+    /// Whether `address` is in one of this heap's blocks.
+    pub fn contains(&self, address: usize) -> bool {
+        page_table::find(address, self.owner).is_some()
+    }
+
+    /// The size of all blocks, with the free cells in them.
+    pub fn block_bytes(&self) -> usize {
+        self.block_bytes.load(Relaxed)
+    }
+
+    /// The block in which a live cell starts at `cell`. Anything else is a fatal error in `function`.
+    #[inline]
+    fn block_of(&self, cell: NonNull<u8>, function: &str) -> &'static Block {
+        #[cold]
+        fn reject(function: &str, cell: NonNull<u8>, problem: &str) -> ! {
+            platform::abort_with(format_args!("{function}({cell:p}): {problem}"))
+        }
+
+        let address = cell.as_ptr() as usize;
+        match page_table::find(address, self.owner).filter(|block| central::is_cell_start(block, address)) {
+            None => reject(function, cell, "invalid pointer, or double free"),
+            // SAFETY: A cell starts at this address.
+            Some(_) if unsafe { free_list::is_free(cell) } => reject(function, cell, "double free"),
+            Some(block) => block,
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Central> {
+        self.central.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline(never)]
+    fn with_central<R>(&self, body: impl FnOnce(&mut Central) -> R) -> R {
+        let _errno = SavedErrno::new();
+        fork::install_handlers();
+        let mut central = self.lock();
+        let result = body(&mut central);
+        self.block_bytes.store(central.block_bytes(), Relaxed);
+        result
+    }
+
+    /// # Safety
+    ///
+    /// No other thread is running, and `visit` does not use this heap.
+    pub(crate) unsafe fn for_each_live_cell(&self, visit: impl FnMut(Range<usize>)) {
+        // SAFETY: No other thread is running.
+        unsafe { self.lock().for_each_live_cell(visit) }
+    }
+}
+
+/// Whether the C library itself allocates from [`SCANNED`], as it does when the executable replaces `malloc`.
+pub(crate) fn replaces_malloc() -> bool {
+    // SAFETY: The argument is a C string, and the copy is freed once. `black_box` keeps the compiler from
+    // turning the call into one to `malloc`, which would prove nothing about the library's binding.
+    static ANSWER: LazyLock<bool> = LazyLock::new(|| unsafe {
+        let copy = hint::black_box(libc::strdup(hint::black_box(c"".as_ptr())));
+        let is_ours = SCANNED.contains(copy as usize);
+        libc::free(copy.cast());
+        is_ours
+    });
+    *ANSWER
+}

@@ -1,0 +1,273 @@
+//! Takes memory from the system and deals it out as blocks, for one heap.
+//!
+//! Blocks come from chunks, first fit, which keeps the early chunks busy and lets the late ones drain. One
+//! too large for a chunk has a mapping to itself. A free page is either dirty (resident, with stale content)
+//! or clean (zeros that cost no memory). Nothing here calls `malloc`.
+
+use std::iter;
+use std::ops::Range;
+
+use memmap2::MmapMut;
+
+use crate::block::{Block, Shape};
+use crate::mapped_vec::MappedVec;
+use crate::page_table::{self, Owner, PAGE_BYTES};
+use crate::platform::{self, HUGE_PAGE_BYTES};
+use crate::size_class::GRANULE_BYTES;
+
+/// One word holds a set of a chunk's pages.
+const PAGES_PER_CHUNK: usize = u64::BITS as usize;
+const CHUNK_BYTES: usize = PAGES_PER_CHUNK * PAGE_BYTES;
+
+/// Each page of a chunk has a side table after the chunk's last page, with a byte for every possible cell.
+const SIDE_TABLE_BYTES: usize = PAGE_BYTES / GRANULE_BYTES;
+
+/// Later chunks ask for huge pages, which save faults and TLB misses but would make a small program clear
+/// and hold megabytes that it never uses.
+const CHUNKS_BEFORE_HUGE_PAGES: usize = 2;
+
+/// An aligned stretch of fresh memory that the page table has entries for.
+struct Mapping {
+    memory: MmapMut,
+    start: usize,
+}
+
+impl Mapping {
+    fn new(bytes: usize, alignment: usize) -> Option<Self> {
+        let mut memory = MmapMut::map_anon(bytes.checked_add(alignment)?).ok()?;
+        let start = (memory.as_mut_ptr() as usize).next_multiple_of(alignment);
+        page_table::reserve(start..start + bytes)?;
+        Some(Self { memory, start })
+    }
+}
+
+struct Chunk {
+    mapping: Mapping,
+    free: u64,
+    /// A subset of the free pages.
+    dirty: u64,
+    /// The pages at which a block starts.
+    heads: u64,
+}
+
+impl Chunk {
+    fn address(&self, page: usize) -> usize {
+        self.mapping.start + page * PAGE_BYTES
+    }
+
+    fn page(&self, address: usize) -> usize {
+        (address - self.mapping.start) / PAGE_BYTES
+    }
+
+    fn side_table(&self, page: usize) -> usize {
+        self.mapping.start + CHUNK_BYTES + page * SIDE_TABLE_BYTES
+    }
+
+    /// The first of the lowest `count` consecutive free pages.
+    fn find_free(&self, count: usize) -> Option<usize> {
+        let (mut starts, mut length) = (self.free, 1);
+        while length < count && starts != 0 {
+            let step = length.min(count - length);
+            starts &= starts >> step;
+            length += step;
+        }
+        (starts != 0).then(|| starts.trailing_zeros() as usize)
+    }
+
+    /// Cleans the lowest run of dirty pages, and returns its size in bytes.
+    fn clean_one_run(&mut self) -> Option<usize> {
+        let first = members(self.dirty).next()?;
+        let end = first + (self.dirty >> first).trailing_ones() as usize;
+        let memory = &self.mapping.memory;
+        // SAFETY: The pages are free, so neither they nor their side tables are in use.
+        unsafe {
+            platform::discard(memory, self.address(first)..self.address(end))?;
+            platform::discard(memory, self.side_table(first)..self.side_table(end));
+        }
+        self.dirty &= !page_set(first..end);
+        Some((end - first) * PAGE_BYTES)
+    }
+}
+
+fn page_set(pages: Range<usize>) -> u64 {
+    u64::MAX >> (PAGES_PER_CHUNK - pages.len()) << pages.start
+}
+
+fn members(mut set: u64) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let page = set.trailing_zeros() as usize;
+        set &= set.checked_sub(1)?;
+        Some(page)
+    })
+}
+
+fn bytes_in(set: u64) -> usize {
+    set.count_ones() as usize * PAGE_BYTES
+}
+
+pub(crate) struct NewBlock {
+    pub block: &'static Block,
+    pub is_zeroed: bool,
+}
+
+pub(crate) struct PageHeap {
+    owner: Owner,
+    chunks: MappedVec<Chunk>,
+    /// No chunk before this one has a free page.
+    first_open_chunk: usize,
+    /// The mappings that hold a single block each.
+    lone_mappings: MappedVec<Mapping>,
+    used_bytes: usize,
+    dirty_bytes: usize,
+}
+
+impl PageHeap {
+    pub const fn new(owner: Owner) -> Self {
+        Self {
+            owner,
+            chunks: MappedVec::new(),
+            first_open_chunk: 0,
+            lone_mappings: MappedVec::new(),
+            used_bytes: 0,
+            dirty_bytes: 0,
+        }
+    }
+
+    /// The bytes of all blocks.
+    pub fn used_bytes(&self) -> usize {
+        self.used_bytes
+    }
+
+    /// The bytes of free pages that are still resident.
+    pub fn dirty_bytes(&self) -> usize {
+        self.dirty_bytes
+    }
+
+    /// Makes a block. `prepare` fills in the heap's own part of the descriptor before lookups can see it,
+    /// and gets the address of the side table, which has stale content, if the block is in a chunk.
+    pub fn acquire(&mut self, shape: Shape, prepare: impl FnOnce(&Block, Option<usize>)) -> Option<NewBlock> {
+        let (page_count, alignment) = match shape {
+            Shape::Small(_) => (1, PAGE_BYTES),
+            Shape::Large { bytes, alignment } => {
+                (bytes.max(1).div_ceil(PAGE_BYTES), alignment.max(PAGE_BYTES))
+            }
+        };
+        let stored_page_count = u32::try_from(page_count).ok()?;
+
+        let (start, mapping_index, side_table, is_zeroed);
+        if page_count <= PAGES_PER_CHUNK && alignment == PAGE_BYTES {
+            let page;
+            (mapping_index, page) = self.find_or_map(page_count)?;
+            let (chunk, taken) = (&mut self.chunks[mapping_index], page_set(page..page + page_count));
+            (start, side_table) = (chunk.address(page), Some(chunk.side_table(page)));
+            is_zeroed = chunk.dirty & taken == 0;
+            self.dirty_bytes -= bytes_in(chunk.dirty & taken);
+            chunk.free &= !taken;
+            chunk.dirty &= !taken;
+            chunk.heads |= 1 << page;
+        } else {
+            let mapping = Mapping::new(page_count * PAGE_BYTES, alignment)?;
+            (start, mapping_index) = (mapping.start, self.lone_mappings.len());
+            (side_table, is_zeroed) = (None, true);
+            self.lone_mappings.push(mapping)?;
+        }
+
+        let block = page_table::descriptor(start);
+        block.initialize(start, stored_page_count, shape);
+        block.mapping_index.set(mapping_index as u32);
+        prepare(block, side_table);
+        page_table::publish(block, self.owner);
+        self.used_bytes += block.pages().len();
+        Some(NewBlock { block, is_zeroed })
+    }
+
+    /// The chunk and page at which `page_count` pages are free.
+    fn find_or_map(&mut self, page_count: usize) -> Option<(usize, usize)> {
+        while self.chunks.get(self.first_open_chunk).is_some_and(|chunk| chunk.free == 0) {
+            self.first_open_chunk += 1;
+        }
+        for (index, chunk) in self.chunks.iter().enumerate().skip(self.first_open_chunk) {
+            if let Some(page) = chunk.find_free(page_count) {
+                return Some((index, page));
+            }
+        }
+
+        let mapping = Mapping::new(CHUNK_BYTES + PAGES_PER_CHUNK * SIDE_TABLE_BYTES, HUGE_PAGE_BYTES)?;
+        if self.chunks.len() >= CHUNKS_BEFORE_HUGE_PAGES {
+            platform::prefer_huge_pages(&mapping.memory, mapping.start..mapping.start + CHUNK_BYTES);
+        }
+        self.chunks.push(Chunk { mapping, free: u64::MAX, dirty: 0, heads: 0 })?;
+        Some((self.chunks.len() - 1, 0))
+    }
+
+    /// Takes back a block.
+    ///
+    /// # Safety
+    ///
+    /// The block is this heap's and in no list, and none of its cells is used again.
+    pub unsafe fn release(&mut self, block: &Block) {
+        let (pages, index) = (block.pages(), block.mapping_index.get() as usize);
+        page_table::withdraw(block);
+        self.used_bytes -= pages.len();
+
+        if self.lone_mappings.get(index).is_some_and(|mapping| mapping.start == pages.start) {
+            let last = self.lone_mappings.len() - 1;
+            self.lone_mappings.swap(index, last);
+            page_table::descriptor(self.lone_mappings[index].start).mapping_index.set(index as u32);
+            self.lone_mappings.pop();
+        } else {
+            let chunk = &mut self.chunks[index];
+            let freed = chunk.page(pages.start)..chunk.page(pages.end);
+            chunk.heads &= !(1 << freed.start);
+            chunk.free |= page_set(freed.clone());
+            chunk.dirty |= page_set(freed);
+            self.dirty_bytes += pages.len();
+            self.first_open_chunk = self.first_open_chunk.min(index);
+        }
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &'static Block> {
+        let in_chunks = self.chunks.iter().flat_map(|chunk| members(chunk.heads).map(|at| chunk.address(at)));
+        in_chunks.chain(self.lone_mappings.iter().map(|mapping| mapping.start)).map(page_table::descriptor)
+    }
+
+    /// Releases the blocks that `keep` rejects. Late chunks are visited first.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::release`], for each rejected block.
+    pub unsafe fn retain(&mut self, mut keep: impl FnMut(&'static Block) -> bool) {
+        let mut visit = |heap: &mut Self, start| {
+            let block = page_table::descriptor(start);
+            if !keep(block) {
+                // SAFETY: The caller vouches for what it rejects.
+                unsafe { heap.release(block) };
+            }
+        };
+        for index in (0..self.lone_mappings.len()).rev() {
+            visit(self, self.lone_mappings[index].start);
+        }
+        for index in (0..self.chunks.len()).rev() {
+            for page in members(self.chunks[index].heads) {
+                visit(self, self.chunks[index].address(page));
+            }
+        }
+    }
+
+    /// Gives dirty pages back to the system, from the last chunk down, until at most `kept_bytes` remain.
+    pub fn trim(&mut self, kept_bytes: usize) {
+        for chunk in self.chunks.iter_mut().rev() {
+            while self.dirty_bytes > kept_bytes
+                && let Some(bytes) = chunk.clean_one_run()
+            {
+                self.dirty_bytes -= bytes;
+            }
+        }
+    }
+}
+
+impl Drop for PageHeap {
+    fn drop(&mut self) {
+        self.blocks().for_each(page_table::withdraw);
+    }
+}
