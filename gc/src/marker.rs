@@ -107,6 +107,9 @@ impl<'collection> Marker<'collection> {
     }
 
     /// Declares the one range outside the heap for which references are recorded. Call this before marking.
+    ///
+    /// The marker itself holds the start of the range, so take the stack pointer to scan from before
+    /// [`Collector::collect`] is called, and not inside it.
     pub fn watch(&mut self, addresses: Range<usize>) {
         (self.tracer.watched_start, self.tracer.watched_bytes) = (addresses.start, addresses.len());
     }
@@ -230,6 +233,13 @@ impl Tracer<'_> {
         let mut queue = [Pending::default(); PREFETCH_DISTANCE];
         let (mut entered, mut left) = (0, 0);
         loop {
+            // Along a list there is nothing else to do during a fetch, and the queue would only add delay.
+            while entered == left
+                && self.stack.len() == 1
+                && let Some(pending) = self.stack.pop()
+            {
+                self.scan(pending);
+            }
             while entered - left < PREFETCH_DISTANCE
                 && let Some(pending) = self.stack.pop()
             {

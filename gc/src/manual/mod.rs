@@ -78,7 +78,7 @@ impl Heap {
         Some((NonNull::new(new.block.start() as *mut u8)?, new.is_zeroed))
     }
 
-    /// Frees a cell. If `cell` is not the start of a live cell of this heap, the process aborts with a message.
+    /// Frees a cell. Anything but the start of a live cell of this heap aborts with a message.
     ///
     /// # Safety
     ///
