@@ -1,22 +1,43 @@
 //! The reader, expander and bytecode compiler of esh.
+//!
+//! ```text
+//! text ── read ──> Syntax ── expand ──> core tree ── passes ──> core tree ── generate ──> bytecode
+//! ```
+//!
+//! A [`Reader`] makes forms of a [`Source`], and an [`Expander`] compiles them to [`bytecode`]. Between
+//! forms the expander keeps its top levels and libraries in the `world` module. It takes the built-in
+//! libraries from an image that [`build_image`] made ahead of time, and all else from a [`Host`].
+//! Nothing here runs Scheme code or touches a file.
 
 #![forbid(unsafe_code)]
 
 pub mod bytecode;
 mod datum;
 mod error;
+mod expand;
+mod expander;
+mod generate;
 mod host;
+mod image;
 mod number;
+mod passes;
 mod read;
 mod source;
 mod symbol;
 mod syntax;
+mod tree;
+mod world;
 
 pub use datum::Datum;
 pub use error::{Error, ErrorKind};
+pub use expand::FEATURES;
+pub use expander::{Expander, is_program};
 pub use host::{Foreign, ForeignNames, FoundLibrary, HeaderRequest, Host};
+pub use image::{BuiltImage, build_image};
 pub use number::Number;
+pub use passes::Observer;
 pub use read::{Chars, Reader, char_name, needs_bars, read_datum, write_escaped};
 pub use source::{Source, Span};
 pub use symbol::Symbol;
 pub use syntax::{MAX_NESTING, Syntax};
+pub use world::{EnvironmentId, Inherited};

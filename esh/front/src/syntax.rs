@@ -11,7 +11,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::{Datum, Error, ErrorKind, Span, Symbol};
+use crate::{Datum, EnvironmentId, Error, ErrorKind, Span, Symbol};
 
 /// How deeply data and forms may nest. The front end recurses over them, so this bounds its stack.
 pub const MAX_NESTING: u32 = 10_000;
@@ -51,7 +51,7 @@ pub(crate) struct Mark(Arc<(Site, Option<Mark>)>);
 /// A place where names have meanings: a top level, and so many local scopes inside it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Site {
-    pub environment: u32,
+    pub environment: EnvironmentId,
     pub depth: u32,
 }
 
@@ -188,6 +188,13 @@ impl Syntax {
 
     pub(crate) fn as_list(&self) -> Option<&[Syntax]> {
         if let Shape::List(items) = self.shape() { Some(items) } else { None }
+    }
+
+    /// Its text for a message, cut short if it is long.
+    pub(crate) fn brief(&self) -> String {
+        const LENGTH: usize = 100;
+        let text = self.to_string();
+        text.char_indices().nth(LENGTH).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
     }
 
     /// A syntax error at this form.

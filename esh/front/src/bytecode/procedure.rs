@@ -9,7 +9,7 @@ use super::{Instruction, Label, Register};
 use crate::{Datum, Span, Symbol};
 
 /// The code of one `lambda`, `case-lambda` or top-level form.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Procedure {
     /// The variable that it was first bound to.
     pub name: Option<Symbol>,

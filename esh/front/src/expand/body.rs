@@ -1,0 +1,165 @@
+//! Expands bodies and top levels, where definitions may stand.
+//!
+//! A first sweep expands only the heads of forms, to bind every name that they define. A second
+//! expands the rest, so that code may refer to what is defined below it.
+
+use super::expression::syntax_error;
+use super::forms::{parameters, record_definitions};
+use super::{Binding, Builder, Expansion, Special, Use, identifier};
+use crate::error::Result;
+use crate::syntax::Identifier;
+use crate::tree::{Expression, Formals, Kind, Target, Variable};
+use crate::{Symbol, Syntax};
+
+/// What the first sweep leaves for the second. A `Place` is a local or a global variable.
+struct Step<Place> {
+    defines: Defines<Place>,
+    value: Syntax,
+    form: Syntax,
+}
+
+enum Defines<Place> {
+    Variable(Place, Symbol),
+    Values(Formals<Place>),
+    Nothing,
+}
+
+/// Binds a name that a definition introduces.
+type Definer<'a, Place> = fn(&mut Expansion<'a>, &Syntax) -> Result<Place>;
+
+impl<'a> Expansion<'a> {
+    /// Expands the forms of a top level, to one expression for each that has anything to evaluate.
+    pub fn top_level(&mut self, forms: &[Syntax]) -> Result<Vec<Expression>> {
+        self.fuel.grant(forms);
+        let mut steps = Vec::new();
+        let define: Definer<_> =
+            |this, name| Ok(this.world.environment(this.environment).define(identifier(name)?));
+        self.sweep(forms, define, &mut steps)?;
+        let expand = |Step { defines, value, form }| {
+            let value = self.expression(&value)?;
+            let expression = match defines {
+                Defines::Variable(global, name) => Kind::DefineGlobal(global).with([value.named(&name)]),
+                Defines::Values(formals) => Expression::spread(formals, value, Kind::DefineGlobal),
+                Defines::Nothing => value,
+            };
+            Ok(expression.at(form.span()))
+        };
+        steps.into_iter().map(expand).collect()
+    }
+
+    /// Expands the body of `owner` in a scope of its own, as a `letrec*`.
+    pub(super) fn body(&mut self, owner: Use, forms: &[Syntax]) -> Result<Expression> {
+        self.scoped(|this| {
+            this.scopes.open();
+            let mut steps = Vec::new();
+            this.sweep(forms, Self::bind_variable, &mut steps)?;
+            if !steps.last().is_some_and(|last| matches!(last.defines, Defines::Nothing)) {
+                return Err(owner.form.error("a body must end with an expression"));
+            }
+            let (mut targets, mut values) = (Vec::new(), Vec::new());
+            for Step { defines, value, .. } in steps {
+                let value = this.expression(&value)?;
+                let (target, value) = match defines {
+                    Defines::Variable(variable, name) => (Target::Variable(variable), value.named(&name)),
+                    Defines::Values(formals) => (Target::Values(formals), value),
+                    Defines::Nothing => (Target::Nowhere, value),
+                };
+                targets.push(target);
+                values.push(value);
+            }
+            while targets.pop_if(|last| matches!(last, Target::Nowhere)).is_some() {}
+            let result = Expression::sequence(values.split_off(targets.len()));
+            Ok(if targets.is_empty() { result } else { Kind::Letrec(targets).around(values, result) })
+        })
+    }
+
+    /// Binds `name` to a new variable in the innermost scope.
+    pub(super) fn bind_variable(&mut self, name: &Syntax) -> Result<Variable> {
+        let variable = Variable::new(identifier(name)?.name.clone());
+        self.bind(name, Binding::Local(variable.clone()))?;
+        Ok(variable)
+    }
+
+    /// Binds `name` in the innermost scope, or at the top level if none is open.
+    pub(super) fn bind(&mut self, name: &Syntax, binding: Binding) -> Result<()> {
+        let identifier = identifier(name)?;
+        if self.scopes.depth() == 0 {
+            self.world.environment(self.environment).definitions.insert(identifier.clone(), binding);
+        } else if !self.scopes.bind(identifier, binding) {
+            return Err(name.error(format!("`{name}` is bound twice in this scope")));
+        }
+        Ok(())
+    }
+
+    fn sweep<Place>(
+        &mut self,
+        forms: &[Syntax],
+        define: Definer<'a, Place>,
+        steps: &mut Vec<Step<Place>>,
+    ) -> Result<()> {
+        for form in forms {
+            let (form, special) = self.expand_head(form)?;
+            let is_taken = match special {
+                Some(special) => self.sweep_special(Use::new(special, &form)?, define, steps)?,
+                None => false,
+            };
+            if !is_taken {
+                steps.push(Step { defines: Defines::Nothing, value: form.clone(), form });
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes `form` unless it is an expression, and tells whether it did.
+    fn sweep_special<Place>(
+        &mut self,
+        form: Use,
+        define: Definer<'a, Place>,
+        steps: &mut Vec<Step<Place>>,
+    ) -> Result<bool> {
+        let is_top_level = self.scopes.depth() == 0;
+        match form.special {
+            Special::Begin | Special::Include | Special::IncludeCi | Special::CondExpand => {
+                let forms = self.spliced(form)?;
+                self.nested(form.form, |this| this.sweep(&forms, define, steps))?;
+            }
+            Special::Define => {
+                let (name, value) = uncurried(form)?;
+                let Identifier { name: symbol, .. } = identifier(&name)?;
+                let defines = Defines::Variable(define(self, &name)?, symbol.clone());
+                steps.push(Step { defines, value, form: form.form.clone() });
+            }
+            Special::DefineValues => {
+                let [formals, value] = form.exactly()?;
+                let defines = Defines::Values(parameters(formals, |name| define(self, name))?);
+                steps.push(Step { defines, value: value.clone(), form: form.form.clone() });
+            }
+            Special::DefineRecordType => self.sweep(&record_definitions(form)?, define, steps)?,
+            Special::DefineSyntax => {
+                let [name, transformer] = form.exactly()?;
+                let binding = self.transformer(transformer)?;
+                self.bind(name, binding)?;
+            }
+            Special::SyntaxError => return Err(syntax_error(form)),
+            Special::Import if is_top_level => self.import(form.operands)?,
+            Special::DefineLibrary if is_top_level => self.define_library(form.form)?,
+            Special::CInclude if is_top_level => self.c_include(form)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
+
+/// The name and value of a `define`, with a `lambda` for each parameter list around the name.
+fn uncurried(form: Use) -> Result<(Syntax, Syntax)> {
+    let builder = Builder(form.form);
+    let (mut target, body) = form.first_and_rest()?;
+    let mut body = body.to_vec();
+    while let ([inner, required @ ..], rest) = target.spine() {
+        body.insert(0, builder.dotted(required, rest));
+        body = vec![builder.form("lambda", body)];
+        target = inner;
+    }
+    let [value] = body.try_into().map_err(|_| form.malformed())?;
+    Ok((target.clone(), value))
+}

@@ -1,0 +1,48 @@
+//! Looks ahead in a file for the names that it defines or assigns.
+//!
+//! This runs before the file's macros and imports exist, so it goes by how forms are spelled. A name
+//! that it misses is still defined when its form is expanded. One that it takes wrongly for assigned
+//! only loses its integration.
+
+use super::Special;
+use crate::Syntax;
+use crate::world::Environment;
+
+fn spelled(form: &Syntax) -> Option<(Special, &[Syntax])> {
+    let (head, operands) = form.as_list()?.split_first()?;
+    Some((Special::named(head.as_word()?)?, operands))
+}
+
+/// Gives `environment` the variables that the top-level `form` defines.
+pub(crate) fn declare_definitions(environment: &mut Environment, form: &Syntax) {
+    let names: Vec<_> = match spelled(form) {
+        Some((Special::Begin, forms)) => {
+            return forms.iter().for_each(|form| declare_definitions(environment, form));
+        }
+        Some((Special::Define, [target, ..])) => vec![innermost_head(target)],
+        Some((Special::DefineValues, [formals, _])) => {
+            let (required, rest) = formals.spine();
+            required.iter().chain(rest).collect()
+        }
+        Some((Special::DefineRecordType, [name, constructor, predicate, fields @ ..])) => {
+            let procedures = fields.iter().flat_map(|field| field.spine().0.iter().skip(1));
+            [name, constructor, predicate].map(innermost_head).into_iter().chain(procedures).collect()
+        }
+        _ => return,
+    };
+    for identifier in names.into_iter().filter_map(Syntax::as_identifier) {
+        environment.define(identifier);
+    }
+}
+
+fn innermost_head(form: &Syntax) -> &Syntax {
+    form.spine().0.first().map_or(form, innermost_head)
+}
+
+/// Tells `environment` of each name that follows `set!` anywhere in `form`.
+pub(crate) fn declare_assignments(environment: &mut Environment, form: &Syntax) {
+    if let Some((Special::Set, [place, _])) = spelled(form) {
+        environment.assigned.extend(place.as_identifier().map(|identifier| identifier.name.clone()));
+    }
+    form.spine().0.iter().for_each(|part| declare_assignments(environment, part));
+}

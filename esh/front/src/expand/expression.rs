@@ -1,0 +1,134 @@
+//! Expands expressions: variables, literals and calls here, and each special form by its own function.
+
+use super::{Binding, Expansion, Special, Use, identifier};
+use crate::bytecode::{GlobalName, Home};
+use crate::error::Result;
+use crate::passes::is_integrated;
+use crate::syntax::{Identifier, Shape};
+use crate::tree::{Expression, Kind};
+use crate::{EnvironmentId, Error, Syntax};
+
+impl Expansion<'_> {
+    pub(super) fn expression(&mut self, form: &Syntax) -> Result<Expression> {
+        self.nested(form, |this| {
+            let (form, special) = this.expand_head(form)?;
+            let expression = match (special, form.shape()) {
+                (Some(special), _) => this.special(Use::new(special, &form)?),
+                (None, Shape::Identifier(identifier)) => this.reference(identifier, &form),
+                (None, Shape::Atom(_) | Shape::Vector(_)) => this.quotation(&form),
+                (None, Shape::List(items)) if items.is_empty() => {
+                    Err(form.error("() is not an expression: the empty list is written '()"))
+                }
+                (None, Shape::List(items)) => Ok(Kind::Call.with(this.expressions(items)?)),
+                (None, Shape::Dotted(..)) => Err(form.error("a call cannot have a dot")),
+            };
+            Ok(expression?.at(form.span()))
+        })
+    }
+
+    pub(super) fn expressions(&mut self, forms: &[Syntax]) -> Result<Vec<Expression>> {
+        forms.iter().map(|form| self.expression(form)).collect()
+    }
+
+    pub(super) fn sequence(&mut self, forms: &[Syntax]) -> Result<Expression> {
+        self.expressions(forms).map(Expression::sequence)
+    }
+
+    pub(super) fn quotation(&mut self, form: &Syntax) -> Result<Expression> {
+        self.fuel.spend(form.size().into(), form)?;
+        Ok(Expression::literal(form.to_datum()))
+    }
+
+    fn special(&mut self, form: Use) -> Result<Expression> {
+        use Special::*;
+        match form.special {
+            Quote => self.quotation(&form.exactly::<1>()?[0]),
+            Quasiquote => self.quasiquote(form),
+            Set => self.assignment(form),
+            Begin | Include | IncludeCi | CondExpand => {
+                self.spliced(form).and_then(|forms| self.sequence(&forms))
+            }
+            If => self.conditional(form),
+            And => self.conjunction(form),
+            Or => self.expressions(form.operands).map(super::forms::disjunction),
+            Cond => self.cond(form),
+            Case => self.case(form),
+            Lambda => self.lambda(form),
+            CaseLambda => self.case_lambda(form),
+            Let => self.parallel_let(form),
+            LetStar => self.sequential_let(form),
+            Letrec | LetrecStar => self.recursive_let(form),
+            LetValues | LetStarValues => self.let_values(form),
+            LetSyntax | LetrecSyntax => self.let_syntax(form),
+            CCheck => self.c_check(form),
+            SyntaxError => Err(syntax_error(form)),
+            Define | DefineValues | DefineRecordType | DefineSyntax => Err(form
+                .form
+                .error("a definition cannot stand where an expression must: it belongs in a body")),
+            DefineLibrary | Import | CInclude => {
+                Err(form.form.error(format!("`{}` belongs at the top level", form.special.name())))
+            }
+            SyntaxRules => Err(form.form.error("`syntax-rules` belongs in the definition of a macro")),
+            Else | Arrow | Ellipsis | Underscore | Unquote | UnquoteSplicing => Err(form.malformed()),
+        }
+    }
+
+    fn reference(&mut self, identifier: &Identifier, form: &Syntax) -> Result<Expression> {
+        let kind = match self.resolve(identifier) {
+            Binding::Local(variable) => Kind::Local(variable),
+            Binding::Defined(global) | Binding::Imported(global) => Kind::Global(global),
+            Binding::Late { own, default: Some(default) }
+                if is_integrated(&default) && !self.is_assigned(&own) =>
+            {
+                Kind::Global(default)
+            }
+            Binding::Late { own, .. } => Kind::Global(own),
+            Binding::Special(_) | Binding::Macro(_) => return Err(not_a_variable(form)),
+        };
+        Ok(kind.with([]))
+    }
+
+    fn is_assigned(&mut self, global: &GlobalName) -> bool {
+        self.assigned_names(global).contains(&global.name)
+    }
+
+    /// The assigned names of the top level that owns the late variable `global`.
+    fn assigned_names(&mut self, global: &GlobalName) -> &mut rustc_hash::FxHashSet<crate::Symbol> {
+        let Home::Environment(number) = global.home else { unreachable!("only environments bind late") };
+        &mut self.world.environment(EnvironmentId(number)).assigned
+    }
+
+    fn assignment(&mut self, form: Use) -> Result<Expression> {
+        let [place, value] = form.exactly()?;
+        let (place, _) = self.expand_head(place)?;
+        if let Some([getter, arguments @ ..]) = place.as_list() {
+            let getter = self.expression(getter)?;
+            let mut parts = vec![self.call_built_in("setter", [getter])];
+            parts.extend(self.expressions(arguments)?);
+            return Ok(Kind::Call.around(parts, self.expression(value)?));
+        }
+        let kind = match self.resolve(identifier(&place)?) {
+            Binding::Local(variable) => Kind::SetLocal(variable),
+            Binding::Defined(global) => Kind::SetGlobal(global),
+            Binding::Late { own, .. } => {
+                self.assigned_names(&own).insert(own.name.clone());
+                Kind::SetGlobal(own)
+            }
+            Binding::Imported(_) => {
+                return Err(place.error(format!("`{place}` is imported, so it cannot be assigned")));
+            }
+            Binding::Special(_) | Binding::Macro(_) => return Err(not_a_variable(&place)),
+        };
+        Ok(kind.with([self.expression(value)?]))
+    }
+}
+
+fn not_a_variable(name: &Syntax) -> Error {
+    name.error(format!("`{name}` is syntax, not a variable"))
+}
+
+pub(super) fn syntax_error(form: Use) -> Error {
+    let Some(message) = form.operands.first().and_then(Syntax::as_string) else { return form.malformed() };
+    let irritants = form.operands[1..].iter().map(|irritant| format!(" {}", irritant.brief()));
+    form.form.error(format!("{message}{}", String::from_iter(irritants)))
+}

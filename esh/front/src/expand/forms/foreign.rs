@@ -1,0 +1,70 @@
+//! The forms of `(esh c)` that a `syntax-rules` macro could not be.
+
+use super::splice::folder_of;
+use crate::error::Result;
+use crate::expand::{Expansion, Use, located};
+use crate::tree::{Expression, Formals, Variable};
+use crate::{Datum, HeaderRequest, Syntax};
+
+/// The procedure that `c-check` expands into a call of.
+pub(crate) const C_CHECK_HOOK: &str = "%c-check";
+
+impl Expansion<'_> {
+    /// Imports the header now, so that the forms after this one are expanded with its names.
+    pub(in crate::expand) fn c_include(&mut self, form: Use) -> Result<()> {
+        let header = form.operands.first().and_then(Syntax::as_string).ok_or_else(|| form.malformed())?;
+        let mut request = HeaderRequest {
+            header: header.to_owned(),
+            base: folder_of(&form.operands[0]),
+            earlier: self.world.environment(self.environment).headers.clone(),
+            ..HeaderRequest::default()
+        };
+        for option in form.operands[1..].chunks(2) {
+            let values = match option[0].as_atom() {
+                Some(Datum::Keyword(name)) if name.as_str() == "link" => &mut request.links,
+                Some(Datum::Keyword(name)) if name.as_str() == "pkg" => &mut request.packages,
+                Some(Datum::Keyword(name)) if name.as_str() == "flags" => &mut request.flags,
+                _ => return Err(form.special.malformed(&option[0])),
+            };
+            let [_, value] = option else {
+                return Err(option[0].error(format!("{} needs a value", option[0])));
+            };
+            values.extend(strings(value)?);
+        }
+        let header = self.host.import_header(&request).map_err(located(form.form))?;
+        self.world.add_header(self.environment, header);
+        Ok(())
+    }
+
+    /// Evaluates a call's operands outside the thunk that `%c-check` watches, so that an `errno` which
+    /// they leave is not laid to the call.
+    pub(in crate::expand) fn c_check(&mut self, form: Use) -> Result<Expression> {
+        let [operand] = form.exactly()?;
+        let (operand, special) = self.expand_head(operand)?;
+        let mut checked = self.expression(&operand)?;
+        let (mut name, mut variables, mut values) = (Datum::Boolean(false), Vec::new(), Vec::new());
+        if let (None, Some([callee, ..])) = (special, operand.as_list()) {
+            name = callee.as_identifier().map_or(name, |callee| Datum::Symbol(callee.name.clone()));
+            variables = checked.parts.iter().map(|_| Variable::temporary()).collect();
+            values = std::mem::replace(&mut checked.parts, variables.iter().map(Expression::local).collect());
+        }
+        let thunk = Expression::lambda(vec![Formals::fixed(Vec::new())], vec![checked]);
+        Ok(Expression::bind(
+            variables,
+            values,
+            self.call_built_in(C_CHECK_HOOK, [Expression::literal(name), thunk]),
+        ))
+    }
+}
+
+/// The value of an option: a string, or a list of them that may be quoted or start with `list`.
+fn strings(value: &Syntax) -> Result<Vec<String>> {
+    let items = match value.as_list() {
+        Some([head, quoted]) if head.as_word() == Some("quote") => return strings(quoted),
+        Some([head, items @ ..]) if head.as_word() == Some("list") => items,
+        Some(items) => items,
+        None => std::slice::from_ref(value),
+    };
+    let message = "expected a literal string: a header is imported before the program runs";
+    items.iter().map(|item| item.as_string().map(str::to_owned).ok_or_else(|| item.error(message))).collect()
+}

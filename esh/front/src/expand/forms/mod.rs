@@ -1,0 +1,16 @@
+//! The special forms, a family to a file. Each adds its functions to [`Expansion`](super::Expansion).
+
+mod binding;
+mod conditional;
+mod foreign;
+mod import;
+mod library;
+mod quasiquote;
+mod record;
+mod splice;
+
+pub(super) use binding::parameters;
+pub(super) use conditional::disjunction;
+pub(crate) use foreign::C_CHECK_HOOK;
+pub(super) use record::record_definitions;
+pub use splice::FEATURES;

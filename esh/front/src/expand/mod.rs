@@ -1,0 +1,208 @@
+//! The expander: from forms to the core tree.
+//!
+//! It expands a form's head until that is no macro, and only then looks inside, so each form is met
+//! once and within the scopes around it. Two limits turn a macro that never ends into an error: one on
+//! nesting, and one on work.
+
+mod body;
+mod declare;
+mod expression;
+mod forms;
+mod rules;
+mod scopes;
+mod special;
+
+use rustc_hash::FxHashSet;
+
+pub(crate) use declare::{declare_assignments, declare_definitions};
+pub(crate) use forms::C_CHECK_HOOK;
+pub use forms::FEATURES;
+pub(crate) use rules::Macro;
+pub(crate) use special::Special;
+
+use crate::error::Result;
+use crate::syntax::{Identifier, Mark, Shape, Site};
+use crate::tree::{Expression, Kind};
+use crate::world::{Binding, CORE_SITE, EnvironmentId, World};
+use crate::{Error, Host, MAX_NESTING, Symbol, Syntax};
+use scopes::Scopes;
+use special::Use;
+
+/// The work that any top-level form may cause, where copying one element of a list counts 1. More would
+/// let macros compute more, and make a runaway one take more than a fraction of a second to refuse.
+const BASE_FUEL: u64 = 1 << 24;
+/// The further work that each node of the source may cause, so that size alone never exhausts it.
+const FUEL_PER_NODE: u64 = 256;
+/// What it counts to apply a macro, or to make a node of the core tree.
+const STEP_COST: u64 = 32;
+/// What it counts for a template to make a node.
+const NODE_COST: u64 = 4;
+
+/// The state of the expansion of one top-level form or library.
+pub(crate) struct Expansion<'a> {
+    world: &'a mut World,
+    host: &'a mut dyn Host,
+    environment: EnvironmentId,
+    scopes: Scopes,
+    nesting: u32,
+    fuel: Fuel,
+    /// The texts of the files included so far.
+    included: FxHashSet<String>,
+}
+
+/// The work that an expansion may still do.
+struct Fuel(u64);
+
+impl Fuel {
+    fn grant(&mut self, source: &[Syntax]) {
+        self.0 += FUEL_PER_NODE * source.iter().map(|form| u64::from(form.size())).sum::<u64>();
+    }
+
+    fn spend(&mut self, work: u64, form: &Syntax) -> Result<()> {
+        self.0 = self.0.checked_sub(work).ok_or_else(|| runaway(form))?;
+        Ok(())
+    }
+}
+
+fn runaway(form: &Syntax) -> Error {
+    form.error("expansion takes too long: a macro here may never stop expanding")
+}
+
+fn too_deep(form: &Syntax) -> Error {
+    form.error(format!(
+        "forms are nested more than {MAX_NESTING} deep: a macro or include here may never stop"
+    ))
+}
+
+impl<'a> Expansion<'a> {
+    pub fn new(world: &'a mut World, host: &'a mut dyn Host, environment: EnvironmentId) -> Self {
+        Self {
+            world,
+            host,
+            environment,
+            scopes: Scopes::default(),
+            nesting: 0,
+            fuel: Fuel(BASE_FUEL),
+            included: FxHashSet::default(),
+        }
+    }
+
+    /// The place that the expansion has reached.
+    fn site(&self) -> Site {
+        Site { environment: self.environment, depth: self.scopes.depth() }
+    }
+
+    fn resolve(&mut self, identifier: &Identifier) -> Binding {
+        self.resolve_at(identifier, self.site())
+    }
+
+    fn resolve_at(&mut self, identifier: &Identifier, site: Site) -> Binding {
+        if let Some(binding) = self.scopes.find(identifier, site.depth) {
+            return binding.clone();
+        }
+        let Some(mark) = &identifier.mark else {
+            return self.world.resolve(site.environment, &identifier.name);
+        };
+        match self.world.environment(site.environment).definitions.get(identifier) {
+            Some(binding) => binding.clone(),
+            None => self
+                .resolve_at(&Identifier { name: identifier.name.clone(), mark: mark.inner() }, mark.site()),
+        }
+    }
+
+    /// Whether `form` is an identifier that means `special`.
+    fn is(&mut self, form: &Syntax, special: Special) -> bool {
+        let binding = form.as_identifier().map(|identifier| self.resolve(identifier));
+        matches!(binding, Some(Binding::Special(found)) if found == special)
+    }
+
+    /// Applies macros until `form` is no use of one, and tells which special form it then is.
+    fn expand_head(&mut self, form: &Syntax) -> Result<(Syntax, Option<Special>)> {
+        let mut form = form.clone();
+        loop {
+            let head = form.spine().0.first().and_then(Syntax::as_identifier);
+            match head.map(|head| self.resolve(head)) {
+                Some(Binding::Macro(transformer)) => form = self.apply_macro(&transformer, &form)?,
+                Some(Binding::Special(special)) => return Ok((form, Some(special))),
+                _ => return Ok((form, None)),
+            }
+        }
+    }
+
+    fn apply_macro(&mut self, transformer: &Macro, form: &Syntax) -> Result<Syntax> {
+        self.fuel.spend(STEP_COST, form)?;
+        let result = transformer.transform(form, self)?;
+        if result.height() > MAX_NESTING {
+            return Err(too_deep(form));
+        }
+        if u64::from(result.size()) > self.fuel.0 { Err(runaway(form)) } else { Ok(result) }
+    }
+
+    /// Runs `expand` one level deeper into the forms.
+    fn nested<T>(&mut self, form: &Syntax, expand: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.nesting > MAX_NESTING {
+            return Err(too_deep(form));
+        }
+        self.fuel.spend(STEP_COST, form)?;
+        self.nesting += 1;
+        let result = expand(self);
+        self.nesting -= 1;
+        result
+    }
+
+    /// Runs `expand`, and then closes the scopes that it opened.
+    fn scoped<T>(&mut self, expand: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let depth = self.scopes.depth();
+        let result = expand(self);
+        self.scopes.close_to(depth);
+        result
+    }
+
+    /// A call of a built-in procedure, whatever the user has bound to its name.
+    fn call_built_in(&mut self, name: &str, arguments: impl IntoIterator<Item = Expression>) -> Expression {
+        let global = self.world.built_in(name).global().expect("the name is not that of a macro").clone();
+        Kind::Call.with(Vec::from_iter(std::iter::once(Kind::Global(global).with([])).chain(arguments)))
+    }
+}
+
+/// Makes forms as a built-in macro's template would, at the place of the form that it holds.
+#[derive(Clone, Copy)]
+struct Builder<'a>(&'a Syntax);
+
+impl Builder<'_> {
+    /// An identifier that equals no other, and that means what `name` means in the core library.
+    fn identifier(self, name: impl Into<Symbol>) -> Syntax {
+        self.node(Shape::Identifier(Identifier { name: name.into(), mark: Some(Mark::new(CORE_SITE, None)) }))
+    }
+
+    /// `(head operand ...)`, where `head` is a name of the core library.
+    fn form(self, head: &str, operands: impl IntoIterator<Item = Syntax>) -> Syntax {
+        self.list(std::iter::once(self.identifier(head)).chain(operands))
+    }
+
+    fn list(self, items: impl IntoIterator<Item = Syntax>) -> Syntax {
+        self.node(Shape::List(items.into_iter().collect()))
+    }
+
+    /// `(items ... . tail)`
+    fn dotted(self, items: &[Syntax], tail: Option<&Syntax>) -> Syntax {
+        match tail {
+            Some(tail) => Syntax::dotted(items.to_vec(), tail.clone(), self.0.span().cloned()),
+            None => self.list(items.to_vec()),
+        }
+    }
+
+    fn node(self, shape: Shape) -> Syntax {
+        Syntax::new(shape, self.0.span().cloned())
+    }
+}
+
+/// The identifier that `form` must be.
+fn identifier(form: &Syntax) -> Result<&Identifier> {
+    form.as_identifier().ok_or_else(|| form.error(format!("expected an identifier, not {}", form.brief())))
+}
+
+/// Gives an error from the host the place of `form`, unless it has one of its own.
+fn located(form: &Syntax) -> impl Fn(Error) -> Error {
+    |error| Error { span: error.span.or_else(|| form.span().cloned()), ..error }
+}

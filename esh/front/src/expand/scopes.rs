@@ -1,0 +1,55 @@
+//! The local scopes around the form being expanded.
+//!
+//! They open and close as a stack, and a macro is only ever used inside the scope that defines it. So
+//! the scopes that its definition saw are the outer so many of those now open, and a depth names them.
+//! One table serves all scopes, which makes a lookup independent of their number.
+
+use rustc_hash::FxHashMap;
+
+use crate::syntax::Identifier;
+use crate::world::Binding;
+
+#[derive(Default)]
+pub(super) struct Scopes {
+    /// The bindings of each identifier with their depths, the outermost first.
+    bindings: FxHashMap<Identifier, Vec<(u32, Binding)>>,
+    /// What each open scope binds.
+    open: Vec<Vec<Identifier>>,
+}
+
+impl Scopes {
+    /// How many are open: 0 at the top level.
+    pub fn depth(&self) -> u32 {
+        self.open.len() as u32
+    }
+
+    pub fn open(&mut self) {
+        self.open.push(Vec::new());
+    }
+
+    pub fn close_to(&mut self, depth: u32) {
+        for identifier in self.open.drain(depth as usize..).flatten() {
+            self.bindings.get_mut(&identifier).and_then(Vec::pop);
+        }
+    }
+
+    /// Binds `identifier` in the innermost scope, unless that binds it already.
+    #[must_use]
+    pub fn bind(&mut self, identifier: &Identifier, binding: Binding) -> bool {
+        let depth = self.depth();
+        let bindings = self.bindings.entry(identifier.clone()).or_default();
+        let is_new = bindings.last().is_none_or(|(latest, _)| *latest < depth);
+        if is_new {
+            bindings.push((depth, binding));
+            self.open.last_mut().expect("a scope is open").push(identifier.clone());
+        }
+        is_new
+    }
+
+    /// The innermost binding of `identifier` in the outer `depth` scopes.
+    pub fn find(&self, identifier: &Identifier, depth: u32) -> Option<&Binding> {
+        let bindings = self.bindings.get(identifier)?;
+        let visible = bindings.partition_point(|(bound_at, _)| *bound_at <= depth);
+        bindings[..visible].last().map(|(_, binding)| binding)
+    }
+}

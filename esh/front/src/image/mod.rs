@@ -1,0 +1,74 @@
+//! The image: the built-in libraries, compiled when esh is built and decoded a name at a time.
+//!
+//! One library, `(esh core)`, holds every built-in definition. The public libraries only give names
+//! to its bindings. An image is a [`Table`] of the sections named below.
+
+mod build;
+mod table;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use build::{BuiltImage, build_image};
+pub(crate) use table::Table;
+
+use crate::Datum;
+use crate::bytecode::Procedure;
+
+/// A [`Definition`] for each name that the core library defines.
+const DEFINITIONS: &str = "definitions";
+/// The core library's procedures that are never assigned, by name.
+const PROCEDURES: &str = "procedures";
+/// One procedure that runs the core library's other forms, if it has any.
+const BODY: &str = "body";
+/// For each public library, a table from the names that it exports to their names in the core library.
+const LIBRARIES: &str = "libraries";
+/// All those tables in one.
+const EXPORTS: &str = "exports";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Definition {
+    Variable,
+    /// The `syntax-rules` form of a macro.
+    Macro(Datum),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Image {
+    sections: Table,
+    definitions: Table,
+    pub exports: Table,
+}
+
+impl Image {
+    pub fn new(bytes: &'static [u8]) -> Self {
+        let sections = Table(bytes);
+        let section = |name| sections.table(name).unwrap_or_default();
+        Self { sections, definitions: section(DEFINITIONS), exports: section(EXPORTS) }
+    }
+
+    pub fn definition(self, name: &str) -> Option<Definition> {
+        self.definitions.get(name).map(decode)
+    }
+
+    pub fn procedure(self, name: &str) -> Option<Procedure> {
+        self.sections.table(PROCEDURES)?.get(name).map(decode)
+    }
+
+    pub fn body(self) -> Option<Procedure> {
+        self.sections.get(BODY).map(decode)
+    }
+
+    /// The exports of the library with this written name.
+    pub fn library(self, name: &str) -> Option<Table> {
+        self.sections.table(LIBRARIES)?.table(name)
+    }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("bytecode and data always serialize")
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
+    postcard::from_bytes(bytes).expect("the image was built by this version of the front end")
+}

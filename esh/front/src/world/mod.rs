@@ -1,0 +1,191 @@
+//! All that outlasts one form: the top levels, the libraries, and the order in which a name is sought.
+//!
+//! A top level's own definitions come first, then its Scheme imports, and then, if it is open, the
+//! built-in libraries. Those are consulted during expansion. Accessors and C names come after them and
+//! are never macros, so they wait until the runtime finds a variable unbound.
+
+mod binding;
+mod environment;
+mod import;
+mod libraries;
+
+use std::sync::Arc;
+
+pub(crate) use binding::Binding;
+pub(crate) use environment::Environment;
+pub(crate) use import::{Filter, Import, Origin};
+pub(crate) use libraries::{Libraries, Library, LibraryId};
+
+use crate::bytecode::{GlobalName, Home};
+use crate::expand::{Macro, Special};
+use crate::image::{Definition, Image};
+use crate::syntax::{Identifier, Site};
+use crate::{Foreign, Host, Symbol, Syntax};
+
+/// A top level. Its number is the one in [`Home::Environment`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EnvironmentId(pub u32);
+
+/// What an unbound variable of a top level stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inherited {
+    /// The variable to use in its place.
+    pub global: GlobalName,
+    /// False for a libc name that was neither imported nor written with `c:`, except `errno`: a
+    /// `set!` of such a name is more likely to be a forgotten `define`.
+    pub assignable: bool,
+}
+
+/// The top level of the core library.
+pub(crate) const CORE: EnvironmentId = EnvironmentId(0);
+
+pub(crate) const CORE_SITE: Site = Site { environment: CORE, depth: 0 };
+
+const CORE_NAME: &str = "(esh core)";
+
+/// What a C name may carry to get past a Scheme binding of the same name.
+const C_PREFIX: &str = "c:";
+
+pub(crate) struct World {
+    pub image: Image,
+    pub libraries: Libraries,
+    pub import_generation: u64,
+    environments: Vec<Environment>,
+}
+
+impl World {
+    pub fn new(image: &'static [u8]) -> Self {
+        let environments = vec![Environment::new(Home::BuiltIn(CORE_NAME.into()), false)];
+        Self { image: Image::new(image), libraries: Libraries::default(), import_generation: 0, environments }
+    }
+
+    pub fn add_environment(&mut self, is_open: bool) -> EnvironmentId {
+        let number = self.environments.len() as u32;
+        self.environments.push(Environment::new(Home::Environment(number), is_open));
+        EnvironmentId(number)
+    }
+
+    pub fn environment(&mut self, id: EnvironmentId) -> &mut Environment {
+        &mut self.environments[id.0 as usize]
+    }
+
+    pub fn add_import(&mut self, id: EnvironmentId, import: Import) {
+        self.environment(id).imports.push(import);
+        self.import_generation += 1;
+    }
+
+    pub fn add_header(&mut self, id: EnvironmentId, header: Foreign) {
+        self.environment(id).headers.push(header.id);
+        self.add_import(id, Origin::Foreign(header).into());
+    }
+
+    /// What `name` means at a top level.
+    pub fn resolve(&mut self, id: EnvironmentId, name: &Symbol) -> Binding {
+        if id == CORE {
+            return self.built_in(name.as_str());
+        }
+        if let Some(binding) = self.environment(id).definitions.get(&name.clone().into()) {
+            return binding.clone();
+        }
+        let default = match self.imported(id, name.as_str()) {
+            Some(Binding::Imported(global @ GlobalName { home: Home::Foreign(_), .. })) => Some(global),
+            Some(binding) => return binding,
+            None => match self.implicit(id, name.as_str()) {
+                Some(Binding::Imported(global)) => Some(global),
+                Some(binding) => return binding,
+                None => None,
+            },
+        };
+        Binding::Late { own: self.environment(id).own(name.clone()), default }
+    }
+
+    /// What `name` means in the core library, where a name that nothing defines is a primitive.
+    pub fn built_in(&mut self, name: &str) -> Binding {
+        let (image, core) = (self.image, self.environment(CORE));
+        let identifier = Identifier::from(Symbol::from(name));
+        if let Some(binding) = core.definitions.get(&identifier) {
+            return binding.clone();
+        }
+        match (image.definition(name), Special::named(name)) {
+            (Some(Definition::Variable), _) => Binding::Defined(core.define(&identifier)),
+            (Some(Definition::Macro(rules)), _) => {
+                let rules = Macro::new(Syntax::from_datum(&rules), CORE_SITE, &|_| false);
+                let binding =
+                    Binding::Macro(Arc::new(rules.expect("the macro compiled when the image was built")));
+                core.definitions.insert(identifier, binding.clone());
+                binding
+            }
+            (None, Some(special)) => Binding::Special(special),
+            (None, None) => Binding::Imported(GlobalName { home: Home::Primitive, name: identifier.name }),
+        }
+    }
+
+    /// What `name` would mean at a top level that did not define it.
+    pub fn inherited(&mut self, id: EnvironmentId, name: &str, host: &mut dyn Host) -> Option<Inherited> {
+        // The runtime asks about a macro's name only if it was also declared as a variable.
+        if let Some(binding) = self.imported(id, name).or_else(|| self.implicit(id, name)) {
+            return Some(Inherited { global: binding.global()?.clone(), assignable: true });
+        }
+        if let Some(global) = accessor(name).or_else(|| self.imported_c_name(id, name)) {
+            return Some(Inherited { global, assignable: true });
+        }
+        let libc = self.environment(id).is_open.then(|| host.libc())??;
+        let unprefixed = name.strip_prefix(C_PREFIX);
+        let global = c_name(&libc, unprefixed.unwrap_or(name))?;
+        Some(Inherited { global, assignable: unprefixed.is_some() || name == "errno" })
+    }
+
+    /// The C name that `name` stands for through a header or glue file that the top level imported.
+    pub fn imported_c_name(&mut self, id: EnvironmentId, name: &str) -> Option<GlobalName> {
+        self.environment(id).imports.iter().rev().find_map(|import| {
+            let Origin::Foreign(foreign) = &import.origin else { return None };
+            let mut spellings = std::iter::once(name).chain(name.strip_prefix(C_PREFIX));
+            spellings.find_map(|name| c_name(foreign, import.original(name)?))
+        })
+    }
+
+    /// The binding that `name` has through an imported Scheme library.
+    fn imported(&mut self, id: EnvironmentId, name: &str) -> Option<Binding> {
+        for import in self.environments[id.0 as usize].imports.iter().rev() {
+            match (&import.origin, import.original(name)) {
+                (Origin::Library(exports), Some(name)) if exports.contains_key(name) => {
+                    return exports.get(name).cloned();
+                }
+                (Origin::BuiltIn(exports), Some(name)) => {
+                    if let Some(name) = exports.text(name) {
+                        return Some(self.exported_built_in(name));
+                    }
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// The binding that `name` has without an import.
+    fn implicit(&mut self, id: EnvironmentId, name: &str) -> Option<Binding> {
+        let is_open = self.environment(id).is_open;
+        match Special::named(name) {
+            Some(special @ Special::Import) => Some(Binding::Special(special)),
+            _ if !is_open => None,
+            Some(special @ Special::DefineLibrary) => Some(Binding::Special(special)),
+            _ => self.image.exports.text(name).map(|name| self.exported_built_in(name)),
+        }
+    }
+
+    fn exported_built_in(&mut self, name: &str) -> Binding {
+        match self.built_in(name) {
+            Binding::Defined(global) => Binding::Imported(global),
+            binding => binding,
+        }
+    }
+}
+
+fn accessor(name: &str) -> Option<GlobalName> {
+    let path = name.strip_prefix('.').filter(|path| !path.split('.').any(str::is_empty))?;
+    Some(GlobalName { home: Home::Accessor, name: path.into() })
+}
+
+fn c_name(foreign: &Foreign, name: &str) -> Option<GlobalName> {
+    foreign.names.contains(name).then(|| GlobalName { home: Home::Foreign(foreign.id), name: name.into() })
+}

@@ -1,0 +1,1 @@
+;;; Control: dynamic extents, exceptions, parameters, multiple values and evaluation.

@@ -1,0 +1,15 @@
+;;; Importing C headers, and working with C data.
+
+(define-library (esh c)
+  (import (esh core))
+  (export
+   ;; Syntax
+   c-case c-check c-include
+   ;; Types
+   c-alignof c-offsetof c-sizeof c-type
+   ;; Data
+   c-address c-array c-array->list c-bytes c-cast c-copy c-length c-new c-ref c-string c-true?
+   ;; Calls
+   &out c-by-value c-callback
+   ;; Lifetimes
+   c-handle c-handle-ref c-pin c-unpin))

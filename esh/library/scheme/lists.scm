@@ -1,0 +1,1 @@
+;;; Procedures over lists that call other procedures.

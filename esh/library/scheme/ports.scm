@@ -1,0 +1,1 @@
+;;; Procedures over ports that call other procedures.

@@ -1,0 +1,5 @@
+;;; Evaluating a file.
+
+(define-library (scheme load)
+  (import (esh core))
+  (export load))

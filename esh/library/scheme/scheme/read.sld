@@ -1,0 +1,5 @@
+;;; Reading data.
+
+(define-library (scheme read)
+  (import (esh core))
+  (export read))

@@ -1,0 +1,5 @@
+;;; The interactive top level.
+
+(define-library (scheme repl)
+  (import (esh core))
+  (export interaction-environment))

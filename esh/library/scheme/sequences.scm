@@ -1,0 +1,1 @@
+;;; Procedures over vectors and strings that call other procedures.

@@ -1,0 +1,80 @@
+;;; The derived forms. Those that most programs use, or that need more than patterns, are in Rust.
+;;;
+;;; A use that matches no rule is reported with the patterns, so their variables are named for readers.
+
+(define-syntax when
+  (syntax-rules ()
+    ((_ test expression more ...)
+     (if test (begin expression more ...)))))
+
+(define-syntax unless
+  (syntax-rules ()
+    ((_ test expression more ...)
+     (if test (begin) (begin expression more ...)))))
+
+(define-syntax do
+  (syntax-rules ()
+    ((_ ((variable start step ...) ...) (test result ...) command ...)
+     (let repeat ((variable start) ...)
+       (if test
+           (begin result ...)
+           (begin command ...
+                  (repeat (%next-value variable step ...) ...)))))))
+
+(define-syntax %next-value
+  (syntax-rules ()
+    ((_ variable) variable)
+    ((_ variable step) step)
+    ((_ variable step ...)
+     (syntax-error "a variable of `do` has more than one step:" variable))))
+
+(define-syntax receive
+  (syntax-rules ()
+    ((_ parameters producer body more ...)
+     (let-values ((parameters producer)) body more ...))))
+
+(define-syntax parameterize
+  (syntax-rules ()
+    ((_ ((parameter value) ...) body more ...)
+     (%parameterize (list parameter ...) (list value ...) (lambda () body more ...)))))
+
+;; The tests run apart from the clause that they choose, so that %guard decides where each runs.
+(define-syntax guard
+  (syntax-rules ()
+    ((_ (variable clause ...) body more ...)
+     (%guard (lambda () body more ...)
+             (lambda (variable) (%choose-handler clause ...))))))
+
+;; A thunk that runs the first clause that applies, or #f.
+(define-syntax %choose-handler
+  (syntax-rules (else =>)
+    ((_) #f)
+    ((_ (else expression more ...))
+     (lambda () expression more ...))
+    ((_ (test => receiver) clause ...)
+     (let ((outcome test))
+       (if outcome (lambda () (receiver outcome)) (%choose-handler clause ...))))
+    ((_ (test) clause ...)
+     (let ((outcome test))
+       (if outcome (lambda () outcome) (%choose-handler clause ...))))
+    ((_ (test expression ...) clause ...)
+     (if test (lambda () expression ...) (%choose-handler clause ...)))
+    ((_ malformed clause ...)
+     (syntax-error "a clause of `guard` is (TEST EXPRESSION ...), not" malformed))))
+
+(define-syntax assert
+  (syntax-rules ()
+    ((_ test)
+     (or test (error "assertion failed:" 'test)))
+    ((_ test message irritant ...)
+     (or test (error message irritant ...)))))
+
+(define-syntax c-case
+  (syntax-rules (else)
+    ((_ key ((label ...) expression ...) ... (else fallback ...))
+     (let ((chosen key))
+       (cond ((or (eqv? chosen label) ...) expression ...)
+             ...
+             (else fallback ...))))
+    ((_ key ((label ...) expression ...) ...)
+     (c-case key ((label ...) expression ...) ... (else (begin))))))
