@@ -1,1 +1,24 @@
 //! Imports C headers into glue.
+//!
+//! A [`Request`] says what to import. An [`Importer`] answers it from the cache, or else runs the importer
+//! in a child process, because libclang is large and installs signal handlers. The `import` feature adds
+//! what that child runs: `main`, which is the whole `ix` program, and `import_in_process`.
+
+mod cache;
+mod error;
+#[cfg(feature = "import")]
+mod import;
+mod importer;
+mod inputs;
+mod job;
+#[cfg(feature = "import")]
+mod program;
+mod request;
+
+pub use error::Error;
+#[cfg(feature = "import")]
+pub use import::import_in_process;
+pub use importer::{Import, Importer};
+#[cfg(feature = "import")]
+pub use program::main;
+pub use request::{Request, RequestOption};

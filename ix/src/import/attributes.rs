@@ -1,0 +1,52 @@
+//! Reads the attributes of declarations. libclang has no cursor kind for most of them, so they are taken
+//! from the declaration as clang prints it.
+
+use clang_sys::CXCursor_AsmLabelAttr;
+
+use super::clang::Cursor;
+
+/// The symbol that a declaration names with `__asm__("symbol")`.
+pub fn asm_label(declaration: Cursor) -> Option<String> {
+    let label = declaration.children().into_iter().find(|child| child.kind() == CXCursor_AsmLabelAttr);
+    label.map(Cursor::name)
+}
+
+pub fn is_transparent_union(record: Cursor) -> bool {
+    record.has_attributes() && arguments(&record.printed(), "transparent_union").next().is_some()
+}
+
+/// The positions, from zero, of the parameters that this declaration of a function marks `nonnull`. An
+/// attribute without a list marks them all, pointers or not.
+pub fn nonnull_parameters(function: Cursor) -> Vec<usize> {
+    let parameters = function.parameters();
+    let mut positions = Vec::new();
+    let mut printed = function.printed();
+    for (position, parameter) in parameters.iter().enumerate() {
+        if parameter.has_attributes() {
+            let own = parameter.printed();
+            positions.extend(arguments(&own, "nonnull").map(|_| position));
+            printed = printed.replacen(&own, "", 1);
+        }
+    }
+    for list in arguments(&printed, "nonnull") {
+        if list.is_empty() {
+            positions.extend(0..parameters.len());
+        }
+        positions
+            .extend(list.split(',').filter_map(|number| number.trim().parse::<usize>().ok()?.checked_sub(1)));
+    }
+    positions
+}
+
+/// The argument list of each use of the attribute `name`, without its parentheses.
+fn arguments<'a>(printed: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+    let attributes =
+        ["__attribute__((", "[[gnu::"].into_iter().flat_map(|opening| printed.split(opening).skip(1));
+    attributes.filter_map(move |attribute| {
+        let rest = attribute.strip_prefix(name)?;
+        match rest.strip_prefix('(') {
+            Some(list) => Some(list.split_once(')')?.0),
+            None => rest.starts_with([')', ']']).then_some(""),
+        }
+    })
+}

@@ -1,0 +1,93 @@
+//! Which file includes which: what belongs to the requested headers, and where a new file would change the
+//! meaning of an `#include`.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use clang_sys::CXCursor_InclusionDirective;
+
+use super::clang::{Cursor, Location};
+use super::watch::Watch;
+use super::{platform, source};
+use crate::job::{INCLUDE_OPTIONS, Job};
+
+struct Inclusion {
+    location: Location,
+    /// What stands between the delimiters.
+    name: String,
+    included: String,
+}
+
+/// Every `#include` that was reached, including those that a guard made idle.
+pub struct Inclusions(Vec<Inclusion>);
+
+impl Inclusions {
+    pub fn collect(cursors: &[Cursor]) -> Inclusions {
+        let directives = cursors.iter().filter(|cursor| cursor.kind() == CXCursor_InclusionDirective);
+        let inclusions = directives.map(|directive| Inclusion {
+            // `-imacros` includes its file from nowhere.
+            location: directive.location().unwrap_or(Location {
+                file: source::PATH.into(),
+                line: 0,
+                column: 0,
+            }),
+            name: directive.name(),
+            included: directive.included_file(),
+        });
+        Inclusions(inclusions.collect())
+    }
+
+    /// The job's own headers and all that they include.
+    pub fn own_files(&self, job: &Job) -> HashSet<String> {
+        let is_own = |at: &Location| source::is_generated(at) && at.line as usize > job.earlier.len();
+        let mut pending: Vec<_> = self.0.iter().filter(|inclusion| is_own(&inclusion.location)).collect();
+        let mut files = HashSet::new();
+        while let Some(Inclusion { included, .. }) = pending.pop() {
+            if files.insert(included.clone()) {
+                pending.extend(self.0.iter().filter(|inclusion| inclusion.location.file == *included));
+            }
+        }
+        files
+    }
+
+    /// Watches each file that was read, and each place where a name that was looked up could be found.
+    pub fn watch(&self, job: &Job, watch: &mut Watch) {
+        let mut lookups: BTreeSet<(&str, String)> = self
+            .0
+            .iter()
+            .map(|inclusion| (inclusion.location.file.as_str(), inclusion.name.clone()))
+            .collect();
+        for file in self.0.iter().map(|inclusion| inclusion.included.as_str()).collect::<BTreeSet<_>>() {
+            watch.add(file);
+            lookups.extend(tested_headers(file).into_iter().map(|name| (file, name)));
+        }
+        let folders = search_path(job);
+        for (includer, name) in lookups {
+            let beside = Path::new(includer).parent().filter(|_| includer != source::PATH);
+            for folder in folders.iter().map(PathBuf::as_path).chain(beside) {
+                watch.add(folder.join(&name));
+            }
+        }
+    }
+}
+
+/// The folders in which clang looks for headers, apart from its own.
+fn search_path(job: &Job) -> Vec<PathBuf> {
+    let given = job.flags.windows(2).filter(|pair| INCLUDE_OPTIONS.contains(&pair[0].as_str()));
+    let variables: Vec<_> = ["CPATH", "C_INCLUDE_PATH"].into_iter().filter_map(env::var_os).collect();
+    (given.map(|pair| PathBuf::from(&pair[1])))
+        .chain(variables.iter().flat_map(env::split_paths))
+        .chain(platform::INCLUDE_FOLDERS.map(PathBuf::from))
+        .collect()
+}
+
+/// The names that a file tests with `__has_include`, of which libclang keeps no record.
+fn tested_headers(file: &str) -> Vec<String> {
+    let bytes = fs::read(file).unwrap_or_default();
+    let name = |rest: &str| {
+        let rest = rest.trim_start_matches("_next").trim_start().strip_prefix('(')?.trim_start();
+        Some(rest.strip_prefix(['<', '"'])?.split_once(['>', '"'])?.0.to_owned())
+    };
+    String::from_utf8_lossy(&bytes).split("__has_include").skip(1).filter_map(name).collect()
+}

@@ -1,0 +1,52 @@
+//! What a shared library says about itself: its name, what it needs and what it defines.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use memmap2::Mmap;
+use object::read::elf::{ElfFile64, Sym};
+use object::{Endianness, Object, ObjectKind, elf};
+
+use crate::import::platform;
+
+pub struct Library {
+    pub path: PathBuf,
+    /// The file name, if it declares no soname.
+    pub soname: String,
+    /// What to hand to `dlopen`; at first the soname.
+    pub load_name: String,
+    /// The sonames that it depends on.
+    pub needed: Vec<String>,
+    mapping: Mmap,
+}
+
+impl Library {
+    /// Opens the file, if it is a shared library for this machine.
+    pub fn open(path: &Path) -> Option<Library> {
+        // SAFETY: Linkers and package managers replace a library rather than rewrite it; the loader, which
+        // maps it too, relies on the same.
+        let mapping = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
+        let file = ElfFile64::<Endianness>::parse(&*mapping).ok()?;
+        if file.kind() != ObjectKind::Dynamic || file.architecture() != platform::ARCHITECTURE {
+            return None;
+        }
+        let dynamic = file.elf_dynamic_table().ok()?;
+        let strings = |tag| {
+            (dynamic.iter().filter(move |entry| entry.tag == tag))
+                .filter_map(|entry| Some(String::from_utf8_lossy(dynamic.string(entry).ok()?).into_owned()))
+        };
+        let soname =
+            strings(elf::DT_SONAME).next().or_else(|| Some(path.file_name()?.to_str()?.to_owned()))?;
+        let needed = strings(elf::DT_NEEDED).collect();
+        Some(Library { path: path.to_owned(), load_name: soname.clone(), soname, needed, mapping })
+    }
+
+    /// The symbols that it defines. One that has several versions is repeated.
+    pub fn definitions(&self) -> Vec<&[u8]> {
+        let Ok(file) = ElfFile64::<Endianness>::parse(&*self.mapping) else { return Vec::new() };
+        let (table, endian) = (file.elf_dynamic_symbol_table(), file.endian());
+        (table.iter().filter(|symbol| !symbol.is_undefined(endian)))
+            .filter_map(|symbol| table.symbol_name(endian, symbol).ok())
+            .collect()
+    }
+}

@@ -1,0 +1,260 @@
+//! Lowers clang's types into the glue's type table.
+//!
+//! A type is added after those that it refers to. Records break the cycles: one gets its place when it is
+//! first met, after the records that it holds by value, and its fields are lowered at the end.
+
+#![allow(non_upper_case_globals, reason = "libclang's constants keep their C names")]
+
+use std::collections::HashMap;
+
+use clang_sys::*;
+use esh_glue::{Field, Layout, Parameter, Record, Scalar, Signature, Type, TypeIndex};
+
+use super::clang::{ClangType, Cursor};
+use super::{attributes, fingerprint};
+
+#[derive(Default)]
+pub struct Types<'unit> {
+    table: Vec<Type>,
+    interned: HashMap<Type, TypeIndex>,
+    /// Typedefs, records and enumerations, by their first declaration.
+    declared: HashMap<Cursor<'unit>, TypeIndex>,
+    records_without_fields: Vec<(TypeIndex, ClangType<'unit>)>,
+}
+
+impl<'unit> Types<'unit> {
+    pub fn lower(&mut self, ty: ClangType<'unit>) -> TypeIndex {
+        let index = self.lower_unqualified(ty);
+        if ty.is_const() { self.add_const(index) } else { index }
+    }
+
+    /// Lowers a type without the qualifiers written directly on it.
+    pub fn lower_unqualified(&mut self, ty: ClangType<'unit>) -> TypeIndex {
+        let lowered = match ty.kind() {
+            CXType_Void => Type::Void,
+            CXType_Elaborated => return self.lower(ty.named()),
+            CXType_Typedef | CXType_Record | CXType_Enum => return self.lower_declared(ty.declaration()),
+            CXType_Pointer => Type::Pointer(self.lower(ty.pointee())),
+            CXType_ConstantArray | CXType_IncompleteArray | CXType_VariableArray => {
+                Type::Array { element: self.lower(ty.element()), length: ty.length() }
+            }
+            CXType_FunctionProto | CXType_FunctionNoProto if ty.has_c_convention() => {
+                let parameters = ty.parameters().into_iter().map(|ty| self.parameter(ty)).collect();
+                return self.function(ty, parameters);
+            }
+            // An atomic record may be larger or more aligned than the plain one.
+            CXType_Atomic if has_same_layout(ty, ty.atomic_value()) => return self.lower(ty.atomic_value()),
+            kind if kind != ty.canonical().kind() => return self.lower(ty.canonical()),
+            _ => scalar(ty).map_or_else(|| opaque(ty), Type::Scalar),
+        };
+        self.intern(lowered)
+    }
+
+    /// The function type `ty`, with parameters that the caller has lowered.
+    pub fn function(&mut self, ty: ClangType<'unit>, parameters: Vec<Parameter>) -> TypeIndex {
+        let result = self.lower_unqualified(ty.result());
+        self.intern(Type::Function(Signature { result, parameters, variadic: ty.is_variadic() }))
+    }
+
+    /// An unnamed parameter that is declared with the type `written`, adjusted as C does.
+    pub fn parameter(&mut self, written: ClangType<'unit>) -> Parameter {
+        let written = transparent_member(written).unwrap_or(written);
+        let declared = self.lower(written);
+        let (underlying, is_const) = self.underlying(declared);
+        let (ty, bound) = match *underlying {
+            Type::Array { element, length } => {
+                let element = if is_const { self.add_const(element) } else { element };
+                (self.intern(Type::Pointer(element)), length)
+            }
+            Type::Function(_) => (self.intern(Type::Pointer(declared)), None),
+            _ => (self.lower_unqualified(written), None),
+        };
+        Parameter { name: None, ty, bound, nonnull: false }
+    }
+
+    /// What lies under a type's typedefs and qualifiers, and whether one of those is `const`.
+    pub fn underlying(&self, index: TypeIndex) -> (&Type, bool) {
+        match &self.table[index.0 as usize] {
+            Type::Typedef { target, .. } => self.underlying(*target),
+            Type::Const(inner) => (self.underlying(*inner).0, true),
+            ty => (ty, false),
+        }
+    }
+
+    /// Completes the records, and returns the table.
+    pub fn finish(mut self) -> Vec<Type> {
+        while let Some((index, ty)) = self.records_without_fields.pop() {
+            let layout = self.layout(ty);
+            if let Type::Record(record) = &mut self.table[index.0 as usize] {
+                record.layout = layout;
+            }
+        }
+        fingerprint::assign(&mut self.table);
+        self.table
+    }
+
+    fn lower_declared(&mut self, declaration: Cursor<'unit>) -> TypeIndex {
+        let first = declaration.first_declaration();
+        if let Some(&index) = self.declared.get(&first) {
+            return index;
+        }
+        let index = match declaration.kind() {
+            CXCursor_TypedefDecl => self.typedef(declaration),
+            CXCursor_EnumDecl => self.intern(enumeration(declaration)),
+            _ => self.place_record(declaration),
+        };
+        self.declared.insert(first, index);
+        index
+    }
+
+    fn typedef(&mut self, declaration: Cursor<'unit>) -> TypeIndex {
+        // A later declaration may be written in terms of the name itself: `typedef T T;`.
+        let written = declaration.first_declaration().typedef_target();
+        let alignment = declaration.ty().alignment().filter(|&own| Some(own) != written.alignment());
+        let target = self.lower(written);
+        self.intern(Type::Typedef { name: declaration.name(), target, alignment })
+    }
+
+    fn place_record(&mut self, declaration: Cursor<'unit>) -> TypeIndex {
+        let ty = declaration.ty();
+        for field in ty.fields() {
+            let mut held = field.ty().canonical();
+            loop {
+                held = match held.kind() {
+                    CXType_ConstantArray | CXType_IncompleteArray => held.element(),
+                    CXType_Atomic => held.atomic_value(),
+                    _ => break,
+                };
+            }
+            if held.kind() == CXType_Record {
+                self.lower_declared(held.declaration());
+            }
+        }
+        let is_union = declaration.kind() == CXCursor_UnionDecl;
+        let spelling = match (declaration.is_unnamed(), is_union) {
+            (true, true) => "union (unnamed)".to_owned(),
+            (true, false) => "struct (unnamed)".to_owned(),
+            (false, _) => ty.spelling(),
+        };
+        let index = self.push(Type::Record(Record { is_union, spelling, layout: None }));
+        self.records_without_fields.push((index, ty));
+        index
+    }
+
+    fn layout(&mut self, record: ClangType<'unit>) -> Option<Layout> {
+        let (size, alignment) = (record.size()?, record.alignment()?);
+        let fields = record.fields().into_iter().map(|field| {
+            Some(Field {
+                // Some versions of libclang name an anonymous member "(anonymous struct at ...)".
+                name: Some(field.name()).filter(|name| !name.is_empty() && !name.contains('(')),
+                ty: self.lower(field.ty()),
+                offset_bits: field.offset_bits()?,
+                width_bits: field.width_bits(),
+            })
+        });
+        Some(Layout { size, alignment, fingerprint: 0, fields: fields.collect::<Option<_>>()? })
+    }
+
+    /// As in C, qualifying an array qualifies its elements.
+    fn add_const(&mut self, index: TypeIndex) -> TypeIndex {
+        match self.table[index.0 as usize] {
+            Type::Const(_) => index,
+            Type::Array { element, length } => {
+                let element = self.add_const(element);
+                self.intern(Type::Array { element, length })
+            }
+            _ => self.intern(Type::Const(index)),
+        }
+    }
+
+    fn intern(&mut self, ty: Type) -> TypeIndex {
+        if let Some(&index) = self.interned.get(&ty) {
+            return index;
+        }
+        let index = self.push(ty.clone());
+        self.interned.insert(ty, index);
+        index
+    }
+
+    fn push(&mut self, ty: Type) -> TypeIndex {
+        self.table.push(ty);
+        TypeIndex(self.table.len() as u32 - 1)
+    }
+}
+
+/// The name of a record or an enumeration that has a tag, such as `struct stat`.
+pub fn tagged_name(declaration: Cursor) -> Option<String> {
+    Some(declaration.ty().spelling()).filter(|spelling| spelling.contains(' ') && !declaration.is_unnamed())
+}
+
+/// The value of an enumerator.
+pub fn enumerator_value(enumerator: Cursor) -> i128 {
+    let ty = enumerator.ty().canonical();
+    let ty = if ty.kind() == CXType_Enum { ty.declaration().enum_representation() } else { ty };
+    if scalar(ty).is_some_and(Scalar::is_signed) {
+        enumerator.signed_enumerator()
+    } else {
+        enumerator.unsigned_enumerator()
+    }
+}
+
+fn enumeration(declaration: Cursor) -> Type {
+    let Some(representation) = scalar(declaration.enum_representation()) else {
+        return opaque(declaration.ty());
+    };
+    let enumerators = (declaration.children().into_iter())
+        .filter(|child| child.kind() == CXCursor_EnumConstantDecl)
+        .map(|enumerator| (enumerator.name(), enumerator_value(enumerator)));
+    let tag = tagged_name(declaration).map(|_| declaration.name());
+    Type::Enum { tag, representation, enumerators: enumerators.collect() }
+}
+
+/// A transparent union is passed as its first member is. The socket functions take their addresses so.
+fn transparent_member(ty: ClangType) -> Option<ClangType> {
+    let ty = ty.canonical();
+    if ty.kind() != CXType_Record || !attributes::is_transparent_union(ty.declaration()) {
+        return None;
+    }
+    Some(ty.fields().first()?.ty())
+}
+
+fn has_same_layout(one: ClangType, other: ClangType) -> bool {
+    one.size() == other.size() && one.alignment() == other.alignment()
+}
+
+fn opaque(ty: ClangType) -> Type {
+    let spelling = ty.spelling().trim_start_matches("const ").to_owned();
+    Type::Opaque { spelling, size: ty.size().unwrap_or(0), alignment: ty.alignment().unwrap_or(1) }
+}
+
+/// The arithmetic type that `ty` is, unless a flag such as `-mlong-double-64` has changed its size.
+fn scalar(ty: ClangType) -> Option<Scalar> {
+    let ty = ty.canonical();
+    let scalar = match ty.kind() {
+        CXType_Bool => Scalar::Bool,
+        CXType_Char_S => Scalar::Char,
+        CXType_SChar => Scalar::SignedChar,
+        CXType_Char_U | CXType_UChar => Scalar::UnsignedChar,
+        CXType_Short => Scalar::Short,
+        CXType_UShort => Scalar::UnsignedShort,
+        CXType_Int => Scalar::Int,
+        CXType_UInt => Scalar::UnsignedInt,
+        CXType_Long => Scalar::Long,
+        CXType_ULong => Scalar::UnsignedLong,
+        CXType_LongLong => Scalar::LongLong,
+        CXType_ULongLong => Scalar::UnsignedLongLong,
+        CXType_Int128 => Scalar::Int128,
+        CXType_UInt128 => Scalar::UnsignedInt128,
+        CXType_Float => Scalar::Float,
+        CXType_Double => Scalar::Double,
+        CXType_LongDouble => Scalar::LongDouble,
+        CXType_Complex => match ty.element().kind() {
+            CXType_Float => Scalar::ComplexFloat,
+            CXType_Double => Scalar::ComplexDouble,
+            CXType_LongDouble => Scalar::ComplexLongDouble,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    (ty.size() == Some(scalar.size())).then_some(scalar)
+}

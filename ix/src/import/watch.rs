@@ -1,0 +1,53 @@
+//! Collects the paths that an import depends on, for the cache to check later.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crate::inputs::{Inputs, Stamp};
+
+/// File times come from a clock that lags by up to a scheduler tick.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
+/// How coarse times may be on a file system that records no fraction of a second.
+const COARSE_TICK: Duration = Duration::from_secs(2);
+
+pub struct Watch {
+    started: SystemTime,
+    paths: BTreeSet<PathBuf>,
+}
+
+impl Watch {
+    /// Must be called before the first input is read.
+    pub fn start() -> Watch {
+        Watch { started: SystemTime::now(), paths: BTreeSet::new() }
+    }
+
+    /// Notes that the import depends on what is, or is not, at `path`. A folder that does not exist stands
+    /// for all the paths under it, which keeps the list short.
+    pub fn add(&mut self, path: impl AsRef<Path>) {
+        let path = path.as_ref();
+        if !self.paths.contains(path) {
+            let missing = path.ancestors().take_while(|path| !path.as_os_str().is_empty() && !path.exists());
+            self.paths.insert(missing.last().unwrap_or(path).to_owned());
+        }
+    }
+
+    /// Stamps the paths, and says whether all of them have been as they are since before the import began.
+    pub fn finish(self) -> (Inputs, bool) {
+        let mut is_settled = true;
+        let mut inputs = Vec::new();
+        for path in &self.paths {
+            let stamp = Stamp::of(path);
+            is_settled &= path.to_str().is_some() && stamp.is_none_or(|stamp| self.began_after(stamp));
+            inputs.push((path.to_string_lossy().into_owned(), stamp));
+        }
+        (Inputs(inputs), is_settled)
+    }
+
+    fn began_after(&self, stamp: Stamp) -> bool {
+        let (seconds, nanoseconds) = stamp.changed;
+        let tick = if nanoseconds == 0 { COARSE_TICK } else { CLOCK_TICK };
+        let changed = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds as u32);
+        self.started.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|started| changed + tick < started)
+    }
+}

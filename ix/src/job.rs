@@ -1,0 +1,107 @@
+//! A request with its relative paths resolved. A job does not mention the folder that it came from, so
+//! scripts in different folders share the import of a system header, and a header that appears beside a
+//! script makes a different job.
+
+use std::path::{self, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Request};
+
+/// Compiler options whose value is a folder of headers.
+pub const INCLUDE_OPTIONS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
+const OTHER_PATH_OPTIONS: [&str; 3] = ["-imacros", "-isysroot", "--sysroot"];
+const OPTIONS_WITH_A_FIELD: [&str; 3] = ["-include", "-l", "-L"];
+
+/// What the importer is asked to do. Each header and link is an absolute path, or a name to search for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub headers: Vec<String>,
+    pub earlier: Vec<String>,
+    pub links: Vec<String>,
+    pub library_folders: Vec<String>,
+    pub packages: Vec<String>,
+    /// Flags for the compiler alone. An option that takes a path is followed by it as a separate flag.
+    pub flags: Vec<String>,
+}
+
+impl Job {
+    pub fn new(request: &Request) -> Result<Job, Error> {
+        let base = Base(&request.base);
+        let mut job = Job { packages: request.packages.clone(), ..Job::default() };
+        for folder in &request.library_folders {
+            job.library_folders.push(base.join(folder)?);
+        }
+        for link in &request.links {
+            job.links.push(base.link(link)?);
+        }
+        job.add_flags(&request.flags, &request.base)?;
+        for header in &request.earlier {
+            job.earlier.push(base.header(header)?);
+        }
+        for header in &request.headers {
+            job.headers.push(base.header(header)?);
+        }
+        Ok(job)
+    }
+
+    /// Sorts the flags of a `cc` command line into the job's fields.
+    pub fn add_flags(&mut self, flags: &[String], base: &Path) -> Result<(), Error> {
+        let base = Base(base);
+        let mut flags = flags.iter();
+        while let Some(flag) = flags.next() {
+            let mut options = INCLUDE_OPTIONS.iter().chain(&OTHER_PATH_OPTIONS).chain(&OPTIONS_WITH_A_FIELD);
+            let Some(&option) = options.find(|option| flag.starts_with(**option)) else {
+                if !is_about_warnings_or_linking(flag) {
+                    self.flags.push(flag.clone());
+                }
+                continue;
+            };
+            let value = match &flag[option.len()..] {
+                "" => {
+                    flags.next().ok_or_else(|| Error::Importer(format!("the flag {flag} needs a value")))?
+                }
+                joined => joined.strip_prefix('=').unwrap_or(joined),
+            };
+            match option {
+                "-include" => self.earlier.push(base.header(value)?),
+                "-l" => self.links.push(base.link(value)?),
+                "-L" => self.library_folders.push(base.join(value)?),
+                _ => self.flags.extend([option.to_owned(), base.join(value)?]),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Such flags do not change what a header means, and would upset the evaluation of macros.
+fn is_about_warnings_or_linking(flag: &str) -> bool {
+    flag == "-w" || flag.starts_with("-pedantic") || (flag.starts_with("-W") && !flag.starts_with("-Wp,"))
+}
+
+/// The folder where relative paths start.
+struct Base<'a>(&'a Path);
+
+impl Base<'_> {
+    fn join(&self, relative: impl AsRef<Path>) -> Result<String, Error> {
+        let joined: PathBuf = Path::new(".").join(self.0).join(relative);
+        let unusable = |reason| Error::UnusablePath { path: joined.display().to_string(), reason };
+        let absolute = path::absolute(&joined).map_err(|error| unusable(error.to_string()))?;
+        absolute.into_os_string().into_string().map_err(|_| unusable("it is not UTF-8".into()))
+    }
+
+    fn header(&self, name: &str) -> Result<String, Error> {
+        if self.0.join(name).is_file() { self.join(name) } else { Ok(name.to_owned()) }
+    }
+
+    /// Only a path or the full name of a file reaches into this folder; `z` never does.
+    fn link(&self, name: &str) -> Result<String, Error> {
+        let is_path = name.contains('/') || (is_library_file_name(name) && self.0.join(name).is_file());
+        if is_path { self.join(name) } else { Ok(name.to_owned()) }
+    }
+}
+
+/// Whether `name` is like `libz.so` or `libz.so.1`, as opposed to `z`.
+pub fn is_library_file_name(name: &str) -> bool {
+    name.ends_with(".so") || name.contains(".so.")
+}

@@ -1,0 +1,163 @@
+//! The `ix` program: its command line, its output files and its exit status.
+
+mod show;
+mod summary;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{panic, thread};
+
+use esh_glue::Glue;
+use lexopt::prelude::*;
+
+use crate::importer::{self, WORKER_OPTION};
+use crate::{Request, RequestOption, import, import_in_process};
+
+const USAGE: &str = "\
+Usage: ix HEADER... [OPTION...]
+       ix NAME.glue --show [NAME]
+";
+
+const HELP: &str = "\
+Imports C headers into a glue file, which esh loads with (import (NAME)).
+
+  -o NAME.glue     Write this file, instead of one named after the first header
+  --show [NAME]    Print one declaration or all, and write no file unless -o is given
+  -h, --help       Print this help
+  -V, --version    Print the version
+
+The include path and the libraries are found without help, unless these say otherwise:
+
+";
+
+const WRONG_COMMAND_LINE: u8 = 2;
+const FAILURE: u8 = 70;
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    CommandLine(#[from] lexopt::Error),
+    #[error(transparent)]
+    Import(#[from] crate::Error),
+    #[error(transparent)]
+    Glue(#[from] esh_glue::Error),
+    #[error("cannot write {}: {}", .0.display(), .1)]
+    Write(PathBuf, io::Error),
+    #[error("cannot print: {0}")]
+    Print(#[from] io::Error),
+    #[error("nothing is named {0}")]
+    UnknownName(String),
+}
+
+enum Command {
+    Help,
+    Version,
+    Serve,
+    Import { request: Request, output: Option<PathBuf>, show: Option<Selection> },
+    Show { glue: PathBuf, selection: Selection },
+}
+
+enum Selection {
+    All,
+    Name(String),
+}
+
+/// Runs `ix`. `arguments` do not include the name of the program.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let report_panic = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if thread::current().name() != Some(import::BINDGEN_THREAD) {
+            report_panic(panic);
+        }
+    }));
+    let (message, status) = match parse(arguments).map_err(Failure::from).and_then(run) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Print(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        Err(Failure::CommandLine(error)) => (format!("{error}\n{USAGE}Try ix --help."), WRONG_COMMAND_LINE),
+        Err(failure) => (failure.to_string(), FAILURE),
+    };
+    // If standard error is closed too, the status is all that can be said.
+    let _ = writeln!(io::stderr(), "ix: {message}");
+    ExitCode::from(status)
+}
+
+fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexopt::Error> {
+    let mut parser = lexopt::Parser::from_args(arguments);
+    let (mut request, mut output, mut show) = (Request::default(), None, None);
+    while let Some(argument) = parser.next()? {
+        if let Some(option) = RequestOption::recognize(&argument) {
+            request.take(option, &mut parser)?;
+            continue;
+        }
+        match argument {
+            Short('h') | Long("help") => return Ok(Command::Help),
+            Short('V') | Long("version") => return Ok(Command::Version),
+            Long(option) if WORKER_OPTION.strip_prefix("--") == Some(option) => return Ok(Command::Serve),
+            Short('o') => output = Some(parser.value()?.into()),
+            Long("show") => {
+                let name = parser.optional_value().or_else(|| parser.try_raw_args()?.next_if(is_c_name));
+                show = Some(name.map_or(Ok(Selection::All), |name| name.string().map(Selection::Name))?);
+            }
+            Value(header) => request.headers.push(header.string()?),
+            _ => return Err(argument.unexpected()),
+        }
+    }
+    match (request.headers.as_slice(), show) {
+        ([], _) => Err("no header is named".into()),
+        ([glue], Some(selection)) if glue.ends_with(".glue") && output.is_none() => {
+            Ok(Command::Show { glue: glue.into(), selection })
+        }
+        (headers, _) if headers.iter().any(|header| header.ends_with(".glue")) => {
+            Err("a glue file can only be shown, alone, with --show".into())
+        }
+        (headers, show) => {
+            let stem = Path::new(&headers[0]).file_name().unwrap_or_default();
+            let output = output.or_else(|| show.is_none().then(|| Path::new(stem).with_extension("glue")));
+            Ok(Command::Import { request, output, show })
+        }
+    }
+}
+
+/// Tells the name after `--show` from a file or another option.
+fn is_c_name(argument: &OsStr) -> bool {
+    argument.to_str().is_some_and(|text| !text.contains(['-', '.', '/']))
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    let mut out = io::BufWriter::new(io::stdout());
+    match command {
+        Command::Help => write!(out, "{USAGE}\n{HELP}{}", RequestOption::HELP)?,
+        Command::Version => writeln!(out, "ix {}", env!("CARGO_PKG_VERSION"))?,
+        Command::Serve => importer::serve(import::run)?,
+        Command::Show { glue, selection } => show::print(&Glue::open(&glue)?, &selection, &mut out)?,
+        Command::Import { request, output, show } => {
+            let glue = Glue::from_bytes(import_in_process(&request)?.glue)?;
+            if let Some(path) = &output {
+                replace(path, glue.as_bytes()).map_err(|error| Failure::Write(path.clone(), error))?;
+            }
+            match (show, output) {
+                (None, Some(path)) => summary::print(&glue, &path, &request.headers, &mut out)?,
+                (selection, _) => show::print(&glue, &selection.unwrap_or(Selection::All), &mut out)?,
+            }
+        }
+    }
+    Ok(out.flush()?)
+}
+
+/// Writes a new file and renames it to `path`, since a running program may have the old one mapped.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if path.metadata().is_ok_and(|status| !status.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let folder = path.parent().unwrap_or(path);
+    let file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
+    // The library's own message would name the temporary file.
+    let mut file = file.map_err(|error| io::Error::from(error.kind()))?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}

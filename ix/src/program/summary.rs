@@ -1,0 +1,55 @@
+//! Says in a few lines what an import holds, and what it had to leave out.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use esh_glue::{Entity, Glue};
+
+use super::Failure;
+
+/// How many names illustrate each reason.
+const EXAMPLES: usize = 4;
+
+pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write) -> Result<(), Failure> {
+    let is_requested =
+        |file: &String| headers.iter().any(|header| file.ends_with(header.trim_start_matches("./")));
+    let requested: Vec<bool> = glue.files()?.iter().map(is_requested).collect();
+    let (mut functions, mut variables, mut constants, mut types) = (0, 0, 0, 0);
+    let mut skipped: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    for name in glue.names() {
+        let Some(declaration) = glue.declaration(name)? else { continue };
+        match declaration.entity {
+            Entity::Function { .. } => functions += 1,
+            Entity::Variable { .. } => variables += 1,
+            Entity::Constant { .. } => constants += 1,
+            Entity::Type(_) => types += 1,
+            Entity::Skipped { reason, .. } => {
+                // The best examples are public names from the headers that were asked for.
+                let is_included = declaration.origin.is_none_or(|(file, _)| !requested[file as usize]);
+                skipped.entry(reason).or_default().push((is_included, name.starts_with('_'), name));
+            }
+        }
+    }
+
+    let counts = [(functions, "function"), (variables, "variable"), (constants, "constant"), (types, "type")]
+        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+    writeln!(out, "Wrote {}: {}.", path.display(), counts.join(", "))?;
+    match glue.libraries() {
+        [] => writeln!(out, "It loads no library but libc; name any other with -l.")?,
+        libraries => writeln!(out, "It loads {}.", libraries.join(", "))?,
+    }
+    if !skipped.is_empty() {
+        writeln!(out, "Not imported (--show lists each):")?;
+    }
+    for (reason, mut names) in skipped {
+        names.sort_unstable();
+        let examples: Vec<_> = names.iter().take(EXAMPLES).map(|&(_, _, name)| name).collect();
+        let others = match names.len() - examples.len() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        writeln!(out, "  {}{others}: {reason}", examples.join(", "))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! The importer as its users meet it.
