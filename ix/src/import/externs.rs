@@ -15,9 +15,6 @@ use syn::{Attribute, Expr, ExprLit, ForeignItem, Item, Lit};
 use super::source;
 use crate::Error;
 
-/// The thread on which bindgen runs. A panic there becomes an error.
-pub const THREAD_NAME: &str = "bindgen";
-
 /// bindgen recurses along chains of types.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -37,19 +34,15 @@ pub struct Run(JoinHandle<Result<Externs, Error>>);
 impl Run {
     pub fn start(source: String, flags: Vec<String>) -> Result<Run, Error> {
         let libclang = clang_sys::get_library();
-        let thread =
-            thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK_BYTES).spawn(move || {
-                clang_sys::set_library(libclang);
-                generate(&source, &flags)
-            });
+        let thread = thread::Builder::new().name("bindgen".into()).stack_size(STACK_BYTES).spawn(move || {
+            clang_sys::set_library(libclang);
+            generate(&source, &flags)
+        });
         thread.map(Run).map_err(failure)
     }
 
     pub fn finish(self) -> Result<Externs, Error> {
-        self.0.join().map_err(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str);
-            failure(message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no reason given"))
-        })?
+        self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 

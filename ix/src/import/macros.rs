@@ -46,7 +46,9 @@ pub fn collect(cursors: &[Cursor], own_files: &HashSet<String>) -> Vec<Macro> {
     let mut own_names = HashSet::new();
     for &cursor in cursors.iter().filter(|cursor| cursor.kind() == CXCursor_MacroDefinition) {
         let location = cursor.location();
-        if location.map_or_else(|| cursor.is_from_command_line(), |at| own_files.contains(&at.file)) {
+        // clang's driver defines reserved names of its own on the command line.
+        let is_from_flag = || cursor.is_from_command_line() && !cursor.name().starts_with("__");
+        if location.map_or_else(is_from_flag, |at| own_files.contains(&at.file)) {
             own_names.insert(cursor.name());
         }
         // A token that starts a continued line is spelled with the backslash and the line break.

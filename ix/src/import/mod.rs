@@ -23,7 +23,6 @@ use std::path::Path;
 
 use self::clang::{Focus, Unit};
 use self::declarations::Declarations;
-pub use self::externs::THREAD_NAME as BINDGEN_THREAD;
 use self::inclusions::Inclusions;
 use self::link::Linker;
 use self::probes::Probes;
@@ -63,9 +62,7 @@ pub fn run(mut job: Job) -> Result<Import, Error> {
     let externs = bindgen.finish();
     let probed = probed?;
     let (cursors, diagnostics) = (probed.cursors(), probed.diagnostics());
-    source::check(
-        diagnostics.iter().filter(|found| !found.location.as_ref().is_some_and(source::is_generated)),
-    )?;
+    source::check(diagnostics.iter().filter(|diagnostic| diagnostic.is_fatal))?;
     let mut declarations = Declarations::new(&cursors, externs?, &own_files);
     declarations.add_probed(&Probes::new(&cursors, &diagnostics), &macros, &variables);
     let mut contents = declarations.finish();

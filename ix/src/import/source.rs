@@ -53,6 +53,9 @@ pub fn check<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Resul
                 messages.push(format!("{file}:{line}:{column}: error: {message}"));
             }
             (None, Some(header)) => return Err(Error::MissingHeader(header.to_owned())),
+            (None, None) if error.location.is_some() => {
+                messages.push(format!("at the end of the headers: error: {message}"));
+            }
             (None, None) => messages.push(format!("error: {message}")),
         }
     }

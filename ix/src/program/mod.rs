@@ -7,9 +7,9 @@ use std::ffi::{OsStr, OsString};
 use std::fs::Permissions;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::panic::{self, PanicHookInfo};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
-use std::{panic, thread};
+use std::process::{self, ExitCode};
 
 use esh_glue::Glue;
 use lexopt::prelude::*;
@@ -68,12 +68,7 @@ enum Selection {
 
 /// Runs `ix`. `arguments` do not include the name of the program.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let report_panic = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if thread::current().name() != Some(import::BINDGEN_THREAD) {
-            report_panic(panic);
-        }
-    }));
+    panic::set_hook(Box::new(exit_on_panic));
     let (message, status) = match parse(arguments).map_err(Failure::from).and_then(run) {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Print(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
@@ -83,6 +78,15 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     // If standard error is closed too, the status is all that can be said.
     let _ = writeln!(io::stderr(), "ix: {message}");
     ExitCode::from(status)
+}
+
+/// bindgen panics on the few types that it does not know, inside a callback from libclang, where unwinding
+/// would abort the process.
+fn exit_on_panic(panic: &PanicHookInfo) {
+    let reason = panic.payload_as_str().unwrap_or("no reason given");
+    let place = panic.location().map(|location| format!(" ({location})")).unwrap_or_default();
+    let _ = writeln!(io::stderr(), "ix: the importer gave up on this header: {reason}{place}");
+    process::exit(FAILURE.into());
 }
 
 fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexopt::Error> {

@@ -1,1 +1,10 @@
-//! The importer as its users meet it.
+//! The importer as its users meet it. These tests need `cc`, libclang, pkg-config and the development
+//! packages of the libraries that `compiler.rs` and `libraries.rs` name.
+
+mod cache;
+mod compiler;
+mod declarations;
+mod libraries;
+mod macros;
+mod program;
+mod support;

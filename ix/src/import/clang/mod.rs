@@ -27,7 +27,7 @@ pub fn load() -> Result<PathBuf, Error> {
 /// What a parse is for.
 #[derive(Clone, Copy)]
 pub enum Focus {
-    /// Macro definitions and inclusions become cursors, and function bodies are skipped.
+    /// Macro definitions and inclusions become cursors, beside the code.
     Preprocessor,
     Code,
 }
@@ -41,6 +41,8 @@ pub struct Unit {
 /// A warning or an error.
 pub struct Diagnostic {
     pub is_error: bool,
+    /// After a fatal error, clang reports no other.
+    pub is_fatal: bool,
     pub location: Option<Location>,
     pub message: String,
 }
@@ -60,9 +62,7 @@ impl Unit {
             Length: source.len() as _,
         };
         let options = match focus {
-            Focus::Preprocessor => {
-                CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_SkipFunctionBodies
-            }
+            Focus::Preprocessor => CXTranslationUnit_DetailedPreprocessingRecord,
             Focus::Code => CXTranslationUnit_None,
         };
         // SAFETY: Each pointer is to a local that outlives the call, and libclang copies what it keeps.
@@ -99,6 +99,7 @@ impl Unit {
                 let raw = clang_getDiagnostic(self.raw, index);
                 let diagnostic = Diagnostic {
                     is_error: clang_getDiagnosticSeverity(raw) >= CXDiagnostic_Error,
+                    is_fatal: clang_getDiagnosticSeverity(raw) == CXDiagnostic_Fatal,
                     location: Location::new(clang_getDiagnosticLocation(raw)),
                     message: take_string(clang_getDiagnosticSpelling(raw)),
                 };

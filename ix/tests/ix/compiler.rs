@@ -1,0 +1,119 @@
+//! The C compiler as the judge: a program that it compiles must agree with every size, offset, bitfield
+//! and integer constant of the glue, and it must see no function that the glue lacks.
+
+use std::fmt::Write;
+
+use esh_glue::{Entity, Glue, Layout, Literal, Type, TypeIndex};
+
+use crate::support::{Project, entity, stdout};
+
+const JUDGE: &str = include_str!("judge.c");
+
+/// Constants that describe the compiler, and so differ between `cc` and clang.
+const ABOUT_THE_COMPILER: [&str; 4] = ["GNUC", "HAVE", "HAS_", "CLANG"];
+
+fn layout(glue: &Glue, ty: TypeIndex) -> Option<Layout> {
+    match glue.ty(ty).unwrap() {
+        Type::Typedef { target: inner, alignment: None, .. } | Type::Const(inner) => layout(glue, inner),
+        Type::Record(record) => record.layout,
+        _ => None,
+    }
+}
+
+fn claim_fields(glue: &Glue, record: &str, within: &Layout, start_bits: u64, claims: &mut String) {
+    for field in &within.fields {
+        let offset = start_bits + field.offset_bits;
+        match (&field.name, field.width_bits) {
+            // A macro may hide a field, and each compiler has its own names inside `max_align_t`.
+            (Some(name), _) if glue.contains(name) || name.starts_with("__clang") => {}
+            (Some(name), Some(width)) => {
+                writeln!(claims, "BITS({record}, {name}, {offset}, {width});").unwrap()
+            }
+            (Some(name), None) => writeln!(claims, "OFFSET({record}, {name}, {offset});").unwrap(),
+            (None, Some(_)) => {}
+            (None, None) => claim_fields(glue, record, &layout(glue, field.ty).unwrap(), offset, claims),
+        }
+    }
+}
+
+fn claims(glue: &Glue) -> String {
+    let mut claims = String::new();
+    for name in glue.names().filter(|name| !name.starts_with('_') && !name.contains(" _")) {
+        match glue.declaration(name).unwrap().unwrap().entity {
+            Entity::Constant { value: Literal::Integer(value), .. }
+                if !ABOUT_THE_COMPILER.iter().any(|word| name.contains(word)) =>
+            {
+                writeln!(claims, "VALUE({name}, {}UL, {});", value as u64, u8::from(value < 0)).unwrap();
+            }
+            Entity::Type(ty) => {
+                if let Some(layout) = layout(glue, ty) {
+                    writeln!(claims, "LAYOUT({name}, {}, {});", layout.size, layout.alignment).unwrap();
+                    claim_fields(glue, name, &layout, 0, &mut claims);
+                }
+            }
+            _ => {}
+        }
+    }
+    claims
+}
+
+fn judge(project: &Project, header: &str, package: Option<&str>) {
+    let glue = project.import(&project.request(header)).unwrap();
+    let flags =
+        package.map(|name| stdout(project.command("pkg-config").args(["--cflags", name]).output().unwrap()));
+    project.write("claims.c", claims(&glue));
+    project.write("judge.c", JUDGE);
+    let mut compile = project.command("cc");
+    compile.args(["-w", "-include", header, "judge.c", "-o", "judge", "-aux-info", "prototypes"]);
+    stdout(compile.args(flags.iter().flat_map(|flags| flags.split_whitespace())).output().unwrap());
+    assert_eq!(stdout(project.command(project.path("judge")).output().unwrap()), "");
+
+    // Each line is like `/* /usr/include/zlib.h:220:NC */ extern const char *zlibVersion (void);`.
+    for line in std::fs::read_to_string(project.path("prototypes")).unwrap().lines() {
+        let Some((head, _)) = line.split_once(":NC */ extern ").and_then(|(_, rest)| rest.split_once(" ("))
+        else {
+            continue;
+        };
+        let name = head.rsplit([' ', '*']).next().unwrap();
+        let is_for_gcc_alone = line.contains("_Float128") || line.contains("/gcc/");
+        if !is_for_gcc_alone && !name.starts_with('_') && !line.contains(&format!("{head} (*")) {
+            assert!(matches!(entity(&glue, name), Entity::Function { .. }), "{line}");
+        }
+    }
+}
+
+#[test]
+fn awkward_declarations() {
+    let project = Project::new();
+    project.write("awkward.h", include_str!("awkward.h"));
+    judge(&project, "awkward.h", None);
+}
+
+#[test]
+fn libc() {
+    let project = Project::new();
+    let headers =
+        ["stdio.h", "stdint.h", "sys/stat.h", "signal.h", "pthread.h", "netinet/ip.h", "sys/epoll.h"];
+    project.write("several.h", headers.map(|header| format!("#include <{header}>\n")).concat());
+    judge(&project, "several.h", None);
+}
+
+#[test]
+fn zlib() {
+    judge(&Project::new(), "zlib.h", None);
+}
+
+#[test]
+fn sqlite() {
+    judge(&Project::new(), "sqlite3.h", None);
+}
+
+#[test]
+fn xlib() {
+    judge(&Project::new(), "X11/Xlib.h", None);
+}
+
+#[test]
+fn glib() {
+    judge(&Project::new(), "glib.h", Some("glib-2.0"));
+}

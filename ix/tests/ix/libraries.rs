@@ -1,0 +1,95 @@
+//! Libraries are found as the linker finds them, or by what they define when none is named.
+
+use esh_ix::{Error, Request};
+
+use crate::support::{IX, Project, stdout};
+
+/// The libraries without their versions.
+fn stems(project: &Project, request: &Request) -> Vec<String> {
+    let glue = project.import(request).unwrap();
+    glue.libraries().iter().map(|library| library.split(".so").next().unwrap().to_owned()).collect()
+}
+
+fn linking(project: &Project, links: &[&str]) -> Request {
+    project.write("test.h", "int answer(void);");
+    Request { links: links.iter().map(|&link| link.into()).collect(), ..project.request("test.h") }
+}
+
+#[test]
+fn installed_headers_need_no_option() {
+    let project = Project::new();
+    let found = |header| stems(&project, &project.request(header));
+    assert!(found("unistd.h").is_empty());
+    assert_eq!(found("math.h"), ["libm"]);
+    assert_eq!(found("zlib.h"), ["libz"]);
+    assert_eq!(found("sqlite3.h"), ["libsqlite3"]);
+    assert_eq!(found("glib.h"), ["libglib-2.0"]);
+}
+
+#[test]
+fn motif_comes_before_the_libraries_that_it_overrides() {
+    let project = Project::new();
+    let mut found = stems(&project, &project.request("Xm/PushB.h"));
+    found.retain(|library| library.starts_with("libX"));
+    assert_eq!(found, ["libXm", "libXt", "libX11"]);
+}
+
+#[test]
+fn nothing_is_picked_up_unasked() {
+    let project = Project::new();
+    project.library("libtest.so", "int answer(void) { return 42; }");
+    assert_eq!(
+        project.import(&linking(&project, &["test"])).unwrap_err(),
+        Error::MissingLibrary("test".into())
+    );
+    assert!(stems(&project, &linking(&project, &[])).is_empty());
+    project.write("chance.h", "int compress(int);");
+    assert!(stems(&project, &project.request("chance.h")).is_empty());
+}
+
+#[test]
+fn paths_and_folders_give_absolute_paths() {
+    let project = Project::new();
+    project.library("lib/libtest.so", "int answer(void) { return 42; }");
+    let by_folder = Request { library_folders: vec!["lib".into()], ..linking(&project, &["test"]) };
+    let by_flags = Request { flags: vec!["-Llib".into(), "-ltest".into()], ..linking(&project, &[]) };
+    for request in [linking(&project, &["./lib/libtest.so"]), by_folder, by_flags] {
+        assert_eq!(
+            project.import(&request).unwrap().libraries(),
+            [project.path("lib/libtest.so").to_str().unwrap()]
+        );
+    }
+}
+
+#[test]
+fn linker_scripts_are_followed_and_libc_is_left_out() {
+    let project = Project::new();
+    project.write("libboth.so", "/* INPUT(-lnone) */ GROUP ( libz.so.1, -lm AS_NEEDED ( -lnone ) )");
+    assert_eq!(stems(&project, &linking(&project, &["c", "pthread", "./libboth.so", "m"])), ["libz", "libm"]);
+}
+
+#[test]
+fn what_cannot_be_loaded_is_refused() {
+    let project = Project::new();
+    for contents in ["", "not a library", "!<arch>\nmember", "INPUT(libbad.so)"] {
+        project.write("libbad.so", contents);
+        let error = project.import(&linking(&project, &["./libbad.so"])).unwrap_err();
+        assert!(matches!(error, Error::UnusableLibrary { .. }), "{contents:?}: {error}");
+    }
+}
+
+#[test]
+fn a_package_gives_flags_and_libraries() {
+    let project = Project::new();
+    project.write("my include/thing.h", "int answer(void);\n#define LEVEL FROM_PACKAGE");
+    project.library("lib/libthing.so", "int answer(void) { return 42; }");
+    let description = "Name: thing\nDescription: A thing\nVersion: 1\nroot=${pcfiledir}\n\
+                       Cflags: \"-I${root}/my include\" -DFROM_PACKAGE=7\nLibs: -L${root}/lib -lthing\n";
+    project.write("thing.pc", description);
+    for options in [&["--pkg", "thing"][..], &[]] {
+        let mut ix = project.command(IX);
+        ix.env("PKG_CONFIG_PATH", project.path("")).args(["thing.h", "-o", "test.glue"]).args(options);
+        assert!(stdout(ix.output().unwrap()).contains("/lib/libthing.so"));
+        project.assert_shows(&["constexpr int LEVEL = 7;"]);
+    }
+}
