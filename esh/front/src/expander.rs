@@ -19,7 +19,8 @@ pub fn is_program(first_form: &Syntax) -> bool {
             _ => false,
         }
     }
-    matches!(first_form.as_list(), Some([head, sets @ ..]) if head.as_word() == Some("import") && sets.iter().any(is_standard))
+    let Some([head, sets @ ..]) = first_form.as_list() else { return false };
+    head.as_word() == Some("import") && sets.iter().any(is_standard)
 }
 
 /// The top levels and libraries of one interpreter, and the compiler of their forms.

@@ -41,3 +41,9 @@ pub use source::{Source, Span};
 pub use symbol::Symbol;
 pub use syntax::{MAX_NESTING, Syntax};
 pub use world::{EnvironmentId, Inherited};
+
+// An interpreter may be used from any thread, and share what it has read or compiled.
+const _: () = {
+    const fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<(Expander, Reader, Syntax, Error, bytecode::Procedure)>();
+};

@@ -1,12 +1,13 @@
 //! What each instruction reads, writes and leads to: the facts that every analysis starts from.
 
-use std::ops::Range;
+use std::iter::Take;
+use std::ops::RangeInclusive;
 
 use super::{Capture, Instruction, Label, Procedure, Register};
 
-/// The `count` registers from `first` on.
-fn run(first: Register, count: u16) -> Range<Register> {
-    first..first.saturating_add(count)
+/// The `count` registers from `first` on. A run that overflows ends in a register that no frame has.
+fn run(first: Register, count: usize) -> Take<RangeInclusive<Register>> {
+    (first..=Register::MAX).take(count)
 }
 
 impl Instruction {
@@ -19,7 +20,7 @@ impl Instruction {
             | Self::CurrentClosure { .. }
             | Self::Closure { .. }
             | Self::Jump { .. }
-            | Self::Loop => (0..0, None),
+            | Self::Loop => (run(0, 0), None),
             Self::Move { from: only, .. }
             | Self::SetGlobal { from: only, .. }
             | Self::DefineGlobal { from: only, .. }
@@ -35,7 +36,7 @@ impl Instruction {
             | Self::SetBox { cell: first, from: second }
             | Self::Binary { left: first, right: second, .. } => (run(first, 1), Some(second)),
             Self::Call { callee, count, .. } | Self::TailCall { callee, count } => {
-                (run(callee, count.saturating_add(1)), None)
+                (run(callee, usize::from(count) + 1), None)
             }
             Self::Ternary { first, .. } => (run(first, 3), None),
         };
@@ -50,7 +51,7 @@ impl Instruction {
     }
 
     /// The registers that it writes.
-    pub fn writes(self) -> Range<Register> {
+    pub fn writes(self) -> impl Iterator<Item = Register> {
         match self {
             Self::Move { to, .. }
             | Self::Constant { to, .. }
@@ -64,7 +65,7 @@ impl Instruction {
             | Self::Unary { to, .. }
             | Self::Binary { to, .. }
             | Self::Ternary { to, .. } => run(to, 1),
-            Self::Receive { to, count, rest, .. } => run(to, count.saturating_add(rest.into())),
+            Self::Receive { to, count, rest, .. } => run(to, usize::from(count) + usize::from(rest)),
             Self::SetGlobal { .. }
             | Self::DefineGlobal { .. }
             | Self::SetCaptured { .. }
@@ -75,7 +76,7 @@ impl Instruction {
             | Self::JumpIfTrue { .. }
             | Self::Loop
             | Self::TailCall { .. }
-            | Self::Return { .. } => 0..0,
+            | Self::Return { .. } => run(0, 0),
         }
     }
 

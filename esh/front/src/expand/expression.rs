@@ -1,12 +1,15 @@
 //! Expands expressions: variables, literals and calls here, and each special form by its own function.
 
+use rustc_hash::FxHashSet;
+
+use super::forms::disjunction;
 use super::{Binding, Expansion, Special, Use, identifier};
 use crate::bytecode::{GlobalName, Home};
 use crate::error::Result;
 use crate::passes::is_integrated;
 use crate::syntax::{Identifier, Shape};
 use crate::tree::{Expression, Kind};
-use crate::{EnvironmentId, Error, Syntax};
+use crate::{EnvironmentId, Error, Symbol, Syntax};
 
 impl Expansion<'_> {
     pub(super) fn expression(&mut self, form: &Syntax) -> Result<Expression> {
@@ -50,7 +53,7 @@ impl Expansion<'_> {
             }
             If => self.conditional(form),
             And => self.conjunction(form),
-            Or => self.expressions(form.operands).map(super::forms::disjunction),
+            Or => self.expressions(form.operands).map(disjunction),
             Cond => self.cond(form),
             Case => self.case(form),
             Lambda => self.lambda(form),
@@ -93,7 +96,7 @@ impl Expansion<'_> {
     }
 
     /// The assigned names of the top level that owns the late variable `global`.
-    fn assigned_names(&mut self, global: &GlobalName) -> &mut rustc_hash::FxHashSet<crate::Symbol> {
+    fn assigned_names(&mut self, global: &GlobalName) -> &mut FxHashSet<Symbol> {
         let Home::Environment(number) = global.home else { unreachable!("only environments bind late") };
         &mut self.world.environment(EnvironmentId(number)).assigned
     }

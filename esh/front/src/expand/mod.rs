@@ -30,7 +30,7 @@ use special::Use;
 
 /// The work that any top-level form may cause, where copying one element of a list counts 1. More would
 /// let macros compute more, and make a runaway one take more than a fraction of a second to refuse.
-const BASE_FUEL: u64 = 1 << 24;
+const BASE_FUEL: u64 = 1 << 23;
 /// The further work that each node of the source may cause, so that size alone never exhausts it.
 const FUEL_PER_NODE: u64 = 256;
 /// What it counts to apply a macro, or to make a node of the core tree.

@@ -54,7 +54,8 @@ specials! {
     LetStarValues = "let*-values", "((PARAMETERS VALUES) ...) BODY ...";
     Define = "define", "NAME VALUE) or (define (NAME PARAMETER ...) BODY ...";
     DefineValues = "define-values", "PARAMETERS VALUES";
-    DefineRecordType = "define-record-type", "NAME (CONSTRUCTOR FIELD ...) PREDICATE (FIELD ACCESSOR [MODIFIER]) ...";
+    DefineRecordType = "define-record-type",
+        "NAME (CONSTRUCTOR FIELD ...) PREDICATE (FIELD ACCESSOR [MODIFIER]) ...";
     DefineSyntax = "define-syntax", "NAME TRANSFORMER";
     LetSyntax = "let-syntax", "((NAME TRANSFORMER) ...) BODY ...";
     LetrecSyntax = "letrec-syntax", "((NAME TRANSFORMER) ...) BODY ...";

@@ -14,7 +14,8 @@ pub(super) struct Assembler {
     globals: FxHashMap<GlobalName, u32>,
     /// For each forward target, the jumps that wait for it.
     waiting: Vec<Vec<Label>>,
-    is_reachable: bool,
+    /// Whether control can get to the next instruction.
+    pub is_reachable: bool,
 }
 
 /// A point further down in the code.
@@ -41,9 +42,14 @@ impl Assembler {
         if self.is_reachable {
             self.procedure.code.push(instruction);
             self.procedure.spans.push(self.span.clone());
-            self.procedure.register_count = self.procedure.register_count.max(instruction.writes().end);
+            instruction.writes().for_each(|register| self.reserve(register));
             self.is_reachable = instruction.falls_through();
         }
+    }
+
+    /// Makes the frame large enough to have `register`.
+    pub fn reserve(&mut self, register: Register) {
+        self.procedure.register_count = self.procedure.register_count.max(register + 1);
     }
 
     pub fn copy(&mut self, to: Register, from: Register) {

@@ -64,6 +64,9 @@ impl Generator {
     }
 
     fn generate(&mut self, expression: Expression, destination: Destination) -> Result<()> {
+        if !self.code.is_reachable {
+            return Ok(());
+        }
         let Expression { kind, parts, span } = expression;
         let outer_span = span.map(|span| self.code.span.replace(span));
         let free = self.free;
@@ -220,8 +223,8 @@ impl Generator {
         if self.free == LIMIT {
             return Err(self.error(format!("this procedure holds more than {LIMIT} values at once")));
         }
+        self.code.reserve(self.free);
         self.free += 1;
-        self.code.procedure.register_count = self.code.procedure.register_count.max(self.free);
         Ok(self.free - 1)
     }
 

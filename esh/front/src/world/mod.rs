@@ -122,7 +122,6 @@ impl World {
 
     /// What `name` would mean at a top level that did not define it.
     pub fn inherited(&mut self, id: EnvironmentId, name: &str, host: &mut dyn Host) -> Option<Inherited> {
-        // The runtime asks about a macro's name only if it was also declared as a variable.
         if let Some(binding) = self.imported(id, name).or_else(|| self.implicit(id, name)) {
             return Some(Inherited { global: binding.global()?.clone(), assignable: true });
         }

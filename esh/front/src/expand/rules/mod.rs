@@ -3,7 +3,7 @@
 mod pattern;
 mod template;
 
-use super::{Expansion, Special, Use, identifier};
+use super::{Builder, Expansion, Special, Use, identifier};
 use crate::error::Result;
 use crate::syntax::{Identifier, Site};
 use crate::{Error, Syntax};
@@ -80,7 +80,7 @@ impl Macro {
         let usage = |rule: &Rule| {
             let (items, tail) = rule.written_pattern.spine();
             let items: Vec<_> = std::iter::once(name).chain(&items[1..]).cloned().collect();
-            super::Builder(form).dotted(&items, tail).brief()
+            Builder(form).dotted(&items, tail).brief()
         };
         form.error(match self.rules.len() {
             1..=SHOWN => format!(

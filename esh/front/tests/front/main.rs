@@ -1,0 +1,11 @@
+//! The front end, seen from outside: what it reads, what each step prints, and what it refuses.
+
+mod bytecode;
+mod forms;
+mod libraries;
+mod limits;
+mod macros;
+mod names;
+mod passes;
+mod reader;
+mod session;
