@@ -29,8 +29,8 @@ pub fn is_program(first_form: &Syntax) -> bool {
 /// A runtime that finds such a global unbound asks for [what it inherits](Expander::inherited). So a
 /// definition shadows a built-in or C name even for code that was compiled before it.
 ///
-/// Expansion recurses over forms. Those nested [`MAX_NESTING`](crate::MAX_NESTING) deep need a few
-/// hundred megabytes of stack in a build without optimization.
+/// Expansion recurses over forms. Those nested [`MAX_NESTING`](crate::MAX_NESTING) deep need up to
+/// 256 MB of stack in a build without optimization.
 pub struct Expander {
     world: World,
     has_started: bool,

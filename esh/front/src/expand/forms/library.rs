@@ -116,8 +116,8 @@ impl Expansion<'_> {
     }
 }
 
-const NOT_A_DECLARATION: &str = "a library holds export, import, begin, include and cond-expand declarations: \
-                                 its code goes inside begin";
+const NOT_A_DECLARATION: &str =
+    "a library holds export, import, begin, include and cond-expand: its code goes inside begin";
 
 fn export(form: &Syntax) -> Result<Export> {
     let (internal, external) = match form.as_list() {
