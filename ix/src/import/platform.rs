@@ -1,5 +1,7 @@
 //! Where x86-64 Linux keeps headers and libraries.
 
+use std::path::Path;
+
 pub const INCLUDE_FOLDERS: [&str; 3] =
     ["/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include"];
 
@@ -24,3 +26,8 @@ pub const LDCONFIG_MARK: &str = "x86-64";
 
 pub const LIBC: &str = "libc.so.6";
 pub const LIBM: &str = "libm.so.6";
+
+/// Whether `path` is in or under one of the system's folders of headers.
+pub fn is_installed_header(path: &Path) -> bool {
+    INCLUDE_FOLDERS.iter().any(|folder| path.starts_with(folder))
+}

@@ -96,6 +96,7 @@ impl<'unit> Probes<'unit> {
             let ty = typedef.map(|typedef| types.lower(typedef.typedef_target()));
             return Some(Meaning::Entity(ty.map_or(Skip::Fragment.into(), Entity::Type)));
         };
+        // In parentheses, a list such as `1, 2` would pass for its last element.
         if local("__ix_is_one_expression").is_none() {
             return Some(Meaning::Entity(Skip::Fragment.into()));
         }

@@ -1,4 +1,4 @@
-//! The reasons for not importing a name. Each completes the sentence "It was not imported because ...".
+//! The reasons for not importing a name. Each can follow "because".
 
 use esh_glue::Entity;
 

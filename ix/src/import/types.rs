@@ -34,7 +34,9 @@ impl<'unit> Types<'unit> {
             CXType_Void => Type::Void,
             CXType_Elaborated => return self.lower(ty.named()),
             CXType_Typedef | CXType_Record | CXType_Enum => return self.lower_declared(ty.declaration()),
-            CXType_Pointer => Type::Pointer(self.lower(ty.pointee())),
+            CXType_Pointer if ty.size() == Some(size_of::<usize>() as u64) => {
+                Type::Pointer(self.lower(ty.pointee()))
+            }
             CXType_ConstantArray | CXType_IncompleteArray | CXType_VariableArray => {
                 Type::Array { element: self.lower(ty.element()), length: ty.length() }
             }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use super::platform;
 use crate::inputs::{Inputs, Stamp};
 
 /// File times come from a clock that lags by up to a scheduler tick.
@@ -22,14 +23,17 @@ impl Watch {
         Watch { started: SystemTime::now(), paths: BTreeSet::new() }
     }
 
-    /// Notes that the import depends on what is, or is not, at `path`. A folder that does not exist stands
-    /// for all the paths under it, which keeps the list short.
+    /// Notes that the import depends on what is, or is not, at `path`.
+    ///
+    /// Every cache hit checks the list, so two things keep it short. A missing folder stands for all the
+    /// paths under it. A system folder, which seldom changes, stands for all that is missing from it.
     pub fn add(&mut self, path: impl AsRef<Path>) {
         let path = path.as_ref();
-        if !self.paths.contains(path) {
-            let missing = path.ancestors().take_while(|path| !path.as_os_str().is_empty() && !path.exists());
-            self.paths.insert(missing.last().unwrap_or(path).to_owned());
-        }
+        let missing =
+            path.ancestors().take_while(|path| !path.as_os_str().is_empty() && !path.exists()).last();
+        let system_folder =
+            missing.and_then(Path::parent).filter(|folder| platform::is_installed_header(folder));
+        self.paths.insert(system_folder.or(missing).unwrap_or(path).to_owned());
     }
 
     /// Stamps the paths, and says whether all of them have been as they are since before the import began.

@@ -84,8 +84,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 /// would abort the process.
 fn exit_on_panic(panic: &PanicHookInfo) {
     let reason = panic.payload_as_str().unwrap_or("no reason given");
-    let place = panic.location().map(|location| format!(" ({location})")).unwrap_or_default();
-    let _ = writeln!(io::stderr(), "ix: the importer gave up on this header: {reason}{place}");
+    let _ = writeln!(io::stderr(), "ix: the importer gave up on this header: {reason}");
     process::exit(FAILURE.into());
 }
 

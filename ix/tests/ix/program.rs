@@ -57,13 +57,15 @@ fn other_errors_say_what_is_wrong_and_exit_with_70() {
     project.write("body.h", "static int f(void) { return mystery; }");
     project.write("needy.h", "#include <absent.h>");
     project.write("open.h", "int fine;\nstruct s { int a;");
+    project.write("gaussian.h", "int _Complex rotate(void);");
     project.write("bad.glue", "text");
-    let cases: [(&[&str], &str); 11] = [
+    let cases: [(&[&str], &str); 12] = [
         (&["absent.h"], "cannot find the header absent.h"),
         (&["broken.h"], "broken.h:2:3: error: unknown type name 'mystery'"),
         (&["body.h"], "body.h:1:29: error: use of undeclared identifier"),
         (&["needy.h"], "needy.h:1:10: error: 'absent.h' file not found"),
         (&["open.h"], "at the end of the headers: error: expected '}'"),
+        (&["gaussian.h"], "the importer gave up on this header"),
         (&["test.h", "-labsent"], "cannot find the library absent"),
         (&["test.h", "--pkg", "absent"], "the package absent"),
         (&["test.h", "-o", "absent/test.glue"], "cannot write absent/test.glue"),

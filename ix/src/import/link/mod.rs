@@ -131,14 +131,9 @@ fn loader_cache() -> BTreeMap<String, PathBuf> {
 /// The files and `-l` options directly inside a script's `INPUT` and `GROUP` commands. Those marked
 /// `AS_NEEDED` are left to the loader.
 fn script_members(script: &str) -> Vec<String> {
-    let uncommented: String = script
-        .split("/*")
-        .enumerate()
-        .map(|(position, piece)| match position {
-            0 => piece,
-            _ => piece.split_once("*/").map_or("", |(_, after)| after),
-        })
-        .collect();
+    let mut pieces = script.split("/*");
+    let mut uncommented = pieces.next().unwrap_or_default().to_owned();
+    uncommented.extend(pieces.filter_map(|piece| Some(piece.split_once("*/")?.1)));
     let spaced = uncommented.replace('(', " ( ").replace(')', " ) ").replace(',', " ");
     let (mut open_commands, mut members, mut previous) = (Vec::new(), Vec::new(), "");
     for word in spaced.split_whitespace() {

@@ -2,7 +2,7 @@
 //! file declares. Only libraries of the loader's cache and of pkg-config's packages are considered.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use esh_glue::{Contents, Entity};
@@ -13,6 +13,9 @@ use crate::import::platform;
 /// A library must define one in this many of a file's symbols. Files also declare what only some builds
 /// provide, and glibc's `math.h` declares an unexported twin of every function.
 const SHARE: usize = 4;
+
+/// A library that lacks no more than one in this many of the best one's matches is as good.
+const SLACK: usize = 16;
 
 /// For a header that is not installed, fewer matches than this may be chance: `init`, `add`, `version`.
 const MATCHES_OUTSIDE_SYSTEM: usize = 4;
@@ -38,7 +41,9 @@ impl Linker<'_> {
                     tier.iter().filter_map(|(_, path)| Library::open(path)).collect();
                 candidates.sort_by_key(|library| (library.soname.len(), Reverse(library.soname.clone())));
                 candidates.dedup_by(|one, other| one.soname == other.soname);
-                let least = |file: &str| if is_installed(file) { 1 } else { MATCHES_OUTSIDE_SYSTEM };
+                let least = |file: &str| {
+                    if platform::is_installed_header(Path::new(file)) { 1 } else { MATCHES_OUTSIDE_SYSTEM }
+                };
                 chosen.extend(choose(candidates, &mut wanted, least));
             }
         }
@@ -59,27 +64,34 @@ fn wanted(contents: &Contents) -> Wanted<'_> {
     wanted
 }
 
-/// The candidates that are best for some file, the earliest of equals. Those files leave `wanted`.
+/// The candidates that serve some file best. Those files leave `wanted`.
+///
+/// Variants and siblings of a library define nearly the same symbols, and must not be mixed. So among the
+/// nearly best, one that serves a larger file wins, and otherwise the earliest.
 fn choose(
     candidates: Vec<Library>,
     wanted: &mut Wanted,
     least_matches: impl Fn(&str) -> usize,
 ) -> Vec<Library> {
     let symbols: HashSet<&[u8]> = wanted.values().flatten().copied().collect();
-    let mut best: HashMap<&str, (usize, usize)> = HashMap::new();
-    for (position, library) in candidates.iter().enumerate() {
-        let defined: HashSet<_> =
-            library.definitions().into_iter().filter(|name| symbols.contains(name)).collect();
-        for (&file, declared) in wanted.iter() {
-            let matches = declared.intersection(&defined).count();
-            let is_enough = matches * SHARE >= declared.len() && matches >= least_matches(file);
-            if is_enough && best.get(file).is_none_or(|&(_, most)| matches > most) {
-                best.insert(file, (position, matches));
-            }
+    let definitions: Vec<HashSet<_>> = (candidates.iter())
+        .map(|library| library.definitions().into_iter().filter(|name| symbols.contains(name)).collect())
+        .collect();
+    let mut files: Vec<&str> = wanted.keys().copied().collect();
+    files.sort_by_key(|file| Reverse(wanted[file].len()));
+
+    let mut winners = BTreeSet::new();
+    for file in files {
+        let declared = &wanted[file];
+        let matches: Vec<_> =
+            definitions.iter().map(|defined| declared.intersection(defined).count()).collect();
+        let most = matches.iter().copied().max().unwrap_or(0);
+        if most * SHARE >= declared.len() && most >= least_matches(file) {
+            let nearly_best = (0..matches.len()).filter(|&position| matches[position] >= most - most / SLACK);
+            winners.extend(nearly_best.min_by_key(|position| !winners.contains(position)));
+            wanted.remove(file);
         }
     }
-    wanted.retain(|file, _| !best.contains_key(file));
-    let winners: BTreeSet<_> = best.values().map(|&(position, _)| position).collect();
     (candidates.into_iter().enumerate())
         .filter_map(|(position, library)| winners.contains(&position).then_some(library))
         .collect()
@@ -102,8 +114,4 @@ fn dependents_first(mut libraries: Vec<Library>) -> Vec<Library> {
 fn has_development_link(path: &Path) -> bool {
     let stem = path.to_str().and_then(|path| path.rsplit_once(".so."));
     stem.is_some_and(|(stem, _)| Path::new(&format!("{stem}.so")).exists())
-}
-
-fn is_installed(header: &str) -> bool {
-    platform::INCLUDE_FOLDERS.iter().any(|folder| Path::new(header).starts_with(folder))
 }
