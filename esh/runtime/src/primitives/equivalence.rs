@@ -1,0 +1,131 @@
+//! Equivalence and booleans, and the [`EQV`] and [`EQUAL`] methods of the data types.
+//!
+//! `equal?` keeps its own stack. To end on cycles it remembers which objects it has taken to be equal,
+//! but only for a sample of them: each one remembered pays for a few that are not. There are only so many
+//! to remember, so the work stays linear in the size of the data.
+
+use esh_macros::primitive;
+use rustc_hash::FxHashMap;
+
+use super::arguments::chain;
+use crate::dispatch::{EQUAL, EQV};
+use crate::object::{Bytevector, Pair, Text, Vector};
+use crate::{Result, Thread, TypeId, Value};
+
+/// How many parts are compared before anything is remembered. Most comparisons end sooner.
+const INITIAL_CREDIT: isize = 1000;
+
+/// How many parts one remembered object pays for. More is faster on trees and slower on cycles.
+const CREDIT_PER_MERGE: isize = 32;
+
+/// Sets of objects that are taken to be equal, as a union-find forest. A root has no entry.
+#[derive(Default)]
+struct Classes(FxHashMap<Value, Value>);
+
+impl Classes {
+    fn root(&mut self, mut object: Value) -> Value {
+        while let Some(&parent) = self.0.get(&object) {
+            let Some(&grandparent) = self.0.get(&parent) else { return parent };
+            self.0.insert(object, grandparent);
+            object = grandparent;
+        }
+        object
+    }
+
+    /// Joins the sets of two objects; false if they were in one already.
+    fn merge(&mut self, left: Value, right: Value) -> bool {
+        let (left, right) = (self.root(left), self.root(right));
+        left != right && self.0.insert(left, right).is_none()
+    }
+}
+
+impl Thread {
+    /// `equal?`.
+    pub fn is_equal(&mut self, left: Value, right: Value) -> Result<bool> {
+        let (mut pending, mut classes, mut credit) = (Vec::new(), Classes::default(), INITIAL_CREDIT);
+        let mut first = Some((left, right));
+        while let Some((left, right)) = first.take().or_else(|| pending.pop()) {
+            if self.is_eqv(left, right) {
+                continue;
+            }
+            let Some(method) = self.method(left, EQUAL) else { return Ok(false) };
+            let is_remembered = credit <= 0;
+            if is_remembered && !classes.merge(left, right) {
+                continue;
+            }
+            let before = pending.len();
+            if !method(self, left, right, &mut pending)? {
+                return Ok(false);
+            }
+            credit += if is_remembered { CREDIT_PER_MERGE } else { before as isize - pending.len() as isize };
+        }
+        Ok(true)
+    }
+}
+
+/// Whether the two are the same object.
+#[primitive("eq?")]
+fn is_eq(left: Value, right: Value) -> bool {
+    left == right
+}
+
+/// Whether the two are the same object, or the same number with the same exactness.
+#[primitive("eqv?")]
+fn is_eqv(thread: &Thread, left: Value, right: Value) -> bool {
+    thread.is_eqv(left, right)
+}
+
+/// Whether the two have the same content, however deep or circular.
+#[primitive("equal?")]
+fn is_equal(thread: &mut Thread, left: Value, right: Value) -> Result<bool> {
+    thread.is_equal(left, right)
+}
+
+/// Whether `object` is `#f`.
+#[primitive("not")]
+fn not(object: Value) -> bool {
+    !object.is_true()
+}
+
+/// Whether `object` is `#t` or `#f`.
+#[primitive("boolean?")]
+fn is_boolean(object: Value) -> bool {
+    object.is(TypeId::BOOLEAN)
+}
+
+/// Whether the booleans are all the same.
+#[primitive("boolean=?")]
+fn are_same_boolean(first: bool, second: bool, rest: &[Value]) -> Result<bool> {
+    chain(first, second, rest, |left, right| Ok(left == right))
+}
+
+pub(super) fn install(thread: &mut Thread) {
+    // A NaN's sign and payload cannot be seen from Scheme, so they make no difference.
+    thread.define_method(TypeId::FLONUM, EQV, |_, left, right| {
+        let reals = left.as_flonum().zip(right.as_flonum());
+        reals
+            .is_some_and(|(left, right)| left.to_bits() == right.to_bits() || left.is_nan() && right.is_nan())
+    });
+    for id in [TypeId::BIGNUM, TypeId::RATIO] {
+        thread.define_method(id, EQV, |_, left, right| {
+            left.type_id() == right.type_id() && left.as_number() == right.as_number()
+        });
+    }
+    thread.define_method(TypeId::PAIR, EQUAL, |_, left, right, pending| {
+        let (left, Some(right)) = (left.expect::<Pair>()?, right.to::<Pair>()) else { return Ok(false) };
+        pending.extend([(left.cdr(), right.cdr()), (left.car(), right.car())]);
+        Ok(true)
+    });
+    thread.define_method(TypeId::VECTOR, EQUAL, |_, left, right, pending| {
+        let left = left.expect::<Vector>()?.as_slice();
+        let right = right.to().map(Vector::as_slice).filter(|right| right.len() == left.len());
+        Ok(right.map(|right| pending.extend(left.iter().copied().zip(right.iter().copied()).rev())).is_some())
+    });
+    thread.define_method(TypeId::STRING, EQUAL, |thread, left, right, _| {
+        let (left, Some(right)) = (left.expect::<Text>()?, right.to::<Text>()) else { return Ok(false) };
+        Ok(left.length() == right.length() && left.as_str(thread)? == right.as_str(thread)?)
+    });
+    thread.define_method(TypeId::BYTEVECTOR, EQUAL, |_, left, right, _| {
+        Ok(left.to().map(Bytevector::as_slice) == right.to().map(Bytevector::as_slice))
+    });
+}

@@ -1,0 +1,29 @@
+//! The primitives of the language, one topic a module. Those for C are in [`crate::c`].
+
+pub mod accessor;
+mod arguments;
+mod bytevector;
+mod character;
+mod control;
+mod equivalence;
+pub mod host_function;
+mod list;
+mod number;
+mod pair;
+pub mod port;
+mod process;
+pub mod record;
+mod string;
+mod symbol;
+mod vector;
+
+use crate::Thread;
+
+pub(crate) fn install(thread: &mut Thread) {
+    accessor::install(thread);
+    control::install(thread);
+    equivalence::install(thread);
+    host_function::install(thread);
+    port::install(thread);
+    record::install(thread);
+}

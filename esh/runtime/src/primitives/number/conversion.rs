@@ -1,0 +1,146 @@
+//! From one number to another nearby, and between numbers and text.
+
+use dashu_int::IBig;
+use dashu_int::ops::{BitTest, UnsignedAbs};
+use dashu_ratio::RBig;
+use esh_front::Number;
+use esh_macros::primitive;
+
+use super::Numeric::{self, Fixnum, Ratio, Real};
+use super::Rational;
+use super::arithmetic::abs;
+use crate::object::Text;
+use crate::{FromValue, Result, Thread, Value};
+
+/// The exact number that equals this one.
+#[primitive("exact")]
+fn exact(number: Rational) -> Numeric {
+    match number.0 {
+        Real(real) if real.fract() == 0.0 && real.abs() < i64::MAX as f64 => (real as i64).into(),
+        inexact @ Real(_) => inexact.into_ratio().into(),
+        exact => exact,
+    }
+}
+
+/// The double nearest to the number.
+#[primitive("inexact")]
+fn inexact(number: Numeric) -> f64 {
+    number.to_real()
+}
+
+#[inline]
+fn to_integer(number: Numeric, on_real: fn(f64) -> f64, on_ratio: fn(&RBig) -> IBig) -> Numeric {
+    match number {
+        Real(real) => Real(on_real(real)),
+        Ratio(ratio) => on_ratio(&ratio).into(),
+        integer => integer,
+    }
+}
+
+/// The greatest integer that is not above the number.
+#[primitive("floor")]
+fn floor(number: Numeric) -> Numeric {
+    to_integer(number, f64::floor, RBig::floor)
+}
+
+/// The least integer that is not below the number.
+#[primitive("ceiling")]
+fn ceiling(number: Numeric) -> Numeric {
+    to_integer(number, f64::ceil, RBig::ceil)
+}
+
+/// The number without its fraction.
+#[primitive("truncate")]
+fn truncate(number: Numeric) -> Numeric {
+    to_integer(number, f64::trunc, RBig::trunc)
+}
+
+/// The nearest integer, and of two the even one.
+#[primitive("round")]
+fn round(number: Numeric) -> Numeric {
+    to_integer(number, f64::round_ties_even, |ratio| {
+        // dashu takes a tie away from zero.
+        let nearest = ratio.round();
+        if *ratio.denominator() == 2u8.into() && nearest.bit(0) { ratio.trunc() } else { nearest }
+    })
+}
+
+/// The numerator of the number in lowest terms.
+#[primitive("numerator")]
+fn numerator(number: Rational) -> Numeric {
+    let is_inexact = number.0.is_inexact();
+    Numeric::from(number.0.into_ratio().into_parts().0).inexact_if(is_inexact)
+}
+
+/// The denominator of the number in lowest terms, which is positive.
+#[primitive("denominator")]
+fn denominator(number: Rational) -> Numeric {
+    let is_inexact = number.0.is_inexact();
+    Numeric::from(IBig::from(number.0.into_ratio().into_parts().1)).inexact_if(is_inexact)
+}
+
+/// The simplest rational that differs from `number` by no more than `tolerance`.
+#[primitive("rationalize")]
+fn rationalize(number: Numeric, tolerance: Numeric) -> Numeric {
+    let tolerance = abs(tolerance);
+    match (number.is_finite(), tolerance.is_finite()) {
+        (true, true) => {}
+        (false, true) => return number,
+        (true, false) if tolerance == Real(f64::INFINITY) => return Real(0.0),
+        _ => return Real(f64::NAN),
+    }
+    let is_inexact = number.is_inexact() || tolerance.is_inexact();
+    let (middle, margin) = (number.into_ratio(), tolerance.into_ratio());
+    let (low, high) = (&middle - &margin, middle + margin);
+    if low <= RBig::ZERO && RBig::ZERO <= high {
+        return Fixnum(0).inexact_if(is_inexact);
+    }
+    // dashu leaves out the ends of the interval.
+    let complexity = |ratio: &RBig| (ratio.denominator().clone(), ratio.numerator().unsigned_abs());
+    let simplest =
+        [RBig::simplest_in(low.clone(), high.clone()), low, high].into_iter().min_by_key(complexity);
+    Numeric::from(simplest.unwrap_or_default()).inexact_if(is_inexact)
+}
+
+/// The base of a written number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Radix(u8);
+
+impl Radix {
+    const DECIMAL: Self = Self(10);
+}
+
+impl FromValue for Radix {
+    const EXPECTED: &str = "a radix from 2 to 36";
+
+    fn from_value(value: Value) -> Option<Self> {
+        value.to().filter(|radix| (2..=36).contains(radix)).map(Self)
+    }
+}
+
+/// Text that `string->number` turns back into the number. Only decimal has a point, so in another radix an
+/// inexact number is `#i` and a fraction.
+#[primitive("number->string")]
+fn number_to_string(number: Numeric, radix: Option<Radix>) -> String {
+    let radix = radix.unwrap_or(Radix::DECIMAL);
+    match number {
+        Fixnum(integer) if radix == Radix::DECIMAL => integer.to_string(),
+        Real(real) if radix == Radix::DECIMAL || !real.is_finite() => Number::Real(real).to_string(),
+        Real(real) => {
+            let sign = if real.is_sign_negative() { "-" } else { "" };
+            format!("#i{sign}{}", fraction_text(&Real(real.abs()).into_ratio(), radix))
+        }
+        exact => fraction_text(&exact.into_ratio(), radix),
+    }
+}
+
+fn fraction_text(ratio: &RBig, Radix(radix): Radix) -> String {
+    let (above, below) = (ratio.numerator().in_radix(radix), ratio.denominator().in_radix(radix));
+    if ratio.is_int() { above.to_string() } else { format!("{above}/{below}") }
+}
+
+/// The number that `text` spells, or `#f`. A prefix such as `#x` overrides `radix`.
+#[primitive("string->number")]
+fn string_to_number(thread: &mut Thread, text: Text, radix: Option<Radix>) -> Result<Option<Number>> {
+    Ok(Number::parse(text.as_str(thread)?, radix.unwrap_or(Radix::DECIMAL).0.into()))
+}

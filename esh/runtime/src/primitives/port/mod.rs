@@ -1,0 +1,239 @@
+//! Ports: what they are, which ones are current, and closing them.
+//!
+//! A port is a [`Device`] of bytes, used in one direction. Text is UTF-8. A port buffers nothing itself, so
+//! on the standard streams Scheme and C can take turns at any character.
+
+mod device;
+mod input;
+mod open;
+mod output;
+mod stream;
+
+use std::cell::{Cell, RefCell};
+use std::fmt::{self, Write};
+use std::io;
+
+use esh_macros::primitive;
+
+use self::device::Device;
+pub use self::stream::flush_all;
+use self::stream::{Standard, Stream};
+use crate::dispatch::PRINT;
+use crate::object::{Owned, Resident};
+use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Input,
+    Output,
+}
+
+/// What goes through a port.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Content {
+    Text,
+    Bytes,
+    /// The standard ports take both, since a script has no other way to filter binary data.
+    Either,
+}
+
+struct Port {
+    /// A file's path, or what errors should call the port.
+    name: Box<str>,
+    direction: Direction,
+    content: Content,
+    is_open: Cell<bool>,
+    device: RefCell<Device>,
+    /// The line that reading has reached.
+    line: Cell<usize>,
+    /// Whether a byte-order mark would be the first thing read from a stream, and so no part of its text.
+    may_have_mark: Cell<bool>,
+    /// Whether `read` has met `#!fold-case`.
+    folds_case: Cell<bool>,
+}
+
+impl Resident for Port {
+    const TYPE: TypeId = TypeId::PORT;
+    const EXPECTED: &str = "a port";
+}
+
+impl Port {
+    fn new(name: &str, direction: Direction, content: Content, device: Device) -> Self {
+        Self {
+            name: name.into(),
+            direction,
+            content,
+            is_open: Cell::new(true),
+            may_have_mark: Cell::new(matches!(device, Device::Stream(_))),
+            device: RefCell::new(device),
+            line: Cell::new(1),
+            folds_case: Cell::new(false),
+        }
+    }
+
+    fn carries(&self, content: Content) -> bool {
+        self.content == content || self.content == Content::Either || content == Content::Either
+    }
+
+    /// Does something to the device. A failure becomes an error that names the port.
+    #[inline]
+    fn with_device<T>(&self, action: impl FnOnce(&mut Device) -> io::Result<T>) -> Result<T> {
+        action(&mut self.device.borrow_mut())
+            .map_err(|error| Error::system(ErrorKind::System, &self.name, &error))
+    }
+}
+
+/// `object`, if it is a port that can be used in this way.
+fn suitable(object: Value, direction: Direction, content: Content) -> Result<Owned<Port>> {
+    let port = object.to::<Owned<Port>>().filter(|port| port.direction == direction && port.carries(content));
+    port.ok_or_else(|| {
+        let kind = match content {
+            Content::Text => "a textual",
+            Content::Bytes => "a binary",
+            Content::Either => "an",
+        };
+        Error::wrong_type(&format!("{kind} {direction} port"), object)
+    })
+}
+
+/// The open port that an optional argument stands for.
+fn chosen(
+    thread: &mut Thread,
+    port: Option<Value>,
+    direction: Direction,
+    content: Content,
+) -> Result<Owned<Port>> {
+    let port = port.unwrap_or_else(|| match direction {
+        Direction::Input => current_input_port(thread),
+        Direction::Output => current_output_port(thread),
+    });
+    let closed = || Error::new(ErrorKind::General, "the port is closed:").with(port);
+    Some(suitable(port, direction, content)?).filter(|port| port.is_open.get()).ok_or_else(closed)
+}
+
+fn standard_port(thread: &mut Thread, standard: Standard) -> Value {
+    if !thread.roots.standard_ports[standard as usize].is_true() {
+        let (name, direction) = match standard {
+            Standard::Input => ("stdin", Direction::Input),
+            Standard::Output => ("stdout", Direction::Output),
+            Standard::Error => ("stderr", Direction::Output),
+        };
+        let port = Port::new(name, direction, Content::Either, Device::Stream(Stream::Standard(standard)));
+        thread.roots.standard_ports[standard as usize] = thread.own(port).value();
+    }
+    thread.roots.standard_ports[standard as usize]
+}
+
+/// The port that input comes from when none is given. It is a parameter.
+#[primitive("current-input-port")]
+fn current_input_port(thread: &mut Thread) -> Value {
+    thread.binding(CURRENT_INPUT_PORT.value()).unwrap_or_else(|| standard_port(thread, Standard::Input))
+}
+
+/// The port that output goes to when none is given. It is a parameter.
+#[primitive("current-output-port")]
+fn current_output_port(thread: &mut Thread) -> Value {
+    thread.binding(CURRENT_OUTPUT_PORT.value()).unwrap_or_else(|| standard_port(thread, Standard::Output))
+}
+
+/// The port for complaints. It is a parameter.
+#[primitive("current-error-port")]
+fn current_error_port(thread: &mut Thread) -> Value {
+    thread.binding(CURRENT_ERROR_PORT.value()).unwrap_or_else(|| standard_port(thread, Standard::Error))
+}
+
+/// The procedure that checks a new value of `parameter`, if that is one of the current ports.
+pub(super) fn converter(parameter: Value) -> Option<Value> {
+    let converters = [
+        (&CURRENT_INPUT_PORT, &AS_INPUT_PORT),
+        (&CURRENT_OUTPUT_PORT, &AS_OUTPUT_PORT),
+        (&CURRENT_ERROR_PORT, &AS_OUTPUT_PORT),
+    ];
+    converters.into_iter().find(|(current, _)| current.value() == parameter).map(|(_, check)| check.value())
+}
+
+/// `object`, if it can be the current input port.
+#[primitive("%as-input-port")]
+fn as_input_port(object: Value) -> Result<Owned<Port>> {
+    suitable(object, Direction::Input, Content::Either).map_err(|error| error.within("parameterize"))
+}
+
+/// `object`, if it can be the current output or error port.
+#[primitive("%as-output-port")]
+fn as_output_port(object: Value) -> Result<Owned<Port>> {
+    suitable(object, Direction::Output, Content::Either).map_err(|error| error.within("parameterize"))
+}
+
+/// Whether `object` is a port.
+#[primitive("port?")]
+fn is_port(object: Value) -> bool {
+    object.is(TypeId::PORT)
+}
+
+/// Whether `object` is a port to read from.
+#[primitive("input-port?")]
+fn is_input_port(object: Value) -> bool {
+    object.to::<Owned<Port>>().is_some_and(|port| port.direction == Direction::Input)
+}
+
+/// Whether `object` is a port to write to.
+#[primitive("output-port?")]
+fn is_output_port(object: Value) -> bool {
+    object.to::<Owned<Port>>().is_some_and(|port| port.direction == Direction::Output)
+}
+
+/// Whether `object` is a port of characters.
+#[primitive("textual-port?")]
+fn is_textual_port(object: Value) -> bool {
+    object.to::<Owned<Port>>().is_some_and(|port| port.carries(Content::Text))
+}
+
+/// Whether `object` is a port of bytes.
+#[primitive("binary-port?")]
+fn is_binary_port(object: Value) -> bool {
+    object.to::<Owned<Port>>().is_some_and(|port| port.carries(Content::Bytes))
+}
+
+/// Whether the port can still be read from.
+#[primitive("input-port-open?")]
+fn is_input_port_open(port: Owned<Port>) -> bool {
+    port.direction == Direction::Input && port.is_open.get()
+}
+
+/// Whether the port can still be written to.
+#[primitive("output-port-open?")]
+fn is_output_port_open(port: Owned<Port>) -> bool {
+    port.direction == Direction::Output && port.is_open.get()
+}
+
+/// Writes out what the port holds and closes it, unless it is closed. C's standard streams stay open.
+#[primitive("close-port")]
+fn close_port(port: Owned<Port>) -> Result<()> {
+    if port.is_open.replace(false) { port.with_device(Device::close) } else { Ok(()) }
+}
+
+/// Closes an input port.
+#[primitive("close-input-port")]
+fn close_input_port(port: Value) -> Result<()> {
+    close_port(suitable(port, Direction::Input, Content::Either)?)
+}
+
+/// Closes an output port.
+#[primitive("close-output-port")]
+fn close_output_port(port: Value) -> Result<()> {
+    close_port(suitable(port, Direction::Output, Content::Either)?)
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(if *self == Self::Input { "input" } else { "output" })
+    }
+}
+
+pub(super) fn install(thread: &mut Thread) {
+    thread.define_method(TypeId::PORT, PRINT, |printer, value| {
+        let port: Owned<Port> = value.to().ok_or(fmt::Error)?;
+        let binary = if port.content == Content::Bytes { "binary-" } else { "" };
+        write!(printer, "#<{binary}{}-port {}>", port.direction, port.name)
+    });
+}

@@ -1,0 +1,146 @@
+//! Writing to ports. A failure of the device is raised by the call that meets it.
+
+use std::fmt;
+
+use esh_macros::primitive;
+
+use super::device::Device;
+use super::{Content, Direction, Port, chosen};
+use crate::object::{Bytevector, Text};
+use crate::primitives::arguments::part;
+use crate::primitives::string::string_copy;
+use crate::printer::{Labels, Printer, Sharing, Style};
+use crate::{Error, ErrorKind, Result, Thread, Value};
+
+/// Lets `action` write to the port that an optional argument stands for, and counts the memory that this
+/// takes towards the next collection.
+#[inline]
+fn with_output(
+    thread: &mut Thread,
+    port: Option<Value>,
+    content: Content,
+    action: impl FnOnce(&mut Thread, &Port) -> Result<()>,
+) -> Result<()> {
+    let port = chosen(thread, port, Direction::Output, content)?;
+    let capacity = || port.device.borrow().contents().map_or(0, Vec::capacity);
+    let before = capacity();
+    let outcome = action(thread, &port);
+    if capacity() > before {
+        thread.note_external(capacity() - before);
+    }
+    outcome
+}
+
+fn put(thread: &mut Thread, port: Option<Value>, content: Content, bytes: &[u8]) -> Result<()> {
+    with_output(thread, port, content, |_, port| port.with_device(|device| device.write(bytes)))
+}
+
+/// Writes a character.
+#[primitive("write-char")]
+fn write_character(thread: &mut Thread, character: char, port: Option<Value>) -> Result<()> {
+    put(thread, port, Content::Text, character.encode_utf8(&mut [0; 4]).as_bytes())
+}
+
+/// Ends the line.
+#[primitive("newline")]
+fn newline(thread: &mut Thread, port: Option<Value>) -> Result<()> {
+    write_character(thread, '\n', port)
+}
+
+/// Writes the characters of a string from `start` to `end`.
+#[primitive("write-string")]
+fn write_string(
+    thread: &mut Thread,
+    string: Text,
+    port: Option<Value>,
+    start: Option<usize>,
+    end: Option<usize>,
+) -> Result<()> {
+    let text = match start {
+        None => string.as_str(thread)?,
+        Some(_) => &string_copy(thread, string, start, end)?,
+    };
+    put(thread, port, Content::Text, text.as_bytes())
+}
+
+/// Writes a byte.
+#[primitive("write-u8")]
+fn write_byte(thread: &mut Thread, byte: u8, port: Option<Value>) -> Result<()> {
+    put(thread, port, Content::Bytes, &[byte])
+}
+
+/// Writes the bytes of a bytevector from `start` to `end`.
+#[primitive("write-bytevector")]
+fn write_bytevector(
+    thread: &mut Thread,
+    bytevector: Bytevector,
+    port: Option<Value>,
+    start: Option<usize>,
+    end: Option<usize>,
+) -> Result<()> {
+    put(thread, port, Content::Bytes, part(bytevector.as_slice(), start, end)?)
+}
+
+/// Passes what has been written to the port on to the system.
+#[primitive("flush-output-port")]
+fn flush_output_port(thread: &mut Thread, port: Option<Value>) -> Result<()> {
+    chosen(thread, port, Direction::Output, Content::Either)?.with_device(Device::flush)
+}
+
+/// A port as the printer's output. Its errors carry nothing, so the reason for one is kept here.
+struct Sink<'a> {
+    port: &'a Port,
+    failure: Option<Error>,
+}
+
+impl fmt::Write for Sink<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.port.with_device(|device| device.write(text.as_bytes())).map_err(|error| {
+            self.failure = Some(error);
+            fmt::Error
+        })
+    }
+}
+
+fn print(
+    thread: &mut Thread,
+    object: Value,
+    port: Option<Value>,
+    style: Style,
+    labels: Labels,
+) -> Result<()> {
+    with_output(thread, port, Content::Text, |thread, port| {
+        let mut sink = Sink { port, failure: None };
+        let outcome = Printer::new(thread, &mut sink, style, labels).run(object);
+        outcome.map_err(|_| {
+            sink.failure.unwrap_or_else(|| Error::new(ErrorKind::General, "the value cannot be printed"))
+        })
+    })
+}
+
+/// Prints `object` for people: strings and characters stand for themselves. Cycles get labels.
+#[primitive("display")]
+fn display(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<()> {
+    print(thread, object, port, Style::Display, Labels::find(thread, object, Sharing::Cycles))
+}
+
+/// Prints `object` in the syntax of data. Cycles get labels.
+#[primitive("write")]
+fn write(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<()> {
+    print(thread, object, port, Style::Write, Labels::find(thread, object, Sharing::Cycles))
+}
+
+/// Like `write`, with a label for every pair, vector or record that appears more than once.
+#[primitive("write-shared")]
+fn write_shared(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<()> {
+    print(thread, object, port, Style::Write, Labels::find(thread, object, Sharing::All))
+}
+
+/// Like `write`, but with no labels, so that a cycle is an error.
+#[primitive("write-simple")]
+fn write_simple(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<()> {
+    match Labels::find(thread, object, Sharing::Cycles) {
+        labels if labels.is_empty() => print(thread, object, port, Style::Write, labels),
+        _ => Err(Error::wrong_type("data that has no cycle", object)),
+    }
+}

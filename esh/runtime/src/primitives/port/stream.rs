@@ -1,0 +1,201 @@
+//! C's `FILE` streams, which are what the standard ports and file ports read and write.
+//!
+//! Sharing C's buffers keeps Scheme's output and C's in program order, and lets `exit` and `fflush(NULL)`
+//! write out a port that was never closed. A write that fails where no error can be raised is kept for
+//! [`flush_all`] to report.
+
+use std::ffi::{CStr, c_int};
+use std::fs::File;
+use std::os::fd::{AsRawFd, IntoRawFd};
+use std::ptr::{self, NonNull};
+use std::{io, mem};
+
+use libc::FILE;
+use parking_lot::Mutex;
+
+unsafe extern "C" {
+    static mut stdin: *mut FILE;
+    static mut stdout: *mut FILE;
+    static mut stderr: *mut FILE;
+}
+
+/// The first failure that had nobody to go to. Like the streams themselves, it belongs to the process.
+static UNREPORTED: Mutex<Option<io::Error>> = Mutex::new(None);
+
+/// Writes out every stream of the process, C's own included. It also fails if output was lost earlier.
+pub fn flush_all() -> io::Result<()> {
+    // SAFETY: the null pointer stands for all streams.
+    let outcome = check(unsafe { libc::fflush(ptr::null_mut()) });
+    UNREPORTED.lock().take().map_or(outcome, Err)
+}
+
+fn report_later(outcome: io::Result<()>) {
+    if let Err(error) = outcome {
+        UNREPORTED.lock().get_or_insert(error);
+    }
+}
+
+fn check(status: c_int) -> io::Result<()> {
+    if status == libc::EOF { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// One of the standard streams, numbered as its descriptor is.
+#[derive(Clone, Copy)]
+pub(super) enum Standard {
+    Input,
+    Output,
+    Error,
+}
+
+/// An open stream.
+pub(super) enum Stream {
+    /// Whichever stream C's variable names at the time. It is never closed from here.
+    Standard(Standard),
+    /// A stream that nothing else refers to.
+    File(NonNull<FILE>),
+}
+
+impl Stream {
+    /// A stream that takes over `file`, whose access `mode` must allow.
+    pub(super) fn of(file: File, mode: &CStr) -> io::Result<Self> {
+        // SAFETY: the descriptor is open, and the mode ends in a NUL.
+        let stream = NonNull::new(unsafe { libc::fdopen(file.as_raw_fd(), mode.as_ptr()) });
+        let stream = stream.ok_or_else(io::Error::last_os_error)?;
+        let _owned_by_stream = file.into_raw_fd();
+        Ok(Self::File(stream))
+    }
+
+    #[inline]
+    fn raw(&self) -> *mut FILE {
+        // SAFETY: libc sets these variables before `main`, and they are only read here.
+        unsafe {
+            match self {
+                Self::Standard(Standard::Input) => stdin,
+                Self::Standard(Standard::Output) => stdout,
+                Self::Standard(Standard::Error) => stderr,
+                Self::File(file) => file.as_ptr(),
+            }
+        }
+    }
+
+    /// Takes the next byte, unless the stream has ended.
+    #[inline]
+    pub(super) fn next_byte(&mut self) -> io::Result<Option<u8>> {
+        self.prepare_to_read(1);
+        loop {
+            // SAFETY: the stream is open.
+            if let Ok(byte) = u8::try_from(unsafe { libc::fgetc(self.raw()) }) {
+                return Ok(Some(byte));
+            }
+            match self.check_end() {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                outcome => return outcome.map(|()| None),
+            }
+        }
+    }
+
+    /// Gives back the byte that was read last. glibc takes back any number, though ISO C promises one.
+    pub(super) fn unread(&mut self, byte: u8) -> io::Result<()> {
+        // SAFETY: the stream is open.
+        check(unsafe { libc::ungetc(byte.into(), self.raw()) })
+    }
+
+    /// Whether reading a byte would not wait.
+    pub(super) fn is_ready(&self) -> bool {
+        // SAFETY: the stream is open, and `poll` gets one request.
+        unsafe {
+            let mut request = libc::pollfd { fd: libc::fileno(self.raw()), events: libc::POLLIN, revents: 0 };
+            self.buffered_bytes() > 0 || libc::feof(self.raw()) != 0 || libc::poll(&mut request, 1, 0) > 0
+        }
+    }
+
+    /// Writes all of `bytes`.
+    pub(super) fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if let Self::Standard(Standard::Error) = self {
+            report_later(Self::Standard(Standard::Output).flush());
+        }
+        // SAFETY: the stream is open, and the slice has so many bytes.
+        let written = unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), self.raw()) };
+        if written < bytes.len() { Err(io::Error::last_os_error()) } else { Ok(()) }
+    }
+
+    /// Passes what has been written on to the system.
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        // SAFETY: the stream is open.
+        check(unsafe { libc::fflush(self.raw()) })
+    }
+
+    /// Closes a file, and flushes a standard stream.
+    pub(super) fn close(self) -> io::Result<()> {
+        match &mut *mem::ManuallyDrop::new(self) {
+            Self::Standard(Standard::Input) => Ok(()),
+            standard @ Self::Standard(_) => standard.flush(),
+            // SAFETY: the stream is open, and its only owner ends here without being dropped.
+            Self::File(file) => check(unsafe { libc::fclose(file.as_ptr()) }),
+        }
+    }
+
+    /// Shows a prompt before standard input may wait. Flushing at every read would slow a filter down.
+    #[inline]
+    fn prepare_to_read(&self, bytes: usize) {
+        if matches!(self, Self::Standard(Standard::Input)) && self.buffered_bytes() < bytes {
+            report_later(Self::Standard(Standard::Output).flush());
+        }
+    }
+
+    /// Tells, after a read that gave nothing, the end of the stream from a failure.
+    fn check_end(&mut self) -> io::Result<()> {
+        let error = io::Error::last_os_error();
+        // SAFETY: the stream is open.
+        unsafe {
+            if libc::feof(self.raw()) != 0 {
+                return Ok(());
+            }
+            libc::clearerr(self.raw());
+        }
+        Err(error)
+    }
+
+    /// How many bytes can be read without a system call. No function tells that, but the start of glibc's
+    /// `struct _IO_FILE` is public and fixed, since `getc_unlocked` is compiled into programs.
+    #[inline]
+    fn buffered_bytes(&self) -> usize {
+        #[repr(C)]
+        struct Head {
+            flags: c_int,
+            read_position: usize,
+            read_end: usize,
+            other_bounds: [usize; 6],
+            saved_position: usize,
+            backup_start: usize,
+            saved_end: usize,
+        }
+        /// The flag for reading bytes that were given back, while the buffer proper is set aside.
+        const IN_BACKUP: c_int = 0x100;
+
+        // SAFETY: the stream is open, and starts with these fields.
+        let head = unsafe { self.raw().cast::<Head>().read() };
+        let set_aside =
+            if head.flags & IN_BACKUP == 0 { 0 } else { head.saved_end.saturating_sub(head.saved_position) };
+        head.read_end.saturating_sub(head.read_position) + set_aside
+    }
+}
+
+impl io::Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.prepare_to_read(buffer.len());
+        // SAFETY: the stream is open, and the slice has room for so many bytes.
+        match unsafe { libc::fread(buffer.as_mut_ptr().cast(), 1, buffer.len(), self.raw()) } {
+            0 if !buffer.is_empty() => self.check_end().map(|()| 0),
+            count => Ok(count),
+        }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if let Self::File(file) = *self {
+            report_later(Self::File(file).close());
+        }
+    }
+}

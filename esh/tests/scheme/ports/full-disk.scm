@@ -1,0 +1,13 @@
+;; A write that fails is an error, whichever call finds out.
+(include "report.inc")
+
+(define (full)
+  (let ((port (open-output-file "/dev/full")))
+    (display "text" port)
+    port))
+(fails (flush-output-port (full)))
+;> flush-output-port: /dev/full: No space left on device (os error 28)
+(fails (close-port (full)))
+;> close-port: /dev/full: No space left on device (os error 28)
+(fails (write-string (make-string 100000) (full)))
+;> write-string: /dev/full: No space left on device (os error 28)
