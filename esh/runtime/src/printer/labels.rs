@@ -5,7 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::object::{Pair, Values, Vector};
+use crate::condition::Condition;
+use crate::object::{Owned, Pair, Values, Vector};
 use crate::{Thread, Value};
 
 /// Which objects get labels.
@@ -99,6 +100,9 @@ impl Labels {
 fn part(thread: &Thread, object: Value, position: usize) -> Option<Value> {
     if let Some(pair) = object.to::<Pair>() {
         return [pair.car(), pair.cdr()].get(position).copied();
+    }
+    if let Some(condition) = object.to::<Owned<Condition>>() {
+        return [condition.message, condition.irritants].get(position).copied();
     }
     let elements = object.to().map(Vector::as_slice).or_else(|| object.to().map(Values::as_slice));
     elements.or_else(|| thread.record_fields(object))?.get(position).copied()

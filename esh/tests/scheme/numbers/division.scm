@@ -16,6 +16,8 @@
 ;> 0 0 4 6.0 0.0 32
 (show (lcm) (lcm 32 -36) (lcm 4 6.0) (lcm 0 5) (lcm 5 0 0) (lcm (expt 2 64) 3))
 ;> 1 288 12.0 0 0 55340232221128654848
+(show (gcd 0.0 (expt 10 400) 0) (gcd 0.0 (expt 10 400) 15) (lcm 1.0 (expt 10 400) 0))
+;> +inf.0 5.0 0.0
 (fails (modulo 1 0))
 ;> modulo: division by zero
 (fails (quotient (expt 2 100) 0.0))

@@ -17,6 +17,12 @@
 ;> (#t #t #t #t)
 (show (string-length (written (nested 1000 make-box 0))))
 ;> 16001
-(define deep (nested 1000000 list '()))
-(show (string-length (written deep)) (equal? (list deep) (list (list (car deep)))))
+;; Rewiring one list allocates nothing, which keeps this quick when the collector is under stress.
+(define (deep depth)
+  (let ((pairs (make-list depth)))
+    (do ((pair pairs (car pair)))
+        ((null? pair) pairs)
+      (set-car! pair (cdr pair))
+      (set-cdr! pair '()))))
+(show (string-length (written (deep 1000000))) (equal? (deep 1000000) (deep 1000000)))
 ;> 2000002 #t

@@ -15,6 +15,10 @@
 (set-node-next! loop (list loop))
 (show loop)
 ;> #0=#<node next: (#0#)>
+(define problem (guard (problem (#t problem)) (error "about" 'itself)))
+(set-car! (error-object-irritants problem) problem)
+(show problem)
+;> #0=#<error "about" (#0#)>
 (define shared (list 'x))
 (show (list shared shared))
 ;> ((x) (x))

@@ -14,7 +14,7 @@ use crate::{FromValue, Result, Thread, Value};
 
 /// The exact number that equals this one.
 #[primitive("exact")]
-fn exact(number: Rational) -> Numeric {
+pub(super) fn exact(number: Rational) -> Numeric {
     match number.0 {
         Real(real) if real.fract() == 0.0 && real.abs() < i64::MAX as f64 => (real as i64).into(),
         inexact @ Real(_) => inexact.into_ratio().into(),

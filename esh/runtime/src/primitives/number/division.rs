@@ -1,14 +1,13 @@
 //! Division of integers, exact or not, and their common divisors and multiples.
 
-use std::ops::Rem;
-
 use dashu_int::IBig;
 use dashu_int::ops::{DivRem, Gcd};
 use esh_macros::primitive;
 
 use super::Numeric::{self, Fixnum, Real};
 use super::arithmetic::abs;
-use super::{Integer, division_by_zero};
+use super::conversion::exact;
+use super::{Integer, Rational, division_by_zero};
 use crate::primitives::arguments::each;
 use crate::{Result, Value};
 
@@ -77,40 +76,43 @@ halves! {
     modulo = "modulo", floor_divide.1;
 }
 
-fn euclid<T: Copy + Default + PartialEq + Rem<Output = T>>(mut left: T, mut right: T) -> T {
-    while right != T::default() {
-        (left, right) = (right, left % right);
-    }
-    left
+/// Combines integers exactly, and makes only the result inexact if any of them is.
+fn combine(
+    integers: &[Value],
+    identity: i64,
+    step: fn(Numeric, Numeric) -> Result<Numeric>,
+) -> Result<Numeric> {
+    let mut is_inexact = false;
+    let result = each::<Integer>(integers).try_fold(Fixnum(identity), |result, next| {
+        let Integer(next) = next?;
+        is_inexact |= next.is_inexact();
+        step(result, abs(exact(Rational(next))))
+    });
+    Ok(result?.inexact_if(is_inexact))
 }
 
+/// The greatest common divisor of two exact integers that are not negative.
 fn common_divisor(left: Numeric, right: Numeric) -> Numeric {
-    if let (Fixnum(left), Fixnum(right)) = (&left, &right) {
-        return euclid(*left, *right).abs().into();
+    let (&Fixnum(mut left), &Fixnum(mut right)) = (&left, &right) else {
+        return IBig::from(left.into_integer().gcd(right.into_integer())).into();
+    };
+    while right != 0 {
+        (left, right) = (right, left % right);
     }
-    // This takes two zeros too, which dashu does not.
-    if let Some((left, right)) = as_small_reals(&left, &right) {
-        return Real(euclid(left, right).abs());
-    }
-    let is_inexact = left.is_inexact() || right.is_inexact();
-    Numeric::from(IBig::from(left.into_integer().gcd(right.into_integer()))).inexact_if(is_inexact)
+    Fixnum(left)
 }
 
 /// The greatest common divisor of the integers.
 #[primitive("gcd")]
 fn gcd(integers: &[Value]) -> Result<Numeric> {
-    each::<Integer>(integers).try_fold(Fixnum(0), |divisor, next| Ok(common_divisor(divisor, next?.0)))
+    combine(integers, 0, |left, right| Ok(common_divisor(left, right)))
 }
 
 /// The least common multiple of the integers.
 #[primitive("lcm")]
 fn lcm(integers: &[Value]) -> Result<Numeric> {
-    each::<Integer>(integers).try_fold(Fixnum(1), |multiple, next| {
-        let next = abs(next?.0);
-        if next.is_zero() {
-            return Ok(next.inexact_if(multiple.is_inexact()));
-        }
-        let divisor = common_divisor(multiple.clone(), next.clone());
-        multiple.times(next.over(divisor)?)
+    combine(integers, 1, |left, right| match common_divisor(left.clone(), right.clone()) {
+        Fixnum(0) => Ok(Fixnum(0)),
+        divisor => left.times(right.over(divisor)?),
     })
 }
