@@ -50,6 +50,8 @@ pub struct HeaderRequest {
     pub header: String,
     /// The values of `#:link`.
     pub links: Vec<String>,
+    /// The folders to look for those in, which only a command line can give.
+    pub library_folders: Vec<PathBuf>,
     /// The values of `#:pkg`.
     pub packages: Vec<String>,
     /// The values of `#:flags`.

@@ -1,1 +1,109 @@
 //! The attribute that declares a primitive of esh.
+
+use proc_macro::TokenStream;
+use proc_macro2::TokenStream as Tokens;
+use quote::{format_ident, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::{Expr, FnArg, Ident, ItemFn, LitStr, Meta, Token, Type, parse_macro_input};
+
+/// Makes a typed Rust function a Scheme primitive: `#[primitive("car", setter = "set-car!")]`.
+///
+/// The function may take the thread first. Its other parameters are, in this order, required ones,
+/// `Option`s, and one `&[Value]` for the rest. Arity, argument checks and help text derive from that.
+/// The descriptor is a static with the function's name in capitals.
+#[proc_macro_attribute]
+pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
+    let Declaration { name, setter } = parse_macro_input!(attribute);
+    let function: ItemFn = parse_macro_input!(item);
+    let rust_name = &function.sig.ident;
+    let descriptor = format_ident!("{}", rust_name.to_string().to_uppercase());
+    let documentation = function.attrs.iter().filter_map(documentation_line);
+    let setter = setter.map_or(quote!(None), |setter| quote!(Some(#setter)));
+
+    let (mut required, mut optional, mut rest) = (0usize, 0usize, false);
+    let mut arguments: Vec<Tokens> = Vec::new();
+    for input in &function.sig.inputs {
+        let position = required + optional;
+        arguments.push(match role(input) {
+            Role::Thread => quote!(thread),
+            Role::Required => {
+                required += 1;
+                quote!(crate::convert::argument(arguments, #position)?)
+            }
+            Role::Optional => {
+                optional += 1;
+                quote!(crate::convert::optional_argument(arguments, #position)?)
+            }
+            Role::Rest => {
+                rest = true;
+                quote!(arguments.get(#position..).unwrap_or_default())
+            }
+        });
+    }
+
+    quote! {
+        #function
+
+        #[doc = concat!("The descriptor of `", #name, "`.")]
+        pub static #descriptor: crate::Primitive = crate::Primitive {
+            name: #name,
+            documentation: concat!(#(#documentation, "\n"),*),
+            arity: crate::Arity { required: #required, optional: #optional, rest: #rest },
+            setter: #setter,
+            function: |thread, arguments| {
+                let result = #rust_name(#(#arguments),*);
+                crate::IntoValue::into_value(result, thread)
+            },
+        };
+
+        const _: () = {
+            #[linkme::distributed_slice(crate::primitive::PRIMITIVES)]
+            static ENTRY: &crate::Primitive = &#descriptor;
+        };
+    }
+    .into()
+}
+
+struct Declaration {
+    name: LitStr,
+    setter: Option<LitStr>,
+}
+
+impl Parse for Declaration {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let name = input.parse()?;
+        if input.parse::<Option<Token![,]>>()?.is_none() {
+            return Ok(Self { name, setter: None });
+        }
+        let key: Ident = input.parse()?;
+        if key != "setter" {
+            return Err(syn::Error::new(key.span(), "the only option is `setter`"));
+        }
+        input.parse::<Token![=]>()?;
+        Ok(Self { name, setter: Some(input.parse()?) })
+    }
+}
+
+enum Role {
+    Thread,
+    Required,
+    Optional,
+    Rest,
+}
+
+fn role(input: &FnArg) -> Role {
+    let FnArg::Typed(parameter) = input else { return Role::Thread };
+    match &*parameter.ty {
+        Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_)) => Role::Rest,
+        Type::Reference(reference) if reference.lifetime.is_none() => Role::Thread,
+        Type::Path(path) if path.path.segments[0].ident == "Option" => Role::Optional,
+        _ => Role::Required,
+    }
+}
+
+fn documentation_line(attribute: &syn::Attribute) -> Option<&Expr> {
+    match &attribute.meta {
+        Meta::NameValue(pair) if pair.path.is_ident("doc") => Some(&pair.value),
+        _ => None,
+    }
+}

@@ -1,1 +1,30 @@
-//! The values, interpreter, primitives and C calls of esh.
+//! The runtime of esh: values, dispatch, the interpreter, primitives, and C data and calls.
+//!
+//! This crate is the ground that the native back end and the `esh` crate stand on, and is not for hosts:
+//! a [`Value`] is a bare word whose rules, given in [`value`], the compiler cannot check.
+
+pub mod c;
+pub mod code;
+pub mod condition;
+mod convert;
+pub mod dispatch;
+pub mod engine;
+mod error;
+mod host;
+mod memory;
+pub mod object;
+mod primitive;
+pub mod primitives;
+pub mod printer;
+mod runtime;
+mod thread;
+pub mod value;
+
+pub use convert::{FromValue, IntoValue};
+pub use dispatch::TypeId;
+pub use error::{Error, ErrorKind, Result};
+pub use host::{Host, Library};
+pub use primitive::{Arity, Primitive};
+pub use runtime::{Options, Runtime};
+pub use thread::Thread;
+pub use value::Value;

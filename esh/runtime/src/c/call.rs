@@ -1,0 +1,237 @@
+//! Calls into C through libffi.
+//!
+//! The plan has already put each argument in its registers or stack words, so libffi is told only of
+//! integers and doubles, in the order that makes it load exactly those.
+
+use std::ffi::c_void;
+use std::{hint, iter, mem, ptr};
+
+use esh_glue::Scalar;
+use libffi::middle::{Cif, Type as Ffi};
+use smallvec::SmallVec;
+
+use super::abi::{INTEGER_REGISTERS, Passing, Register, Return, Usage, WORD_BYTES};
+use super::place::Place;
+use super::x86_64::Registers;
+use super::{Address, Function, Kind, Parameter, Type};
+use crate::object::{slots, view};
+use crate::{Arity, Error, ErrorKind, Result, Thread, TypeId, Value};
+
+view!(
+    /// What `c-by-value` gives: a pointer whose object is to be passed to `...` in its place.
+    ByValue, C_BY_VALUE, "an argument by value"
+);
+slots!(ByValue {
+    0 POINTER: pointer;
+});
+
+/// The arguments of one call, in their places.
+#[derive(Default)]
+pub(super) struct Arguments {
+    registers: Registers,
+    stack: SmallVec<[u64; 16]>,
+    /// The objects that stand in for `&out`.
+    outputs: SmallVec<[Place; 2]>,
+}
+
+impl Arguments {
+    /// The addresses and other words that go in integer registers.
+    pub(super) fn integers(&self) -> &[u64] {
+        &self.registers.integers
+    }
+
+    fn put(&mut self, passing: Passing, bytes: &[u8]) {
+        let words = bytes.chunks(WORD_BYTES).map(|chunk| {
+            let mut word = [0; WORD_BYTES];
+            word[..chunk.len()].copy_from_slice(chunk);
+            u64::from_le_bytes(word)
+        });
+        match passing {
+            Passing::Registers(registers) => {
+                iter::zip(registers, words).for_each(|(register, word)| register.into_iter().for_each(|register| *self.registers.at(register) = word));
+            }
+            Passing::Stack(start) => {
+                self.stack.resize(start, 0);
+                self.stack.extend(words);
+            }
+        }
+    }
+
+    /// Puts an argument that is not an aggregate. An integer fills its whole register.
+    #[inline]
+    fn put_scalar(&mut self, passing: Passing, ty: Type, bits: u128) {
+        match passing {
+            Passing::Registers([Some(register), None]) => *self.registers.at(register) = bits as u64,
+            _ => self.put(passing, &bits.to_le_bytes()[..ty.size().unwrap_or(0).max(WORD_BYTES)]),
+        }
+    }
+}
+
+/// The call method of function pointers.
+pub(super) fn call_pointer(thread: &mut Thread, callee: Value, values: &[Value]) -> Result<Value> {
+    let pointer = thread.dereference(callee)?;
+    let Kind::Function(function) = pointer.pointee.kind else { return Err(Error::wrong_type("a function pointer", callee)) };
+    let result = thread.call_c(callee, pointer.address, &function, values, |_, _| {});
+    result.map_err(|error| error.within(thread.type_name(callee)))
+}
+
+impl Thread {
+    /// Calls the C function at `address`. `after` sees the arguments when it has returned.
+    pub(super) fn call_c(&mut self, callee: Value, address: Address, function: &Function, values: &[Value], after: impl FnOnce(&mut Self, &Arguments)) -> Result<Value> {
+        Arity::new(function.parameters.len(), function.variadic).check(values.len())?;
+        let plan = function.plan()?;
+        let mut arguments = Arguments::default();
+        let mut usage = plan.usage;
+        for (position, &value) in values.iter().enumerate() {
+            let parameter = function.parameters.get(position);
+            let outcome = match parameter {
+                Some(parameter) => self.pass(&mut arguments, parameter, plan.parameters[position], value),
+                None => self.pass_variadic(&mut arguments, &mut usage, value),
+            };
+            outcome.map_err(|error| match parameter.and_then(|parameter| parameter.name.as_ref()) {
+                Some(name) => error.about(format_args!("argument {} ({name})", position + 1)),
+                None => error.about(format_args!("argument {}", position + 1)),
+            })?;
+        }
+        let in_memory = (plan.result == Return::Memory).then(|| self.allocate_c(self.runtime().c_types.unqualified(function.result), 1)).transpose()?;
+        if let Some(result) = in_memory {
+            arguments.registers.integers[0] = result.address as u64;
+        }
+
+        let variadic_interface = (values.len() > function.parameters.len()).then(|| interface(usage, plan.result));
+        let interface = variadic_interface.as_ref().unwrap_or_else(|| plan.interface.get_or_init(|| interface(usage, plan.result)));
+        let returned = self.cross(callee, address, interface, &arguments, usage);
+        after(self, &arguments);
+        if self.roots.unwinding.is_true() {
+            return Err(Error::unwind());
+        }
+
+        let result = match (in_memory, plan.result) {
+            (Some(result), _) => Some(self.pack(result)?),
+            _ if function.result.kind == Kind::Void => None,
+            (_, result) => {
+                // libffi packs the registers together, so put back a first word that is all padding.
+                let words = if matches!(result, Return::Registers([None, _])) { [0, returned[0]] } else { returned };
+                // SAFETY: the words hold the result, which is at most that large.
+                Some(unsafe { self.load_copy(function.result, words.as_ptr() as Address) }?)
+            }
+        };
+        if arguments.outputs.is_empty() {
+            return Ok(result.unwrap_or(Value::UNSPECIFIED));
+        }
+        let outputs = arguments.outputs.iter().map(|output| output.load(self));
+        let results: Vec<Value> = result.map(Ok).into_iter().chain(outputs).collect::<Result<_>>()?;
+        self.values(&results)
+    }
+
+    fn cross(&mut self, callee: Value, address: Address, interface: &Cif, arguments: &Arguments, usage: Usage) -> [u64; 2] {
+        #[repr(align(16))]
+        struct Aligned([u64; 2]);
+        let Arguments { registers, stack, .. } = arguments;
+        let words = registers.integers[..integer_count(usage)].iter().chain(&registers.sses[..usage.sses]).chain(stack);
+        let mut pointers: SmallVec<[*mut c_void; 16]> = words.map(|word| ptr::from_ref(word).cast_mut().cast()).collect();
+        let mut returned = Aligned([0; 2]);
+        let outer = mem::replace(&mut self.boundary.function, callee);
+        // A callback reaches this thread by its address, which the optimizer must know.
+        let thread = hint::black_box(self);
+        thread.boundary.leave_scheme();
+        // SAFETY: the header says that a function of this signature is at `address`, the interface has one
+        // type for each pointer, and no result is over 16 bytes.
+        unsafe {
+            let function = mem::transmute::<Address, Option<unsafe extern "C" fn()>>(address);
+            libffi::raw::ffi_call(interface.as_raw_ptr(), function, (&raw mut returned).cast(), pointers.as_mut_ptr());
+        }
+        thread.boundary.enter_scheme();
+        thread.boundary.function = outer;
+        returned.0
+    }
+
+    #[inline]
+    fn pass(&mut self, arguments: &mut Arguments, parameter: &Parameter, passing: Passing, value: Value) -> Result<()> {
+        let bits = match parameter.ty.kind {
+            Kind::Record(_) => return self.pass_object(arguments, parameter.ty, passing, self.record_address(parameter.ty, value)?),
+            Kind::Pointer(pointee) if value == Value::OUT => {
+                let output = self.output(pointee, parameter.bound)?;
+                arguments.outputs.push(output);
+                self.hand_over(output.address) as u128
+            }
+            _ => self.argument_bits(parameter, value)?,
+        };
+        arguments.put_scalar(passing, parameter.ty, bits);
+        Ok(())
+    }
+
+    /// The bits of an argument that is a number or a pointer.
+    #[inline]
+    pub(super) fn argument_bits(&mut self, parameter: &Parameter, value: Value) -> Result<u128> {
+        match self.scalar_bits(parameter.ty, value)? {
+            0 if parameter.nonnull && matches!(parameter.ty.kind, Kind::Pointer(_)) => {
+                Err(Error::wrong_type(&format!("{} that is not NULL", parameter.ty), value))
+            }
+            bits => Ok(bits),
+        }
+    }
+
+    fn pass_object(&self, arguments: &mut Arguments, ty: Type, passing: Passing, address: Address) -> Result<()> {
+        // SAFETY: the address is that of an object of this type, within its pointer's bounds.
+        arguments.put(passing, unsafe { std::slice::from_raw_parts(address as *const u8, ty.known_size()?) });
+        Ok(())
+    }
+
+    /// A fresh object for `&out`.
+    fn output(&mut self, pointee: Type, bound: Option<usize>) -> Result<Place> {
+        let types = &self.runtime().c_types;
+        if pointee.size().is_none() || pointee.is_byte() && bound.is_none() {
+            let message = format!("&out cannot tell how much room {} needs; pass a bytevector or a c-array", pointee.declare("*"));
+            return Err(Error::new(ErrorKind::Type, message));
+        }
+        let pointee = types.unqualified(pointee);
+        self.allocate_c(bound.map_or(pointee, |length| types.plain(Kind::Array(pointee, Some(length)))), 1)?.element(0)
+    }
+
+    /// Passes an argument to `...`, as the type that its value suggests.
+    fn pass_variadic(&mut self, arguments: &mut Arguments, usage: &mut Usage, value: Value) -> Result<()> {
+        let types = &self.runtime().c_types;
+        let scalar = |scalar: Scalar| types.plain(Kind::Scalar(scalar));
+        let ty = match value.type_id() {
+            TypeId::FIXNUM | TypeId::CHAR => scalar(Scalar::Long),
+            TypeId::BIGNUM => scalar(if value.to::<i64>().is_some() { Scalar::Long } else { Scalar::UnsignedLong }),
+            TypeId::FLONUM | TypeId::RATIO => scalar(Scalar::Double),
+            TypeId::STRING => types.plain(Kind::Pointer(scalar(Scalar::Char))),
+            TypeId::OUT => return Err(Error::new(ErrorKind::Type, "&out cannot tell what ... expects; pass a c-new object")),
+            TypeId::C_BY_VALUE => {
+                let place = self.dereference(value.expect::<ByValue>()?.pointer())?.element(0)?;
+                // C promotes what is narrower than `int` or `double`, which loading it does too.
+                if matches!(place.ty.kind, Kind::Scalar(_)) && place.ty.size() < Some(WORD_BYTES) {
+                    let promoted = place.load(self)?;
+                    return self.pass_variadic(arguments, usage, promoted.to().map_or(promoted, |truth: bool| Value::fixnum(truth.into())));
+                }
+                return self.pass_object(arguments, place.ty, usage.pass(place.ty)?, place.address);
+            }
+            _ => types.plain(Kind::Pointer(types.plain(Kind::Void))),
+        };
+        let bits = self.scalar_bits(ty, value)?;
+        arguments.put_scalar(usage.pass(ty)?, ty, bits);
+        Ok(())
+    }
+}
+
+/// How many integers come first. Later ones go on the stack only when the registers are all taken.
+fn integer_count(usage: Usage) -> usize {
+    if usage.stack_words > 0 { INTEGER_REGISTERS } else { usage.integers }
+}
+
+/// The description for libffi. On this ABI it also serves a variadic function, as `%al` is always set.
+fn interface(usage: Usage, result: Return) -> Cif {
+    let integers = |count: usize| iter::repeat_with(Ffi::u64).take(count);
+    let doubles = iter::repeat_with(Ffi::f64).take(usage.sses);
+    let parameters: Vec<Ffi> = integers(integer_count(usage)).chain(doubles).chain(integers(usage.stack_words)).collect();
+    let of = |register: Register| if matches!(register, Register::Integer(_)) { Ffi::u64() } else { Ffi::f64() };
+    let result = match result {
+        Return::Registers([None, None]) | Return::Memory => Ffi::void(),
+        Return::Registers([Some(only), None] | [None, Some(only)]) => of(only),
+        Return::Registers([Some(first), Some(second)]) => Ffi::structure([of(first), of(second)]),
+        Return::X87 => Ffi::longdouble(),
+    };
+    Cif::new(parameters, result)
+}

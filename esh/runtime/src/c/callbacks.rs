@@ -1,0 +1,151 @@
+//! The table of callbacks, and how long each lives: until a full collection finds its trampoline's address
+//! neither in Scheme nor in C.
+
+use std::ptr;
+
+use esh_gc::{Depth, Marker};
+use rustc_hash::FxHashMap;
+
+use super::trampoline::Trampolines;
+use super::{Address, Function, Interned};
+use crate::{Error, ErrorKind, Result, Runtime, Thread, Value};
+
+/// A procedure that C can call.
+#[derive(Clone, Copy)]
+pub(super) struct Callback {
+    pub procedure: Value,
+    pub function: Interned<Function>,
+    /// What C gets if the procedure does not return; zero if this is absent.
+    pub on_error: Option<Value>,
+    pub thread: *mut Thread,
+    pub trampoline: Address,
+}
+
+impl Callback {
+    fn key(&self) -> Key {
+        (self.procedure, self.function, self.on_error)
+    }
+
+    fn mark(&self, marker: &mut Marker) {
+        self.on_error.into_iter().chain([self.procedure]).for_each(|value| marker.mark_word(value.bits() as usize));
+    }
+}
+
+type Key = (Value, Interned<Function>, Option<Value>);
+
+struct Entry {
+    /// Boxed, since the trampoline's slot holds its address.
+    callback: Box<Callback>,
+    /// When it was made, if it has been asked for only once.
+    only_use: Option<u64>,
+    is_permanent: bool,
+    is_reached: bool,
+}
+
+/// The callbacks of a runtime. A procedure has one for each signature, so C can compare their addresses.
+#[derive(Default)]
+pub(crate) struct Callbacks {
+    trampolines: Option<Trampolines>,
+    by_address: FxHashMap<Address, Entry>,
+    by_key: FxHashMap<Key, Address>,
+    serial: u64,
+}
+
+impl Callbacks {
+    /// About what a callback takes outside the heap, with its trampoline and its entries in the tables.
+    const BYTES_EACH: usize = 256;
+
+    pub(super) fn get(&self, trampoline: Address) -> Option<Callback> {
+        self.by_address.get(&trampoline).map(|entry| *entry.callback)
+    }
+
+    /// A number that no callback made so far has reached.
+    pub(super) fn serial(&self) -> u64 {
+        self.serial
+    }
+
+    /// Frees the callback at `address`, if it was made for one call that began at `serial`.
+    pub(super) fn release_if_only_used_since(&mut self, address: Address, serial: u64) {
+        if self.by_address.get(&address).is_some_and(|entry| entry.only_use >= Some(serial)) {
+            self.release(address);
+        }
+    }
+
+    fn release(&mut self, address: Address) {
+        if let (Some(entry), Some(trampolines)) = (self.by_address.remove(&address), &mut self.trampolines) {
+            self.by_key.remove(&entry.callback.key());
+            trampolines.free(address);
+        }
+    }
+
+    /// Marks the callbacks that this collection cannot free. It must come before all other marking.
+    pub(crate) fn mark_roots(&mut self, marker: &mut Marker, is_pinned: impl Fn(Value) -> bool) {
+        let is_full = marker.depth() == Depth::Full;
+        if let Some(trampolines) = self.trampolines.as_ref().filter(|_| is_full && !self.by_address.is_empty()) {
+            marker.watch(trampolines.range());
+        }
+        for entry in self.by_address.values_mut() {
+            entry.is_reached = !is_full || entry.is_permanent || is_pinned(entry.callback.procedure);
+            if entry.is_reached {
+                entry.callback.mark(marker);
+            }
+        }
+    }
+
+    /// Finishes marking, through each callback whose address turns up, and frees the others.
+    pub(crate) fn finish_marking(&mut self, marker: &mut Marker) {
+        loop {
+            marker.finish();
+            let seen = marker.take_watched();
+            if seen.is_empty() {
+                break;
+            }
+            for address in seen {
+                if let Some(entry) = self.by_address.get_mut(&address).filter(|entry| !entry.is_reached) {
+                    entry.is_reached = true;
+                    entry.callback.mark(marker);
+                }
+            }
+        }
+        let dead: Vec<Address> = self.by_address.iter().filter(|(_, entry)| !entry.is_reached).map(|(&address, _)| address).collect();
+        dead.into_iter().for_each(|address| self.release(address));
+    }
+}
+
+impl Runtime {
+    /// Keeps the callback or collected object at `address` for as long as the runtime lives.
+    pub(super) fn keep_forever(&self, address: Address) {
+        match self.callbacks.lock().by_address.get_mut(&address) {
+            Some(entry) => entry.is_permanent = true,
+            // The collector follows a payload whatever the type word is.
+            None if self.collector.extent(address).is_some() => self.pin(Value::typed(crate::TypeId::MARKER, address)),
+            None => {}
+        }
+    }
+}
+
+impl Thread {
+    /// The address at which C can call `procedure` as a `function`.
+    pub(super) fn callback(&mut self, procedure: Value, function: Interned<Function>, on_error: Option<Value>) -> Result<Address> {
+        function.plan()?;
+        let mut table = self.runtime().callbacks.lock();
+        let table = &mut *table;
+        if let Some(entry) = table.by_key.get(&(procedure, function, on_error)).and_then(|address| table.by_address.get_mut(address)) {
+            entry.only_use = None;
+            return Ok(entry.callback.trampoline);
+        }
+        let failure = |error| Error::system(ErrorKind::Limit, "cannot make a callback", &error);
+        let trampolines = match &mut table.trampolines {
+            Some(trampolines) => trampolines,
+            none => none.insert(Trampolines::new().map_err(failure)?),
+        };
+        let mut callback = Box::new(Callback { procedure, function, on_error, thread: self, trampoline: 0 });
+        let address = trampolines.allocate(ptr::from_ref(&*callback) as Address).map_err(failure)?;
+        callback.trampoline = address;
+        table.by_key.insert(callback.key(), address);
+        table.by_address.insert(address, Entry { callback, only_use: Some(table.serial), is_permanent: false, is_reached: true });
+        table.serial += 1;
+        self.note_external(Callbacks::BYTES_EACH);
+        Ok(address)
+    }
+}

@@ -1,0 +1,76 @@
+//! `c-cast`: the one place where a conversion may wrap, truncate or change what a pointer points to.
+
+use dashu_int::IBig;
+use esh_glue::Scalar;
+use esh_macros::primitive;
+
+use super::pointer::{Bounds, Pointer};
+use super::{Address, Destination, IntegerRange, Kind, Type};
+use crate::object::{Bytevector, Text};
+use crate::{Error, ErrorKind, Result, Thread, Value};
+
+/// What C's `(type)value` gives.
+#[primitive("c-cast")]
+fn c_cast(thread: &mut Thread, ty: Value, value: Value) -> Result<Value> {
+    let ty = thread.c_type(ty)?;
+    match ty.kind {
+        Kind::Void => Ok(Value::UNSPECIFIED),
+        Kind::Pointer(pointee) => to_pointer(thread, ty, pointee, value),
+        Kind::Scalar(Scalar::Bool) => Ok(Value::boolean(super::primitives::is_true_in_c(value))),
+        Kind::Scalar(scalar) if scalar.is_integer() => {
+            let range = IntegerRange::whole(scalar);
+            let bits = if value.is_number() && value.as_integer().is_none() { truncate(ty, range, value)? } else { integer_bits(thread, value)? };
+            range.wrap(thread, bits)
+        }
+        Kind::Scalar(_) => {
+            let bits = thread.scalar_bits(ty, value)?;
+            // SAFETY: the bits are those of a number of this type.
+            unsafe { thread.load_scalar(ty, &raw const bits as Address) }
+        }
+        _ => Err(Error::new(ErrorKind::Type, format!("C cannot cast to {ty}; cast to a pointer to it"))),
+    }
+}
+
+fn to_pointer(thread: &mut Thread, ty: Type, pointee: Type, value: Value) -> Result<Value> {
+    let bytes = match value.to::<Text>() {
+        Some(text) => Some((text.bytes(thread).and_then(|bytes| thread.bytevector(bytes.as_slice()))?, 1)),
+        None => value.to::<Bytevector>().map(|bytes| (bytes, 0)),
+    };
+    let pointer = if let Some((bytes, terminator)) = bytes {
+        Pointer { address: bytes.address(), pointee, bounds: Bounds::of(bytes.address(), bytes.length() + terminator) }
+    } else if let Some(source) = thread.unpack(value) {
+        Pointer { address: source.address, pointee, bounds: whole_bounds(thread, source) }
+    } else if thread.is_procedure(value) && super::function::address_of(value).is_none() {
+        Pointer { address: thread.to_address(value, Destination { ty, pointee })?, pointee, bounds: Bounds::UNKNOWN }
+    } else {
+        Pointer { address: integer_bits(thread, value)? as Address, pointee, bounds: Bounds::UNKNOWN }
+    };
+    thread.pack(pointer)
+}
+
+/// The bounds after a cast. C may cast a member's address to its record's type, so those of a pointer to one
+/// object widen to the collector's whole cell; an array keeps its own.
+fn whole_bounds(thread: &Thread, pointer: Pointer) -> Bounds {
+    match pointer.length() {
+        Some(1) => thread.runtime().collector.extent(pointer.address).map_or(Bounds::UNKNOWN, Bounds::from),
+        _ => pointer.bounds,
+    }
+}
+
+/// The low 128 bits of an integer, a character, a boolean or an address.
+fn integer_bits(thread: &Thread, value: Value) -> Result<u128> {
+    let address = thread.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value));
+    let small = address.map(|address| thread.hand_over(address) as u128);
+    let small = small.or(value.to::<bool>().map(u128::from)).or(value.to::<char>().map(u128::from));
+    let low_bits = |integer: IBig| u128::try_from(integer & IBig::from(u128::MAX)).ok();
+    small.or_else(|| low_bits(value.as_integer()?)).ok_or_else(|| Error::wrong_type("an integer or a pointer", value))
+}
+
+/// A real without its fraction. C leaves one that does not fit undefined, so that is an error.
+fn truncate(ty: Type, range: IntegerRange, value: Value) -> Result<u128> {
+    match value.to_real().map(f64::trunc) {
+        Some(whole) if whole < 0.0 && whole >= range.min() as f64 => Ok(whole as i128 as u128),
+        Some(whole) if whole >= 0.0 && whole < 2f64.powi((range.bits - u32::from(range.is_signed)) as i32) => Ok(whole as u128),
+        _ => Err(Error::new(ErrorKind::Range, format!("{ty} cannot hold")).with(value)),
+    }
+}

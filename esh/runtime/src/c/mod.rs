@@ -1,0 +1,50 @@
+//! C's types, data and functions, as values like any other.
+//!
+//! Glue describes a header. A [`Modules`] entry turns its names into values on first use; its types become
+//! [`CType`]s, and each type of pointer becomes a type of the dispatch kernel, whose metaobject supplies
+//! fields, printing, calling and conversion.
+
+pub mod abi;
+mod boundary;
+mod call;
+mod callback;
+mod callbacks;
+mod cast;
+mod convert;
+mod fault;
+mod function;
+mod handle;
+mod interned;
+mod module;
+mod place;
+mod pointer;
+pub mod primitives;
+mod to_pointer;
+mod trampoline;
+mod type_name;
+mod types;
+mod x86_64;
+
+pub(crate) use self::boundary::Boundary;
+pub use self::boundary::HANDED_OVER_ENTRIES;
+pub(crate) use self::callbacks::Callbacks;
+pub use self::convert::IntegerRange;
+pub use self::function::{C_ARGUMENT, C_RESULT, CFunction, PointerCache};
+pub(crate) use self::handle::Handles;
+pub use self::interned::Interned;
+pub use self::module::Variable;
+pub(crate) use self::module::{Binding, Modules};
+pub use self::place::CField;
+pub use self::pointer::{Form, PointerType};
+pub use self::to_pointer::Destination;
+pub use self::types::{CType, CTypes, Field, Function, Kind, Parameter, Record, Type};
+use crate::Thread;
+
+/// An address in C's memory or the collector's.
+pub type Address = usize;
+
+pub(crate) fn install(thread: &mut Thread) {
+    function::install(thread);
+    primitives::install(thread);
+    to_pointer::install(thread);
+}

@@ -1,0 +1,166 @@
+//! Places: typed locations in C's memory, which a program reads, writes or takes the address of.
+
+use super::convert::IntegerRange;
+use super::pointer::{Bounds, Pointer};
+use super::{Address, Field, Kind, Type};
+use crate::dispatch::Member;
+use crate::object::Symbol;
+use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
+
+/// An object of a C type. Whoever makes one has checked all that can be checked about its address.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub address: Address,
+    pub ty: Type,
+    pub bits: Option<Bits>,
+    /// Whether it was reached through a pointer of unknown bounds.
+    pub is_foreign: bool,
+}
+
+/// Where a bitfield lies, counting from the lowest bit of its first byte.
+#[derive(Clone, Copy)]
+pub(super) struct Bits {
+    shift: u32,
+    width: u32,
+}
+
+impl Bits {
+    /// Each byte of the field: its index, the field's bits in it, and the place of its bit 0 in the value.
+    /// Only the field's own bytes are touched, since a packed record may end right after them.
+    fn bytes(self) -> impl Iterator<Item = (usize, u8, i32)> {
+        (0..(self.shift + self.width).div_ceil(8)).map(move |byte| {
+            let (low, high) = (self.shift.saturating_sub(byte * 8), (self.shift + self.width - byte * 8).min(8));
+            (byte as usize, ((1u16 << high) - (1 << low)) as u8, (byte * 8) as i32 - self.shift as i32)
+        })
+    }
+}
+
+/// `value` shifted left by `distance`, or right if that is negative.
+fn shifted(value: u128, distance: i32) -> u128 {
+    if distance < 0 { value >> -distance } else { value << distance }
+}
+
+impl Place {
+    /// A place that C owns.
+    pub fn foreign(address: Address, ty: Type) -> Self {
+        Self { address, ty, bits: None, is_foreign: true }
+    }
+
+    /// A member of this record.
+    pub fn member(self, thread: &Thread, field: Field) -> Self {
+        Self {
+            address: self.address.wrapping_add(field.offset_bits / 8),
+            ty: if self.ty.is_const { thread.runtime().c_types.constant(field.ty) } else { field.ty },
+            bits: field.width_bits.map(|width| Bits { shift: (field.offset_bits % 8) as u32, width }),
+            is_foreign: self.is_foreign,
+        }
+    }
+
+    /// The member of this record called `name`.
+    pub fn field(self, thread: &Thread, name: &str) -> Result<Self> {
+        let field = if let Kind::Record(record) = self.ty.kind { record.field(name)? } else { None };
+        let missing = || Error::new(ErrorKind::Type, format!("there is no field {name} in {}", self.ty));
+        Ok(self.member(thread, field.ok_or_else(missing)?))
+    }
+
+    /// Where one step of `c-ref` leads: to a field or an element, through a pointer if this holds one.
+    pub fn step(self, thread: &mut Thread, step: Value) -> Result<Self> {
+        match (self.ty.kind, step.to::<Symbol>()) {
+            (Kind::Pointer(_) | Kind::Array(..), _) => {
+                let value = self.load(thread)?;
+                thread.dereference(value)?.step(thread, step)
+            }
+            (_, Some(name)) => self.field(thread, name.name()),
+            (_, None) => Err(Error::wrong_type(&format!("a field of {}", self.ty), step)),
+        }
+    }
+
+    /// A pointer to this place; for an array, to its first element.
+    pub fn pointer(self, thread: &Thread) -> Result<Pointer> {
+        if self.bits.is_some() {
+            return Err(Error::new(ErrorKind::Type, "a bitfield has no address"));
+        }
+        let (pointee, size) = match self.ty.kind {
+            Kind::Array(element, _) => (element, self.ty.size()),
+            _ => (self.ty, self.ty.size().filter(|_| !self.is_foreign)),
+        };
+        if size.is_none() {
+            thread.hand_over(self.address);
+        }
+        Ok(Pointer { address: self.address, pointee, bounds: size.map_or(Bounds::UNKNOWN, |size| Bounds::of(self.address, size)) })
+    }
+
+    /// What is here. An aggregate is not copied: its value is a pointer to this place.
+    pub fn load(self, thread: &mut Thread) -> Result<Value> {
+        match (self.ty.kind, self.bits) {
+            (Kind::Record(_) | Kind::Array(..) | Kind::Function(_), _) => {
+                let pointer = self.pointer(thread)?;
+                thread.pack(pointer)
+            }
+            (Kind::Scalar(scalar), Some(bits)) => {
+                // SAFETY: these bytes are the bitfield's.
+                let byte = |index: usize| unsafe { (self.address as *const u8).add(index).read() };
+                let raw = bits.bytes().fold(0, |raw, (index, mask, distance)| raw | shifted((byte(index) & mask).into(), distance));
+                match IntegerRange::of(scalar, bits.width) {
+                    _ if scalar == esh_glue::Scalar::Bool => (raw != 0).into_value(thread),
+                    range => range.wrap(thread, raw),
+                }
+            }
+            // SAFETY: a place is an object of its type.
+            _ => unsafe { thread.load_scalar(self.ty, self.address) },
+        }
+    }
+
+    /// Changes what is here, as C's assignment does.
+    pub fn assign(self, thread: &mut Thread, value: Value) -> Result<()> {
+        if self.ty.is_const || matches!(self.ty.kind, Kind::Array(element, _) if element.is_const) {
+            return Err(Error::new(ErrorKind::Type, format!("cannot store into {}", self.ty)));
+        }
+        self.initialize(thread, value)
+    }
+
+    /// Stores here, whether or not the type is `const`.
+    pub fn initialize(self, thread: &mut Thread, value: Value) -> Result<()> {
+        let (Kind::Scalar(scalar), Some(bits)) = (self.ty.kind, self.bits) else {
+            // SAFETY: a place is an object of its type.
+            return unsafe { thread.store(self.ty, value, self.address) };
+        };
+        let raw = IntegerRange::of(scalar, bits.width).convert(self.ty, value)?;
+        for (index, mask, distance) in bits.bytes() {
+            // SAFETY: these bytes are the bitfield's.
+            let byte = unsafe { &mut *(self.address as *mut u8).add(index) };
+            *byte = *byte & !mask | shifted(raw, -distance) as u8 & mask;
+        }
+        Ok(())
+    }
+}
+
+impl Pointer {
+    /// Where the first step of `c-ref` leads: to an element, or to a field of the first.
+    pub fn step(self, thread: &mut Thread, step: Value) -> Result<Place> {
+        match step.to::<i64>() {
+            Some(index) => self.element(index),
+            None if step.to::<Symbol>().is_some() => self.element(0)?.step(thread, step),
+            None => Err(Error::wrong_type("an index or a field's name", step)),
+        }
+    }
+}
+
+/// A field of a C struct or union, as a member of the pointers to it.
+pub struct CField(pub Field);
+
+impl CField {
+    fn place(&self, thread: &Thread, object: Value) -> Result<Place> {
+        Ok(thread.dereference(object)?.element(0)?.member(thread, self.0))
+    }
+}
+
+impl Member for CField {
+    fn get(&self, thread: &mut Thread, object: Value) -> Result<Value> {
+        self.place(thread, object)?.load(thread)
+    }
+
+    fn set(&self, thread: &mut Thread, object: Value, value: Value) -> Result<()> {
+        self.place(thread, object)?.assign(thread, value)
+    }
+}

@@ -1,0 +1,227 @@
+//! C pointers as values. The pointee's type is in the type word, so most pointers need no allocation.
+
+use std::fmt::{self, Write};
+use std::ops::Range;
+
+use esh_gc::Format;
+
+use super::place::{CField, Place};
+use super::{Address, Kind, Type};
+use crate::dispatch::{CALL, CallMethod, EQV, EqvMethod, Metaobject, PRINT, PrintMethod, Request, TO_POINTER, ToPointerMethod};
+use crate::printer::{Printer, Style};
+use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+
+/// How a pointer is stored, and so what it knows of its bounds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// An address that came from C, with no bounds. If it is the collector's, it has been handed over.
+    Foreign,
+    /// The address of exactly one object.
+    Single,
+    /// A box of the address and its bounds: for arrays, and for whatever does not fit in one word.
+    Boxed,
+}
+
+impl Form {
+    pub(super) const COUNT: usize = 3;
+    /// The slot of a box that holds the address.
+    pub const ADDRESS: usize = 0;
+    /// The slot of the lowest address that may be used.
+    pub const START: usize = 1;
+    /// The slot of the address past the last that may be used.
+    pub const END: usize = 2;
+}
+
+/// The metaobject of a type of pointers.
+pub struct PointerType {
+    /// What they point to.
+    pub pointee: Type,
+    /// How they are stored.
+    pub form: Form,
+}
+
+impl Metaobject for PointerType {
+    fn resolve(&self, request: &mut Request<'_>) {
+        request.offer(PRINT, print as PrintMethod);
+        request.offer(EQV, is_same_address as EqvMethod);
+        request.offer(TO_POINTER, super::to_pointer::from_pointer as ToPointerMethod);
+        match self.pointee.kind {
+            Kind::Function(_) => request.offer(CALL, super::call::call_pointer as CallMethod),
+            Kind::Record(record) => request.offer_member(|name| record.field(name).ok().flatten().map(CField)),
+            _ => {}
+        }
+    }
+}
+
+/// The addresses that a pointer may be used on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Bounds {
+    pub start: Address,
+    pub end: Address,
+}
+
+impl Bounds {
+    pub const UNKNOWN: Self = Self { start: 0, end: Address::MAX };
+
+    pub fn of(start: Address, bytes: usize) -> Self {
+        Self { start, end: start.saturating_add(bytes) }
+    }
+}
+
+impl From<Range<Address>> for Bounds {
+    fn from(range: Range<Address>) -> Self {
+        Self { start: range.start, end: range.end }
+    }
+}
+
+/// A pointer, unpacked. It is never NULL, which is `#f`.
+#[derive(Clone, Copy)]
+pub(super) struct Pointer {
+    pub address: Address,
+    pub pointee: Type,
+    pub bounds: Bounds,
+}
+
+impl Pointer {
+    /// The pointer `index` elements on. Like C's, it may point just past the last.
+    pub fn offset(self, index: i64) -> Result<Self> {
+        if index == 0 {
+            return Ok(self);
+        }
+        let distance = (index as isize).checked_mul(self.pointee.known_size()? as isize);
+        let address = distance.and_then(|distance| self.address.checked_add_signed(distance));
+        let address = address.filter(|address| (self.bounds.start..=self.bounds.end).contains(address));
+        Ok(Self { address: address.ok_or_else(|| self.out_of_bounds(index))?, ..self })
+    }
+
+    /// The element at `index`.
+    pub fn element(self, index: i64) -> Result<Place> {
+        let Self { address, pointee, bounds } = self.offset(index)?;
+        if address < bounds.start || bounds.end.saturating_sub(address) < pointee.size().unwrap_or(0) {
+            return Err(self.out_of_bounds(index));
+        }
+        Ok(Place { address, ty: pointee, bits: None, is_foreign: bounds == Bounds::UNKNOWN })
+    }
+
+    /// How many elements there are from here on, if that is known.
+    pub fn length(self) -> Option<usize> {
+        self.bytes()?.checked_div(self.pointee.size()?)
+    }
+
+    /// How many bytes there are from here on, if that is known.
+    pub fn bytes(self) -> Option<usize> {
+        (self.bounds != Bounds::UNKNOWN).then(|| self.bounds.end.saturating_sub(self.address))
+    }
+
+    /// The bytes up to the first NUL or the end of the bounds, whichever comes first.
+    pub fn text<'a>(self) -> &'a [u8] {
+        let start = self.address as *const libc::c_char;
+        // SAFETY: the program says that there is a string here, as a C program would; a fault is reported.
+        unsafe {
+            let length = self.bytes().map_or_else(|| libc::strlen(start), |limit| libc::strnlen(start, limit));
+            std::slice::from_raw_parts(start.cast(), length)
+        }
+    }
+
+    #[cold]
+    fn out_of_bounds(self, index: i64) -> Error {
+        match self.length() {
+            Some(length) => Error::out_of_range(index, length),
+            None => Error::new(ErrorKind::Range, format!("index {index} is outside the address space")),
+        }
+    }
+}
+
+impl Thread {
+    /// The kernel's type for pointers to `pointee` in this form.
+    pub fn pointer_type(&self, pointee: Type, form: Form) -> TypeId {
+        *pointee.pointer_types[form as usize].get_or_init(|| {
+            self.runtime().kernel.make_type(&pointee.declare("*"), Some(Box::new(PointerType { pointee, form })))
+        })
+    }
+
+    /// What pointers of this type are, if it is a type of pointers.
+    #[inline]
+    pub fn pointer_metaobject<'a>(&self, id: TypeId) -> Option<&'a PointerType> {
+        self.runtime().kernel.descriptor(id).metaobject()
+    }
+
+    /// A pointer that C gave.
+    pub(super) fn foreign_pointer(&mut self, address: Address, pointee: Type) -> Result<Value> {
+        self.pack(Pointer { address, pointee, bounds: Bounds::UNKNOWN })
+    }
+
+    /// A pointer as a value, in the smallest form that holds it.
+    pub(super) fn pack(&mut self, Pointer { address, pointee, bounds }: Pointer) -> Result<Value> {
+        let form = match bounds {
+            Bounds::UNKNOWN if address == 0 => return Ok(Value::FALSE),
+            _ if address >> (u64::BITS - Value::PAYLOAD_SHIFT) != 0 => Form::Boxed,
+            Bounds::UNKNOWN => Form::Foreign,
+            _ if pointee.size().is_some_and(|size| bounds == Bounds::of(address, size)) => Form::Single,
+            _ => Form::Boxed,
+        };
+        match self.pointer_type(pointee, form) {
+            id if form != Form::Boxed && id.fits_word() => Ok(Value::typed(id, address)),
+            _ => {
+                let slots = [address, bounds.start, bounds.end].map(|word| Value::from_bits(word as u64));
+                self.allocate_typed(self.pointer_type(pointee, Form::Boxed), Format::Conservative, &slots)
+            }
+        }
+    }
+
+    /// The pointer that `value` is.
+    #[inline]
+    pub(super) fn unpack(&self, value: Value) -> Option<Pointer> {
+        let &PointerType { pointee, form } = self.pointer_metaobject(value.type_id())?;
+        let (address, bounds) = match form {
+            Form::Foreign => (value.payload(), Bounds::UNKNOWN),
+            Form::Single => (value.payload(), Bounds::of(value.payload(), pointee.size()?)),
+            Form::Boxed => {
+                // SAFETY: `pack` gave every box these three slots.
+                let [address, start, end] = [Form::ADDRESS, Form::START, Form::END].map(|slot| unsafe { value.slot(slot) }.bits() as Address);
+                (address, Bounds { start, end })
+            }
+        };
+        Some(Pointer { address, pointee, bounds })
+    }
+
+    /// The pointer that a program wants to go through: a C pointer, or a bytevector as an array of bytes.
+    pub(super) fn dereference(&self, value: Value) -> Result<Pointer> {
+        let bytes = |bytes: crate::object::Bytevector| Pointer {
+            address: bytes.address(),
+            pointee: self.runtime().c_types.plain(Kind::Scalar(esh_glue::Scalar::UnsignedChar)),
+            bounds: Bounds::of(bytes.address(), bytes.length()),
+        };
+        self.unpack(value).or_else(|| value.to().map(bytes)).ok_or_else(|| match value {
+            Value::FALSE => Error::new(ErrorKind::Type, "cannot go through #f, which is NULL"),
+            _ => Error::wrong_type("a C pointer", value),
+        })
+    }
+
+    /// A pointer to `count` fresh, zeroed objects of type `ty`, which the collector owns.
+    pub(super) fn allocate_c(&mut self, ty: Type, count: usize) -> Result<Pointer> {
+        let bytes = ty.known_size()?.saturating_mul(count);
+        let format = if ty.may_hold_address() { Format::Conservative } else { Format::PointerFree };
+        let address = match ty.alignment() {
+            ..=16 => self.allocate(format, bytes)?,
+            alignment => self.allocate_aligned(format, bytes, alignment)?,
+        };
+        Ok(Pointer { address, pointee: ty, bounds: Bounds::of(address, bytes) })
+    }
+}
+
+pub(super) fn is_same_address(thread: &Thread, left: Value, right: Value) -> bool {
+    let address = |value: Value| thread.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value));
+    address(left).is_some_and(|left| Some(left) == address(right))
+}
+
+fn print(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
+    let pointer = printer.thread.unpack(value).ok_or(fmt::Error)?;
+    if printer.style() == Style::Display && pointer.pointee.kind == Kind::Scalar(esh_glue::Scalar::Char) {
+        return printer.write_str(&String::from_utf8_lossy(pointer.text()));
+    }
+    match pointer.length().filter(|&length| length != 1) {
+        Some(length) => write!(printer, "#<{} {:#x}>", pointer.pointee.declare(&format!("[{length}]")), pointer.address),
+        None => write!(printer, "#<{} {:#x}>", pointer.pointee.declare("*"), pointer.address),
+    }
+}

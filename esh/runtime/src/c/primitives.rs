@@ -1,0 +1,278 @@
+//! The procedures of `(esh c)` that make, read and describe C data.
+
+use std::fmt::{self, Write};
+use std::{io, ptr, slice};
+
+use esh_macros::primitive;
+
+pub use super::cast::C_CAST;
+use super::convert::sequence;
+use super::place::Place;
+use super::pointer::{Bounds, Pointer};
+use super::{Address, Kind, Type};
+use crate::dispatch::PRINT;
+use crate::object::{Bytevector, Keyword, Symbol, Text};
+use crate::{Error, ErrorKind, IntoValue, Result, Thread, TypeId, Value};
+
+/// The type object for a type's name.
+#[primitive("c-type")]
+fn c_type(thread: &mut Thread, ty: Value) -> Result<Type> {
+    thread.c_type(ty)
+}
+
+/// The size of a type, in bytes.
+#[primitive("c-sizeof")]
+fn c_sizeof(thread: &mut Thread, ty: Value) -> Result<usize> {
+    thread.c_type(ty)?.known_size()
+}
+
+/// The alignment of a type, in bytes.
+#[primitive("c-alignof")]
+fn c_alignof(thread: &mut Thread, ty: Value) -> Result<usize> {
+    let ty = thread.c_type(ty)?;
+    ty.known_size().map(|_| ty.alignment())
+}
+
+/// The distance in bytes from the start of an object of a type to where the steps lead.
+#[primitive("c-offsetof")]
+fn c_offsetof(thread: &mut Thread, ty: Value, steps: &[Value]) -> Result<usize> {
+    let mut place = Place::foreign(0, thread.c_type(ty)?);
+    for &step in steps {
+        place = match (place.ty.kind, step.to::<Symbol>()) {
+            (_, Some(name)) => place.field(thread, name.name())?,
+            (Kind::Array(..), None) => place.pointer(thread)?.element(step.expect()?)?,
+            _ => return Err(Error::wrong_type(&format!("a field of {}", place.ty), step)),
+        };
+    }
+    Ok(place.pointer(thread)?.address)
+}
+
+/// A pointer to a fresh collected object. The values go to its members in order, or by keyword.
+#[primitive("c-new")]
+fn c_new(thread: &mut Thread, ty: Value, values: &[Value]) -> Result<Value> {
+    let ty = match thread.c_type(ty)? {
+        ty if ty.size().is_none() && !values.is_empty() && let Kind::Array(element, _) = ty.kind => {
+            let is_text = element.is_byte() && values.len() == 1;
+            let text = values[0].to::<Text>().filter(|_| is_text).map(|text| text.as_str(thread)).transpose()?;
+            thread.runtime().c_types.plain(Kind::Array(element, Some(text.map_or(values.len(), |text| text.len() + 1))))
+        }
+        ty => ty,
+    };
+    let place = thread.allocate_c(ty, 1)?.element(0)?;
+    let pointer = place.pointer(thread)?;
+    let too_many = || Error::new(ErrorKind::Arity, format!("there are too many values for {ty}"));
+    match (ty.kind, values) {
+        (_, []) => {}
+        (Kind::Record(_), &[value]) if thread.record_address(ty, value).is_ok() => place.initialize(thread, value)?,
+        (Kind::Record(_), _) => initialize_members(thread, place, values)?,
+        (Kind::Array(element, _), &[value]) if matches!(element.kind, Kind::Scalar(_)) && is_sequence(thread, value) => {
+            place.initialize(thread, value)?;
+        }
+        (Kind::Array(..), _) if pointer.length() >= Some(values.len()) => thread.fill(pointer, values)?,
+        (Kind::Array(..), _) | (_, [_, _, ..]) => return Err(too_many()),
+        (_, &[value]) => place.initialize(thread, value)?,
+    }
+    thread.pack(pointer)
+}
+
+/// Whether `value` could only mean a whole array of numbers, and not its first element.
+fn is_sequence(thread: &Thread, value: Value) -> bool {
+    matches!(value.type_id(), TypeId::STRING | TypeId::BYTEVECTOR | TypeId::VECTOR | TypeId::PAIR) || thread.unpack(value).is_some()
+}
+
+fn initialize_members(thread: &mut Thread, place: Place, values: &[Value]) -> Result<()> {
+    let Kind::Record(record) = place.ty.kind else { return Ok(()) };
+    let members = record.fields()?.iter().filter(|field| field.name.is_some() || field.width_bits.is_none());
+    let mut members = members.take(if record.is_union() { 1 } else { usize::MAX });
+    let mut values = values.iter().copied();
+    while let Some(value) = values.next() {
+        let (name, member, value) = if let Some(keyword) = value.to::<Keyword>() {
+            let missing = || Error::new(ErrorKind::Arity, "there is no value after").with(value);
+            // As in C, a value with no keyword goes to the member after the last one named.
+            members.by_ref().find(|field| field.name == Some(keyword.name()));
+            let member = keyword.name().split('.').try_fold(place, |place, name| place.field(thread, name))?;
+            (keyword.name(), member, values.next().ok_or_else(missing)?)
+        } else {
+            let surplus = || Error::new(ErrorKind::Arity, format!("{} has no member left for", place.ty)).with(value);
+            let field = members.next().ok_or_else(surplus)?;
+            (field.name.unwrap_or("(anonymous)"), place.member(thread, *field), value)
+        };
+        member.initialize(thread, value).map_err(|error| error.about(format_args!("field {name}")))?;
+    }
+    Ok(())
+}
+
+/// A fresh collected array: of so many zeroed elements, or of those in a list or vector.
+#[primitive("c-array")]
+fn c_array(thread: &mut Thread, ty: Value, content: Value) -> Result<Value> {
+    let ty = thread.c_type(ty)?;
+    let (count, elements) = match content.to::<usize>() {
+        Some(count) => (count, Vec::new()),
+        None => {
+            let elements = sequence(content).ok_or_else(|| Error::wrong_argument(1, "a count, a list or a vector", content))?;
+            (elements.len(), elements)
+        }
+    };
+    let array = thread.allocate_c(ty, count)?;
+    thread.fill(array, &elements)?;
+    thread.pack(array)
+}
+
+/// How many elements an array has.
+#[primitive("c-length")]
+fn c_length(thread: &Thread, array: Value) -> Result<usize> {
+    thread.dereference(array)?.length().ok_or_else(|| Error::wrong_type("an array of known length", array))
+}
+
+/// The elements of an array, or the first `count` at a pointer.
+#[primitive("c-array->list")]
+fn c_array_to_list(thread: &mut Thread, array: Value, count: Option<usize>) -> Result<Value> {
+    let (pointer, count) = (thread.dereference(array)?, count.map_or_else(|| c_length(thread, array), Ok)?);
+    (0..count as i64).try_rfold(Value::NULL, |list, index| {
+        let element = pointer.element(index)?.load(thread)?;
+        Ok(thread.cons(element, list))
+    })
+}
+
+fn follow(thread: &mut Thread, pointer: Value, steps: &[Value]) -> Result<Place> {
+    let pointer = thread.dereference(pointer)?;
+    let Some((&first, others)) = steps.split_first() else { return pointer.element(0) };
+    others.iter().try_fold(pointer.step(thread, first)?, |place, &step| place.step(thread, step))
+}
+
+/// What is where the steps lead. Each is an index or a field's name, and none at all means index 0.
+#[primitive("c-ref", setter = "c-set!")]
+fn c_ref(thread: &mut Thread, pointer: Value, steps: &[Value]) -> Result<Value> {
+    follow(thread, pointer, steps)?.load(thread)
+}
+
+/// Stores its last argument where the steps before it lead.
+#[primitive("c-set!")]
+fn c_set(thread: &mut Thread, pointer: Value, first: Value, others: &[Value]) -> Result<()> {
+    let mut steps: smallvec::SmallVec<[Value; 4]> = [first].into_iter().chain(others.iter().copied()).collect();
+    let value = steps.pop().unwrap_or(first);
+    follow(thread, pointer, &steps).and_then(|place| place.assign(thread, value)).map_err(|error| error.within("set! of c-ref"))
+}
+
+/// A pointer to where the steps lead. If the last is an index, it keeps the bounds of that array.
+#[primitive("c-address")]
+fn c_address(thread: &mut Thread, pointer: Value, steps: &[Value]) -> Result<Value> {
+    let address = match steps {
+        [] => thread.dereference(pointer)?,
+        [before @ .., last] if let Some(index) = last.to::<i64>() => {
+            let array = if before.is_empty() { pointer } else { c_ref(thread, pointer, before)? };
+            thread.dereference(array)?.offset(index)?
+        }
+        _ => follow(thread, pointer, steps)?.pointer(thread)?,
+    };
+    thread.pack(address)
+}
+
+/// A fresh collected copy of the object or array at `pointer`.
+#[primitive("c-copy")]
+fn c_copy(thread: &mut Thread, pointer: Value) -> Result<Value> {
+    let source = thread.dereference(pointer)?;
+    let copy = thread.allocate_c(thread.runtime().c_types.unqualified(source.pointee), source.length().unwrap_or(1))?;
+    // SAFETY: the source has that many bytes by its bounds or its type, and the copy was just allocated.
+    unsafe { ptr::copy_nonoverlapping(source.address as *const u8, copy.address as *mut u8, copy.bytes().unwrap_or(0)) };
+    thread.pack(copy)
+}
+
+/// `count` bytes at `pointer`, or those before the NUL.
+fn bytes_at<'a>(thread: &mut Thread, value: Value, count: Option<usize>) -> Result<&'a [u8]> {
+    let pointer = match value.to::<Text>() {
+        Some(text) => text.bytes(thread).and_then(|bytes| thread.dereference(bytes.value()))?,
+        None => thread.dereference(value)?,
+    };
+    match (count, pointer.bytes()) {
+        (None, _) if pointer.pointee.is_byte() || pointer.pointee.kind == Kind::Void => Ok(pointer.text()),
+        (None, _) => Err(Error::wrong_type("a pointer to bytes, or else a count", value)),
+        (Some(count), Some(limit)) if count > limit => Err(Error::new(ErrorKind::Range, format!("{count} bytes were asked for, and there are {limit}"))),
+        // SAFETY: the count is within the bounds if there are any; a fault is reported, as one in C is.
+        (Some(count), _) => Ok(unsafe { slice::from_raw_parts(pointer.address as *const u8, count) }),
+    }
+}
+
+/// A copy of C's text as a string. `#f` gives `#f`, and a string gives itself.
+#[primitive("c-string")]
+fn c_string(thread: &mut Thread, pointer: Value, bytes: Option<usize>) -> Result<Value> {
+    if pointer == Value::FALSE || pointer.is(TypeId::STRING) && bytes.is_none() {
+        return Ok(pointer);
+    }
+    let invalid = |error: std::str::Utf8Error| {
+        Error::new(ErrorKind::Range, format!("the text is not UTF-8 at byte {}; use c-bytes to get its bytes", error.valid_up_to()))
+    };
+    str::from_utf8(bytes_at(thread, pointer, bytes)?).map_err(invalid)?.into_value(thread)
+}
+
+/// A copy of C's bytes as a bytevector. `#f` gives `#f`.
+#[primitive("c-bytes")]
+fn c_bytes(thread: &mut Thread, pointer: Value, count: Option<usize>) -> Result<Option<Bytevector>> {
+    let copy = |pointer: Value| bytes_at(thread, pointer, count).and_then(|bytes| thread.bytevector(bytes));
+    Some(pointer).filter(|pointer| pointer.is_true()).map(copy).transpose()
+}
+
+/// A pointer of a function type that calls `procedure`. `#:on-error` gives what C gets if that escapes.
+#[primitive("c-callback")]
+fn c_callback(thread: &mut Thread, ty: Value, procedure: Value, options: &[Value]) -> Result<Value> {
+    let written = thread.c_type(ty)?;
+    let pointee = if let Kind::Pointer(pointee) = written.kind { pointee } else { written };
+    let Kind::Function(function) = pointee.kind else { return Err(Error::wrong_argument(0, "the type of a function or of a pointer to one", ty)) };
+    if !thread.is_procedure(procedure) {
+        return Err(Error::wrong_argument(1, "a procedure", procedure));
+    }
+    let on_error = match *options {
+        [] => None,
+        [key, value] if key.to::<Keyword>().is_some_and(|key| key.name() == "on-error") => Some(value),
+        _ => return Err(Error::wrong_type("#:on-error and a value as the only option", thread.list(options))),
+    };
+    if let Some(value) = on_error.filter(|_| function.result.kind != Kind::Void) {
+        thread.allocate_c(function.result, 1)?.element(0)?.initialize(thread, value).map_err(|error| error.about("#:on-error"))?;
+    }
+    let address = thread.callback(procedure, function, on_error)?;
+    thread.pack(Pointer { address, pointee, bounds: Bounds::UNKNOWN })
+}
+
+/// Marks a pointer, so that `...` is passed the object and not its address.
+#[primitive("c-by-value")]
+fn c_by_value(thread: &mut Thread, pointer: Value) -> Result<Value> {
+    thread.dereference(pointer).map(|_| thread.object(TypeId::C_BY_VALUE, [pointer]))
+}
+
+/// Whether C's `if` would take `value` for true.
+#[primitive("c-true?")]
+pub(super) fn is_true_in_c(value: Value) -> bool {
+    value.is_true() && value != Value::character('\0') && value.to_real() != Some(0.0)
+}
+
+/// Clears `errno`, so that `c-check` can tell whether its call sets it, and gives what it was.
+#[primitive("%take-errno")]
+fn take_errno(thread: &mut Thread) -> i32 {
+    std::mem::take(&mut thread.boundary.errno)
+}
+
+/// `result`, unless its first value is one of C's signs of failure.
+#[primitive("%check-result")]
+fn check_result(thread: &mut Thread, name: Value, result: Value, earlier_errno: i64) -> Result<Value> {
+    let errno = thread.boundary.errno;
+    if errno == 0 {
+        thread.boundary.errno = earlier_errno as i32;
+    }
+    let first = result.spread().first().copied().unwrap_or(Value::UNSPECIFIED);
+    let failed = first == Value::FALSE
+        || first.to_real().is_some_and(|real| real < 0.0)
+        || first.as_integer() == Some(Address::MAX.into())
+        || thread.unpack(first).is_some_and(|pointer| pointer.address == Address::MAX);
+    if !failed {
+        return Ok(result);
+    }
+    let name = name.to::<Symbol>().map_or("c-check", Symbol::name);
+    Err(match errno {
+        0 => Error::new(ErrorKind::System, "failed, giving").with(first).within(name),
+        _ => Error::system(ErrorKind::System, name, &io::Error::from_raw_os_error(errno)),
+    })
+}
+
+pub(super) fn install(thread: &mut Thread) {
+    thread.define_method(TypeId::C_TYPE, PRINT, |printer, value| write!(printer, "#<c-type {}>", value.to::<Type>().ok_or(fmt::Error)?));
+}

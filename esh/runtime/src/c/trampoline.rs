@@ -1,0 +1,75 @@
+//! Trampolines: the addresses at which C calls closures.
+//!
+//! One mapping holds them all. Its first half is code, the same few instructions over and over; its second
+//! half is data, and each trampoline reads the slot exactly one half further on. So a page of code is
+//! written once, before it becomes executable, and no page is ever both.
+
+use std::collections::VecDeque;
+use std::io;
+use std::ops::Range;
+
+use memmap2::{MmapMut, MmapOptions};
+
+use super::Address;
+use super::x86_64::{TRAMPOLINE_BYTES, trampoline_code, trampoline_slot};
+
+/// Address space for 67 million trampolines, within reach of a 32-bit displacement.
+const HALF_BYTES: usize = 1 << 30;
+const PAGE_BYTES: usize = 4096;
+/// How many freed trampolines wait before one is used again. Until then, a call from C that kept one where
+/// no scan could see it gets a clear message.
+const QUARANTINE: usize = 1 << 16;
+
+pub(super) struct Trampolines {
+    memory: MmapMut,
+    used_bytes: usize,
+    freed: VecDeque<Address>,
+}
+
+impl Trampolines {
+    pub fn new() -> io::Result<Self> {
+        let memory = MmapOptions::new().len(2 * HALF_BYTES).no_reserve_swap().map_anon()?;
+        Ok(Self { memory, used_bytes: 0, freed: VecDeque::new() })
+    }
+
+    /// The addresses of all that have been made.
+    pub fn range(&self) -> Range<Address> {
+        let start = self.memory.as_ptr() as Address;
+        start..start + self.used_bytes
+    }
+
+    /// A trampoline that enters with `callback`.
+    pub fn allocate(&mut self, callback: Address) -> io::Result<Address> {
+        let reused = if self.freed.len() > QUARANTINE { self.freed.pop_front() } else { None };
+        let address = reused.map_or_else(|| self.extend(), Ok)?;
+        self.point(address, callback);
+        Ok(address)
+    }
+
+    /// Makes a trampoline enter with null.
+    pub fn free(&mut self, address: Address) {
+        self.point(address, 0);
+        self.freed.push_back(address);
+    }
+
+    fn extend(&mut self) -> io::Result<Address> {
+        if self.used_bytes == HALF_BYTES {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        if self.used_bytes.is_multiple_of(PAGE_BYTES) {
+            let page = &mut self.memory[self.used_bytes..][..PAGE_BYTES];
+            page.as_chunks_mut().0.fill(trampoline_code(HALF_BYTES as u32));
+            // SAFETY: the page is part of this mapping, and is not written again.
+            if unsafe { libc::mprotect(page.as_mut_ptr().cast(), PAGE_BYTES, libc::PROT_READ | libc::PROT_EXEC) } != 0 {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        self.used_bytes += TRAMPOLINE_BYTES;
+        Ok(self.range().end - TRAMPOLINE_BYTES)
+    }
+
+    fn point(&mut self, address: Address, callback: Address) {
+        // SAFETY: the slot of a trampoline of this mapping lies in its writable half.
+        unsafe { ((address + HALF_BYTES) as *mut [Address; 2]).write(trampoline_slot(callback)) };
+    }
+}

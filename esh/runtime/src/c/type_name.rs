@@ -1,0 +1,241 @@
+//! Reads a type in C's syntax, such as `struct stat`, `char *[4]` or `int (*)(int)`.
+
+use esh_glue::Scalar;
+
+use super::{Kind, Parameter, Type};
+use crate::object::Text;
+use crate::{Error, ErrorKind, Result, Runtime, Thread, Value};
+
+/// Far beyond any real type, and short enough that recursion over its parts is harmless.
+const MAX_TOKENS: usize = 1000;
+/// How many names are remembered, so that a program that makes them up does not grow without end.
+const MAX_REMEMBERED: usize = 4096;
+const IGNORED: [&str; 4] = ["volatile", "restrict", "__restrict", "register"];
+const SPECIFIERS: [&str; 13] =
+    ["void", "_Bool", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "_Complex", "__int128"];
+
+impl Thread {
+    /// The type that `value`, a type object or a string, stands for.
+    pub fn c_type(&mut self, value: Value) -> Result<Type> {
+        if let Some(ty) = value.to() {
+            return Ok(ty);
+        }
+        let text: Text = value.to().ok_or_else(|| Error::wrong_type("a C type, or its name as a string", value))?;
+        let (runtime, text) = (self.runtime(), text.as_str(self)?);
+        if let Some(&ty) = runtime.modules.type_names.lock().get(text) {
+            return Ok(ty);
+        }
+        let ty = parse(runtime, text).map_err(|error| error.about(format!("in the type {}", self.to_brief_text(value))))?;
+        let mut remembered = runtime.modules.type_names.lock();
+        if remembered.len() == MAX_REMEMBERED {
+            remembered.clear();
+        }
+        remembered.insert(text.into(), ty);
+        Ok(ty)
+    }
+}
+
+fn parse(runtime: &Runtime, text: &str) -> Result<Type> {
+    let mut parser = Parser { runtime, tokens: &tokenize(text)?, position: 0 };
+    let ty = parser.type_name(false)?;
+    parser.expect("").map(|()| ty)
+}
+
+fn malformed(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Type, message)
+}
+
+fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+fn tokenize(text: &str) -> Result<Vec<&str>> {
+    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
+    while let Some(first) = rest.chars().next() {
+        let length = match first {
+            _ if rest.starts_with("...") => 3,
+            _ if is_word_character(first) => rest.find(|character| !is_word_character(character)).unwrap_or(rest.len()),
+            _ => first.len_utf8(),
+        };
+        tokens.extend(Some(&rest[..length]).filter(|token| !IGNORED.contains(token)));
+        rest = rest[length..].trim_start();
+        if tokens.len() > MAX_TOKENS {
+            return Err(Error::new(ErrorKind::Limit, format!("it has over {MAX_TOKENS} tokens")));
+        }
+    }
+    Ok(tokens)
+}
+
+/// What a declarator does to the type before it.
+enum Derivation {
+    Pointer { is_const: bool },
+    Array(Option<usize>),
+    Function(Vec<Parameter>, bool),
+}
+
+struct Parser<'a> {
+    runtime: &'a Runtime,
+    tokens: &'a [&'a str],
+    position: usize,
+}
+
+impl<'a> Parser<'a> {
+    /// The token `ahead` places on; empty at the end.
+    fn peek(&self, ahead: usize) -> &'a str {
+        self.tokens.get(self.position + ahead).copied().unwrap_or_default()
+    }
+
+    fn next(&mut self) -> &'a str {
+        let token = self.peek(0);
+        self.position += 1;
+        token
+    }
+
+    fn accept(&mut self, token: &str) -> bool {
+        let found = self.peek(0) == token;
+        self.position += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, token: &str) -> Result<()> {
+        match self.next() {
+            found if found == token => Ok(()),
+            "" => Err(malformed(format!("{token} is missing"))),
+            found => Err(malformed(format!("{found} is unexpected"))),
+        }
+    }
+
+    fn type_name(&mut self, may_be_named: bool) -> Result<Type> {
+        let types = &self.runtime.c_types;
+        let base = self.specifiers()?;
+        self.declarator(may_be_named)?.into_iter().try_fold(base, |ty, derivation| {
+            Ok(match derivation {
+                Derivation::Pointer { is_const: false } => types.plain(Kind::Pointer(ty)),
+                Derivation::Pointer { is_const: true } => types.constant(types.plain(Kind::Pointer(ty))),
+                Derivation::Array(length) => ty.known_size().map(|_| types.plain(Kind::Array(ty, length)))?,
+                Derivation::Function(..) if matches!(ty.kind, Kind::Array(..) | Kind::Function(_)) => {
+                    return Err(malformed(format!("a function cannot return {ty}")));
+                }
+                Derivation::Function(parameters, variadic) => types.function(ty, parameters, variadic),
+            })
+        })
+    }
+
+    fn specifiers(&mut self) -> Result<Type> {
+        let (mut words, mut named, mut is_const) = (Vec::new(), None, false);
+        loop {
+            let token = self.peek(0);
+            if token == "const" {
+                is_const = true;
+            } else if SPECIFIERS.contains(&token) && named.is_none() {
+                words.push(token);
+            } else if token.starts_with(is_word_character) && named.is_none() && words.is_empty() {
+                let is_tag = matches!(token, "struct" | "union" | "enum");
+                self.position += usize::from(is_tag);
+                let name = if is_tag { format!("{token} {}", self.peek(0)) } else { token.to_owned() };
+                let unknown = || malformed(format!("{name} is not a type in any imported header"));
+                named = Some(self.runtime.type_named(&name)?.ok_or_else(unknown)?);
+            } else {
+                break;
+            }
+            self.position += 1;
+        }
+        let types = &self.runtime.c_types;
+        let ty = named.map_or_else(|| basic_kind(words).map(|kind| types.plain(kind)), Ok)?;
+        Ok(if is_const { types.constant(ty) } else { ty })
+    }
+
+    /// The derivations of a declarator, in the order that they apply to its base type.
+    fn declarator(&mut self, may_be_named: bool) -> Result<Vec<Derivation>> {
+        let mut derivations = Vec::new();
+        while self.accept("*") {
+            derivations.push(Derivation::Pointer { is_const: self.accept("const") });
+        }
+        let mut inner = Vec::new();
+        if self.peek(0) == "(" && matches!(self.peek(1), "*" | "(" | "[") {
+            self.next();
+            inner = self.declarator(may_be_named)?;
+            self.expect(")")?;
+        } else if may_be_named && self.peek(0).starts_with(is_word_character) {
+            self.next();
+        }
+        let mut suffixes = Vec::new();
+        loop {
+            if self.accept("[") {
+                suffixes.push(Derivation::Array(self.length()?));
+            } else if self.accept("(") {
+                suffixes.push(self.parameters()?);
+            } else {
+                derivations.extend(suffixes.into_iter().rev().chain(inner));
+                return Ok(derivations);
+            }
+        }
+    }
+
+    fn length(&mut self) -> Result<Option<usize>> {
+        if self.accept("]") {
+            return Ok(None);
+        }
+        let token = self.next();
+        let length = match (token.strip_prefix("0x"), token.starts_with('0')) {
+            (Some(digits), _) => usize::from_str_radix(digits, 16),
+            (None, is_octal) => usize::from_str_radix(token, if is_octal { 8 } else { 10 }),
+        };
+        let length = length.map_err(|_| malformed("an array's length must be a whole number"))?;
+        self.expect("]").map(|()| Some(length))
+    }
+
+    fn parameters(&mut self) -> Result<Derivation> {
+        let (types, mut parameters) = (&self.runtime.c_types, Vec::new());
+        if self.peek(0) == "void" && self.peek(1) == ")" {
+            self.next();
+        }
+        while !self.accept(")") {
+            if !parameters.is_empty() {
+                self.expect(if self.peek(0).is_empty() { ")" } else { "," })?;
+            }
+            if self.accept("...") {
+                return self.expect(")").map(|()| Derivation::Function(parameters, true));
+            }
+            let declared = self.type_name(true)?;
+            let (ty, bound) = match declared.kind {
+                Kind::Array(element, length) => (types.plain(Kind::Pointer(element)), length),
+                Kind::Function(_) => (types.plain(Kind::Pointer(declared)), None),
+                _ => (declared, None),
+            };
+            parameters.push(Parameter { name: None, ty, bound, nonnull: false });
+        }
+        Ok(Derivation::Function(parameters, false))
+    }
+}
+
+/// The type that keywords such as `unsigned long` make, in any order.
+fn basic_kind(mut words: Vec<&str>) -> Result<Kind> {
+    let written = words.join(" ");
+    words.sort_unstable();
+    Ok(Kind::Scalar(match &*words.join(" ") {
+        "" => return Err(malformed("a type is missing")),
+        "void" => return Ok(Kind::Void),
+        "_Bool" | "bool" => Scalar::Bool,
+        "char" => Scalar::Char,
+        "char signed" => Scalar::SignedChar,
+        "char unsigned" => Scalar::UnsignedChar,
+        "short" | "int short" | "short signed" | "int short signed" => Scalar::Short,
+        "short unsigned" | "int short unsigned" => Scalar::UnsignedShort,
+        "int" | "signed" | "int signed" => Scalar::Int,
+        "unsigned" | "int unsigned" => Scalar::UnsignedInt,
+        "long" | "int long" | "long signed" | "int long signed" => Scalar::Long,
+        "long unsigned" | "int long unsigned" => Scalar::UnsignedLong,
+        "long long" | "int long long" | "long long signed" | "int long long signed" => Scalar::LongLong,
+        "long long unsigned" | "int long long unsigned" => Scalar::UnsignedLongLong,
+        "__int128" | "__int128 signed" => Scalar::Int128,
+        "__int128 unsigned" => Scalar::UnsignedInt128,
+        "float" => Scalar::Float,
+        "double" => Scalar::Double,
+        "double long" => Scalar::LongDouble,
+        "_Complex float" => Scalar::ComplexFloat,
+        "_Complex double" => Scalar::ComplexDouble,
+        "_Complex double long" => Scalar::ComplexLongDouble,
+        _ => return Err(malformed(format!("{written} is not a type"))),
+    }))
+}

@@ -1,0 +1,330 @@
+//! C types. Each is made once and lives as long as its runtime.
+//!
+//! A typedef, an enum and a `const` type are not wrappers: each is a copy of what it stands for with another
+//! name or flag, so code that matches on [`Kind`] has nothing to look through.
+
+use std::cell::OnceCell;
+use std::{fmt, ptr};
+
+use esh_glue::Scalar;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::abi::Plan;
+use super::interned::Interned;
+use super::module::Module;
+use super::pointer::Form;
+use crate::{Error, ErrorKind, FromValue, IntoValue, Result, Thread, TypeId, Value};
+
+/// A C type.
+pub type Type = Interned<CType>;
+
+/// What a [`Type`] refers to.
+pub struct CType {
+    /// What it is.
+    pub kind: Kind,
+    /// Whether it is qualified by `const`.
+    pub is_const: bool,
+    /// Its name as a typedef or an enum, or the spelling of an opaque type.
+    name: Option<Box<str>>,
+    alignment: Option<usize>,
+    /// The kernel's types for pointers to it, by [`Form`], made on first use.
+    pub(super) pointer_types: [OnceCell<TypeId>; Form::COUNT],
+}
+
+/// The kinds of C type.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// `void`.
+    Void,
+    /// An arithmetic type or an enum.
+    Scalar(Scalar),
+    /// A pointer to the type.
+    Pointer(Type),
+    /// An array of the type, with its length if that is known.
+    Array(Type, Option<usize>),
+    /// A function.
+    Function(Interned<Function>),
+    /// A struct or union.
+    Record(Interned<Record>),
+    /// A type of this size whose values cannot be read or passed.
+    Opaque(usize),
+}
+
+/// The type of a function.
+pub struct Function {
+    /// What it returns.
+    pub result: Type,
+    /// Its fixed parameters.
+    pub parameters: Vec<Parameter>,
+    /// Whether `...` follows them.
+    pub variadic: bool,
+    pub(super) plan: OnceCell<Plan>,
+}
+
+/// A parameter of a function.
+pub struct Parameter {
+    /// Its name in the header.
+    pub name: Option<String>,
+    /// Its type, which is never an array or a function.
+    pub ty: Type,
+    /// The length that it was declared with, as in `int fds[2]`.
+    pub bound: Option<usize>,
+    /// Whether it refuses NULL.
+    pub nonnull: bool,
+}
+
+/// A struct or union. Its fields' types are loaded on first use, which is also what lets it be recursive.
+pub struct Record {
+    description: esh_glue::Record,
+    module: &'static Module,
+    fields: OnceCell<Vec<Field>>,
+}
+
+/// A member of a record.
+#[derive(Clone, Copy)]
+pub struct Field {
+    /// Absent for an anonymous record or padding.
+    pub name: Option<&'static str>,
+    /// Its type.
+    pub ty: Type,
+    /// Its distance from the start of the record.
+    pub offset_bits: usize,
+    /// Present for a bitfield.
+    pub width_bits: Option<u32>,
+}
+
+impl CType {
+    /// The size, unless the type is incomplete.
+    pub fn size(&self) -> Option<usize> {
+        match self.kind {
+            Kind::Void | Kind::Function(_) => None,
+            Kind::Scalar(scalar) => Some(scalar.size() as usize),
+            Kind::Pointer(_) => Some(size_of::<usize>()),
+            Kind::Array(element, length) => element.size()?.checked_mul(length?),
+            Kind::Record(record) => Some(record.description.layout.as_ref()?.size as usize),
+            Kind::Opaque(size) => Some(size),
+        }
+    }
+
+    /// The size, or an error for an incomplete type.
+    pub fn known_size(&self) -> Result<usize> {
+        self.size().ok_or_else(|| Error::new(ErrorKind::Type, format!("the size of {self} is unknown")))
+    }
+
+    /// The alignment.
+    pub fn alignment(&self) -> usize {
+        self.alignment.unwrap_or_else(|| self.natural_alignment())
+    }
+
+    /// The alignment without what a typedef's attribute did to it, which is what calls go by.
+    pub(super) fn natural_alignment(&self) -> usize {
+        match self.kind {
+            Kind::Scalar(scalar) => scalar.alignment() as usize,
+            Kind::Pointer(_) => align_of::<usize>(),
+            Kind::Array(element, _) => element.alignment(),
+            Kind::Record(record) => record.description.layout.as_ref().map_or(1, |layout| layout.alignment as usize),
+            Kind::Void | Kind::Function(_) | Kind::Opaque(_) => 1,
+        }
+    }
+
+    /// Whether this is a `char` of any signedness.
+    pub fn is_byte(&self) -> bool {
+        matches!(self.kind, Kind::Scalar(Scalar::Char | Scalar::SignedChar | Scalar::UnsignedChar))
+    }
+
+    /// Whether an object of this type may hold an address that the collector must follow.
+    pub fn may_hold_address(&self) -> bool {
+        match self.kind {
+            Kind::Scalar(scalar) => scalar.is_integer() && scalar.size() >= 8,
+            Kind::Array(element, _) => element.may_hold_address(),
+            _ => true,
+        }
+    }
+
+    /// Whether this is a typedef of an integer that says it is a boolean, as `gboolean` and `Bool` do.
+    pub(super) fn is_named_boolean(&self) -> bool {
+        let name = self.name.as_deref().unwrap_or_default().to_ascii_lowercase();
+        ["bool", "boolean", "bool_t"].iter().any(|ending| name.ends_with(ending))
+    }
+
+    /// Whether C takes the two for one type, qualifiers and the signedness of bytes aside.
+    pub fn is_compatible(&self, other: &Self) -> bool {
+        match (self.kind, other.kind) {
+            (Kind::Scalar(left), Kind::Scalar(right)) => left == right || self.is_byte() && other.is_byte(),
+            (Kind::Pointer(left), Kind::Pointer(right)) => left.is_compatible(&right),
+            (Kind::Array(left, left_length), Kind::Array(right, right_length)) => {
+                left.is_compatible(&right) && left_length.zip(right_length).is_none_or(|(left, right)| left == right)
+            }
+            (Kind::Function(left), Kind::Function(right)) => left.is_compatible(&right),
+            (Kind::Record(left), Kind::Record(right)) => {
+                let (this, that) = (&left.description, &right.description);
+                left == right || this.spelling == that.spelling && (this.layout.is_none() || that.layout.is_none())
+            }
+            (Kind::Opaque(_), Kind::Opaque(_)) => self.name == other.name,
+            (left, right) => left == right,
+        }
+    }
+
+    /// This type in C's syntax, around an abstract declarator such as `*`.
+    pub(super) fn declare(&self, declarator: &str) -> String {
+        let qualifier = if self.is_const { "const " } else { "" };
+        let grouped = || if declarator.starts_with('*') { format!("({declarator})") } else { declarator.to_owned() };
+        let base: &str = match (&self.name, &self.kind) {
+            (Some(name), _) => name,
+            (None, Kind::Void | Kind::Opaque(_)) => "void",
+            (None, Kind::Scalar(scalar)) => scalar.spelling(),
+            (None, Kind::Record(record)) => &record.description.spelling,
+            (None, Kind::Pointer(pointee)) => return pointee.declare(format!("*{qualifier}{declarator}").trim_end()),
+            (None, Kind::Array(element, length)) => {
+                return element.declare(&format!("{}[{}]", grouped(), length.map_or(String::new(), |length| length.to_string())));
+            }
+            (None, Kind::Function(function)) => {
+                let mut parameters: Vec<String> = function.parameters.iter().map(|parameter| parameter.ty.to_string()).collect();
+                parameters.extend(function.variadic.then(|| "...".to_owned()));
+                let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
+                return function.result.declare(&format!("{}({parameters})", grouped()));
+            }
+        };
+        let space = if declarator.is_empty() || declarator.starts_with('[') { "" } else { " " };
+        format!("{qualifier}{base}{space}{declarator}")
+    }
+}
+
+impl fmt::Display for CType {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.declare(""))
+    }
+}
+
+impl Function {
+    fn is_compatible(&self, other: &Self) -> bool {
+        let unprototyped = |function: &Self| function.variadic && function.parameters.is_empty();
+        let alike = self.variadic == other.variadic
+            && self.parameters.len() == other.parameters.len()
+            && self.parameters.iter().zip(&other.parameters).all(|(left, right)| left.ty.is_compatible(&right.ty));
+        self.result.is_compatible(&other.result) && (alike || unprototyped(self) || unprototyped(other))
+    }
+}
+
+impl Interned<Record> {
+    /// Whether it is a union.
+    pub fn is_union(self) -> bool {
+        self.description.is_union
+    }
+
+    /// The members, in order; none if the type is incomplete.
+    pub fn fields(self) -> Result<&'static [Field]> {
+        let record: &'static Record = self.0;
+        if let Some(fields) = record.fields.get() {
+            return Ok(fields);
+        }
+        let described = record.description.layout.iter().flat_map(|layout| &layout.fields);
+        let fields = described.map(|field| {
+            let (name, ty) = (field.name.as_deref(), record.module.ty(field.ty)?);
+            Ok(Field { name, ty, offset_bits: field.offset_bits as usize, width_bits: field.width_bits })
+        });
+        let fields: Vec<Field> = fields.collect::<Result<_>>()?;
+        Ok(record.fields.get_or_init(|| fields))
+    }
+
+    /// The member called `name`, also inside anonymous members. A trailing array of no more than one
+    /// element is given no length, since C programs use those for data that follows the record.
+    pub fn field(self, name: &str) -> Result<Option<Field>> {
+        let fields = self.fields()?;
+        for (position, field) in fields.iter().enumerate() {
+            match (field.name, field.ty.kind) {
+                (Some(own), Kind::Array(element, Some(0 | 1))) if own == name && position + 1 == fields.len() => {
+                    return Ok(Some(Field { ty: self.module.types().plain(Kind::Array(element, None)), ..*field }));
+                }
+                (Some(own), _) if own == name => return Ok(Some(*field)),
+                (None, Kind::Record(inner)) => {
+                    if let Some(found) = inner.field(name)? {
+                        return Ok(Some(Field { offset_bits: field.offset_bits + found.offset_bits, ..found }));
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+}
+
+type Key = (Kind, bool, Option<Box<str>>, Option<usize>);
+
+/// The C types of a runtime.
+#[derive(Default)]
+pub struct CTypes {
+    types: boxcar::Vec<CType>,
+    functions: boxcar::Vec<Function>,
+    records: boxcar::Vec<Record>,
+    by_key: Mutex<FxHashMap<Key, Type>>,
+    /// Records by spelling and fingerprint, so that a struct is one type whichever header it came from.
+    by_identity: Mutex<FxHashMap<(String, Option<u64>), Interned<Record>>>,
+}
+
+impl CTypes {
+    /// The unqualified, nameless type of this kind.
+    pub fn plain(&self, kind: Kind) -> Type {
+        self.intern((kind, false, None, None))
+    }
+
+    /// `ty` qualified by `const`. For an array, that qualifies its elements.
+    pub fn constant(&self, ty: Type) -> Type {
+        match ty.kind {
+            _ if ty.is_const => ty,
+            Kind::Array(element, length) => self.plain(Kind::Array(self.constant(element), length)),
+            kind => self.intern((kind, true, ty.name.clone(), ty.alignment)),
+        }
+    }
+
+    /// `ty` without its `const`.
+    pub fn unqualified(&self, ty: Type) -> Type {
+        if ty.is_const { self.intern((ty.kind, false, ty.name.clone(), ty.alignment)) } else { ty }
+    }
+
+    /// `ty` under another name, and perhaps with another alignment.
+    pub(super) fn named(&self, ty: Type, name: &str, alignment: Option<usize>) -> Type {
+        self.intern((ty.kind, ty.is_const, Some(name.into()), alignment.or(ty.alignment)))
+    }
+
+    pub(super) fn function(&self, result: Type, parameters: Vec<Parameter>, variadic: bool) -> Type {
+        let function = Function { result, parameters, variadic, plan: OnceCell::new() };
+        self.plain(Kind::Function(Interned::keep(&self.functions, function)))
+    }
+
+    pub(super) fn record(&self, description: esh_glue::Record, module: &'static Module) -> Type {
+        let identity = (description.spelling.clone(), description.layout.as_ref().map(|layout| layout.fingerprint));
+        let make = || Interned::keep(&self.records, Record { description, module, fields: OnceCell::new() });
+        let record = *self.by_identity.lock().entry(identity).or_insert_with(make);
+        self.plain(Kind::Record(record))
+    }
+
+    fn intern(&self, key: Key) -> Type {
+        *self.by_key.lock().entry(key).or_insert_with_key(|(kind, is_const, name, alignment)| {
+            let ty = CType { kind: *kind, is_const: *is_const, name: name.clone(), alignment: *alignment, pointer_types: Default::default() };
+            Interned::keep(&self.types, ty)
+        })
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl FromValue for Type {
+    const EXPECTED: &str = "a C type";
+
+    fn from_value(value: Value) -> Option<Self> {
+        // SAFETY: only `into_value` makes this type word, from an interned type.
+        value.is(TypeId::C_TYPE).then(|| Self(unsafe { &*(value.payload() as *const CType) }))
+    }
+}
+
+impl IntoValue for Type {
+    fn into_value(self, _: &mut Thread) -> Result<Value> {
+        Ok(Value::typed(TypeId::C_TYPE, ptr::from_ref(self.0) as usize))
+    }
+}

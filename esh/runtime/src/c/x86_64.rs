@@ -1,0 +1,127 @@
+//! The machine code at the boundary with C on x86-64: trampolines, `long double`, and signal frames.
+
+use std::arch::{asm, global_asm};
+use std::mem::offset_of;
+
+use super::Address;
+use super::abi::{INTEGER_REGISTERS, Register, SSE_REGISTERS};
+
+/// The argument registers of a call. A callback leaves its result in the first two of each bank.
+#[derive(Default)]
+#[repr(C)]
+pub(super) struct Registers {
+    pub integers: [u64; INTEGER_REGISTERS],
+    pub sses: [u64; SSE_REGISTERS],
+}
+
+impl Registers {
+    pub fn at(&mut self, register: Register) -> &mut u64 {
+        match register {
+            Register::Integer(number) => &mut self.integers[number],
+            Register::Sse(number) => &mut self.sses[number],
+        }
+    }
+}
+
+// A trampoline comes here with its callback in r10. `run` says whether the result, in the first two
+// integer slots, is a `long double`.
+global_asm!(
+    r#"
+    .text
+    .p2align 4
+    .globl esh_callback_entry
+    .hidden esh_callback_entry
+    .type esh_callback_entry, @function
+    esh_callback_entry:
+        push rbp
+        mov rbp, rsp
+        sub rsp, {size}
+        mov [rsp], rdi
+        mov [rsp + 8], rsi
+        mov [rsp + 16], rdx
+        mov [rsp + 24], rcx
+        mov [rsp + 32], r8
+        mov [rsp + 40], r9
+        .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+            movsd [rsp + {sses} + 8 * \number], xmm\number
+        .endr
+        mov rdi, r10
+        mov rsi, rsp
+        lea rdx, [rbp + 16]
+        call {run}
+        test al, al
+        jz 2f
+        fld tbyte ptr [rsp]
+    2:  mov rax, [rsp]
+        mov rdx, [rsp + 8]
+        movsd xmm0, [rsp + {sses}]
+        movsd xmm1, [rsp + {sses} + 8]
+        leave
+        ret
+    "#,
+    size = const size_of::<Registers>().next_multiple_of(16),
+    sses = const offset_of!(Registers, sses),
+    run = sym super::callback::run,
+);
+
+unsafe extern "C" {
+    fn esh_callback_entry();
+}
+
+/// The size of a trampoline, and of its slot of data.
+pub(super) const TRAMPOLINE_BYTES: usize = 16;
+
+/// The code of every trampoline whose slot lies `distance` bytes after it.
+pub(super) fn trampoline_code(distance: u32) -> [u8; TRAMPOLINE_BYTES] {
+    let mut code = [0xcc; TRAMPOLINE_BYTES];
+    // mov r10, [slot]; jmp [slot + 8]. Each displacement counts from the end of its instruction.
+    code[..3].copy_from_slice(&[0x4c, 0x8b, 0x15]);
+    code[3..7].copy_from_slice(&(distance - 7).to_le_bytes());
+    code[7..9].copy_from_slice(&[0xff, 0x25]);
+    code[9..13].copy_from_slice(&(distance + 8 - 13).to_le_bytes());
+    code
+}
+
+/// The content of the slot that makes a trampoline run `callback`.
+pub(super) fn trampoline_slot(callback: Address) -> [Address; 2] {
+    [callback, esh_callback_entry as *const () as Address]
+}
+
+/// Whether a callback whose stack arguments would be at `stack` was called by the kernel, as a signal
+/// handler: then it returns to code that makes the `rt_sigreturn` system call.
+///
+/// # Safety
+/// `stack` must be what the callback entry passed.
+pub(super) unsafe fn is_signal_frame(stack: *const u64) -> bool {
+    const SIGRETURN: [u8; 9] = [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
+    // SAFETY: the return address lies below the stack arguments. Code goes on for as long as it matches.
+    unsafe {
+        let code = stack.sub(1).read() as *const u8;
+        SIGRETURN.iter().enumerate().all(|(index, &byte)| code.add(index).read() == byte)
+    }
+}
+
+/// The instruction and frame pointers of interrupted code.
+pub(super) fn interrupted_at(context: &libc::ucontext_t) -> (Address, Address) {
+    let register = |number: libc::c_int| context.uc_mcontext.gregs[number as usize] as Address;
+    (register(libc::REG_RIP), register(libc::REG_RBP))
+}
+
+/// The double nearest to a `long double`.
+///
+/// # Safety
+/// Ten bytes must be readable at `address`.
+pub(super) unsafe fn load_long_double(address: Address) -> f64 {
+    let mut real = 0.0;
+    // SAFETY: the caller's promise; the x87 stack is left empty, as it was.
+    unsafe { asm!("fld tbyte ptr [{}]", "fstp qword ptr [{}]", in(reg) address, in(reg) &raw mut real, clobber_abi("C"), options(nostack)) };
+    real
+}
+
+/// The bits of a double as a `long double`.
+pub(super) fn store_long_double(real: f64) -> u128 {
+    let mut bits = 0;
+    // SAFETY: both operands are locals of the right size; the x87 stack is left empty, as it was.
+    unsafe { asm!("fld qword ptr [{}]", "fstp tbyte ptr [{}]", in(reg) &raw const real, in(reg) &raw mut bits, clobber_abi("C"), options(nostack)) };
+    bits
+}

@@ -1,0 +1,152 @@
+//! From source to running code.
+//!
+//! A program is compiled a form at a time, so that each form sees the macros and imports of those before
+//! it. The loop that runs the forms is in Scheme, so the whole program is one stretch of Scheme frames and
+//! a continuation can be re-entered from a later form.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::Arc;
+
+use esh_front::bytecode::Procedure;
+use esh_front::{Datum, EnvironmentId, HeaderRequest, Reader, Source, Syntax};
+use esh_macros::primitive;
+
+use super::Global;
+use crate::host::{self, ExpanderHost};
+use crate::object::{Owned, Resident, Text};
+use crate::{Error, FromValue, IntoValue, Result, Thread, TypeId, Value};
+
+/// A top level.
+#[derive(Clone, Copy)]
+pub struct Environment(EnvironmentId);
+
+impl FromValue for Environment {
+    const EXPECTED: &str = "an environment";
+
+    fn from_value(value: Value) -> Option<Self> {
+        value.is(TypeId::ENVIRONMENT).then(|| Self(EnvironmentId(value.payload() as u32)))
+    }
+}
+
+impl IntoValue for Environment {
+    fn into_value(self, _: &mut Thread) -> Result<Value> {
+        Ok(Value::typed(TypeId::ENVIRONMENT, self.0.0 as usize))
+    }
+}
+
+/// Forms that are waiting to be compiled and run.
+pub struct Program {
+    environment: Environment,
+    forms: RefCell<VecDeque<Syntax>>,
+    compiled: RefCell<VecDeque<Arc<Procedure>>>,
+}
+
+impl Resident for Program {
+    const TYPE: TypeId = TypeId::PROGRAM;
+    const EXPECTED: &str = "a program";
+}
+
+impl Thread {
+    /// The top level of scripts, `-e` and `interaction-environment`.
+    pub fn top_level(&self) -> Environment {
+        Environment(self.runtime().top_level)
+    }
+
+    /// Runs the forms of `source`, and gives the result of the last. One that starts by importing a
+    /// standard library is an R7RS program, and gets an environment of its own, if `may_be_program`.
+    pub fn evaluate(&mut self, source: Arc<Source>, may_be_program: bool) -> Result<Value> {
+        self.enter(|thread| {
+            let forms = Reader::new(source).remaining_forms()?;
+            let environment = match forms.first() {
+                Some(first) if may_be_program && esh_front::is_program(first) => thread.closed_environment(),
+                _ => thread.top_level(),
+            };
+            let (run, program) = (thread.core("%run")?, thread.program(environment, forms));
+            thread.call(run, &[program.value()])
+        })
+    }
+
+    /// Does what `c-include` does at the top level, and gives the number of the import.
+    pub fn include_header(&mut self, request: &HeaderRequest) -> Result<u32> {
+        let runtime = self.runtime();
+        let foreign = esh_front::Host::import_header(&mut ExpanderHost(runtime), request)?;
+        runtime.expander.lock().add_foreign(runtime.top_level, foreign.clone());
+        runtime.globals.disinherit();
+        Ok(foreign.id)
+    }
+
+    /// The cell that a definition of `name` at the top level binds.
+    pub fn global_to_define(&self, name: &str) -> &'static Global {
+        let runtime = self.runtime();
+        runtime.globals.get(&runtime.expander.lock().define(runtime.top_level, name))
+    }
+
+    /// The cell that `name` means at the top level, unless it is syntax.
+    pub fn global_named(&self, name: &str) -> Option<&'static Global> {
+        let runtime = self.runtime();
+        let name = runtime.expander.lock().lookup(runtime.top_level, name, &mut ExpanderHost(runtime))?;
+        Some(runtime.globals.get(&name))
+    }
+
+    fn closed_environment(&self) -> Environment {
+        Environment(self.runtime().expander.lock().closed_environment())
+    }
+
+    fn program(&mut self, environment: Environment, forms: Vec<Syntax>) -> Owned<Program> {
+        self.runtime().expander.lock().declare(environment.0, &forms);
+        self.own(Program { environment, forms: RefCell::new(forms.into()), compiled: RefCell::default() })
+    }
+}
+
+/// A thunk for the next step of a program, or `#f` after the last.
+#[primitive("%next-step")]
+fn next_step(thread: &mut Thread, program: Owned<Program>) -> Result<Option<Value>> {
+    let runtime = thread.runtime();
+    let mut compiled = program.compiled.borrow_mut();
+    while compiled.is_empty() {
+        let Some(form) = program.forms.borrow_mut().pop_front() else { return Ok(None) };
+        let mut expander = runtime.expander.lock();
+        let imports = expander.import_generation();
+        let procedures = expander.compile(program.environment.0, &form, &mut ExpanderHost(runtime));
+        if expander.import_generation() != imports {
+            runtime.globals.disinherit();
+        }
+        compiled.extend(procedures?);
+    }
+    compiled.pop_front().map(|procedure| thread.load_step(procedure)).transpose()
+}
+
+/// A program of one form.
+#[primitive("%form->program")]
+fn form_to_program(thread: &mut Thread, form: Value, environment: Value) -> Result<Owned<Program>> {
+    let mut parts = || Ok((environment.expect()?, Syntax::from_datum(&thread.datum_of(form)?)));
+    let (environment, form) = parts().map_err(|error: Error| error.within("eval"))?;
+    Ok(thread.program(environment, vec![form]))
+}
+
+/// The program in a file.
+#[primitive("%file->program")]
+fn file_to_program(thread: &mut Thread, file: Value, environment: Value) -> Result<Owned<Program>> {
+    let mut parts = || Ok((environment.expect()?, host::read_source(Path::new(file.expect::<Text>()?.as_str(thread)?))?));
+    let (environment, source) = parts().map_err(|error: Error| error.within("load"))?;
+    Ok(thread.program(environment, Reader::new(source).remaining_forms()?))
+}
+
+/// A fresh environment, and the program that imports `sets` into it.
+#[primitive("%new-environment")]
+fn new_environment(thread: &mut Thread, sets: Value) -> Result<(Environment, Owned<Program>)> {
+    let mut form = vec![Datum::Symbol("import".into())];
+    for set in sets.elements()? {
+        form.push(thread.datum_of(set)?);
+    }
+    let environment = thread.closed_environment();
+    Ok((environment, thread.program(environment, vec![Syntax::from_datum(&Datum::List(form))])))
+}
+
+/// The environment of scripts and the command line.
+#[primitive("interaction-environment")]
+fn interaction_environment(thread: &Thread) -> Environment {
+    thread.top_level()
+}

@@ -1,0 +1,218 @@
+//! Top-level variables. Each has one cell for the life of the runtime.
+//!
+//! A cell starts unbound, and gets its value when it is defined or first used: primitives, built-in
+//! procedures, accessors and C names all cost nothing until then. The cell of a C variable stays unbound,
+//! so that every use of it takes the slow path, to C's memory.
+
+use std::cell::{Cell, OnceCell};
+use std::ptr;
+
+use esh_front::bytecode::{GlobalName, Home};
+use esh_macros::primitive;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::c::{Binding, Variable};
+use crate::host::ExpanderHost;
+use crate::{Error, ErrorKind, FromValue, Primitive, Result, Thread, Value};
+
+/// The cell of a top-level variable.
+pub struct Global {
+    pub(crate) value: Cell<Value>,
+    pub(crate) state: Cell<State>,
+    name: GlobalName,
+    /// What the name means as long as its own environment does not define it.
+    origin: Cell<Option<Origin>>,
+    variable: OnceCell<Variable>,
+}
+
+/// How a cell came by its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum State {
+    /// It has none, or has it from elsewhere.
+    Undefined,
+    /// It was defined once.
+    Defined,
+    /// It has been changed, and an engine may store into it without asking.
+    Assigned,
+}
+
+#[derive(Clone, Copy)]
+struct Origin {
+    global: &'static Global,
+    assignable: bool,
+}
+
+impl Global {
+    /// The value, or [`Value::UNBOUND`].
+    pub fn value(&self) -> Value {
+        self.value.get()
+    }
+
+    /// How it came by its value.
+    pub fn state(&self) -> State {
+        self.state.get()
+    }
+
+    /// Whether no program can change it once it is bound.
+    pub fn is_constant(&self) -> bool {
+        matches!(self.name.home, Home::Primitive | Home::Accessor | Home::Foreign(_))
+    }
+
+    /// The cell as an argument of the primitives below. Its address passes for a fixnum.
+    pub fn operand(&'static self) -> Value {
+        Value::from_bits(ptr::from_ref(self) as u64)
+    }
+
+    /// Binds it.
+    pub fn define(&self, value: Value) {
+        self.state.set(if self.state() == State::Undefined { State::Defined } else { State::Assigned });
+        self.origin.set(None);
+        self.value.set(value);
+    }
+
+    fn unbound(&self) -> Error {
+        Error::new(ErrorKind::Unbound, format!("unbound variable: {}", self.name.name))
+    }
+}
+
+impl FromValue for &'static Global {
+    const EXPECTED: &'static str = "a variable";
+
+    fn from_value(value: Value) -> Option<Self> {
+        // SAFETY: only the engines can call the primitives that take this, and they pass `operand`.
+        unsafe { (value.bits() as *const Global).as_ref() }
+    }
+}
+
+/// The cells of a runtime.
+#[derive(Default)]
+pub struct Globals {
+    cells: boxcar::Vec<Global>,
+    positions: Mutex<FxHashMap<GlobalName, usize>>,
+    /// The cells that have an origin.
+    inheritors: Mutex<Vec<&'static Global>>,
+}
+
+impl Globals {
+    /// The cell of `name`, which lives as long as the runtime.
+    pub(crate) fn get(&self, name: &GlobalName) -> &'static Global {
+        let position = *self.positions.lock().entry(name.clone()).or_insert_with(|| {
+            self.cells.push(Global {
+                value: Cell::new(Value::UNBOUND),
+                state: Cell::new(State::Undefined),
+                name: name.clone(),
+                origin: Cell::new(None),
+                variable: OnceCell::new(),
+            })
+        });
+        // SAFETY: cells never move, and nothing that refers to one outlives the runtime.
+        unsafe { &*ptr::from_ref(&self.cells[position]) }
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = Value> {
+        self.cells.iter().map(|(_, global)| global.value())
+    }
+
+    /// Makes every inherited name be looked up again, since an import may have changed its meaning.
+    pub(crate) fn disinherit(&self) {
+        for global in self.inheritors.lock().drain(..) {
+            if global.origin.take().is_some() {
+                global.value.set(Value::UNBOUND);
+            }
+        }
+    }
+}
+
+impl Thread {
+    /// The value of a variable.
+    pub fn global_value(&mut self, global: &'static Global) -> Result<Value> {
+        if let Some(variable) = self.resolve(global)? {
+            return variable.get(self);
+        }
+        Some(global.value()).filter(|&value| value != Value::UNBOUND).ok_or_else(|| global.unbound())
+    }
+
+    /// Binds `global` if it stands for something that exists, or gives the C variable that it stands for.
+    pub fn resolve(&mut self, global: &'static Global) -> Result<Option<&'static Variable>> {
+        if global.value() != Value::UNBOUND || global.variable.get().is_some() {
+            return Ok(global.variable.get());
+        }
+        let runtime = self.runtime();
+        let name = global.name.name.as_str();
+        let value = match global.name.home {
+            Home::Primitive if name == "&out" => Some(Value::OUT),
+            Home::Primitive => Primitive::named(name).map(Primitive::value),
+            Home::Accessor => Some(self.accessor(name)),
+            Home::BuiltIn(_) => {
+                let procedure = runtime.expander.lock().built_in_procedure(&global.name);
+                procedure.map(|procedure| self.load_closure(procedure)).transpose()?
+            }
+            Home::Foreign(module) => match self.foreign_binding(module, name)? {
+                Binding::Value(value) => Some(value),
+                Binding::Variable(variable) => return Ok(Some(global.variable.get_or_init(|| variable))),
+            },
+            Home::Environment(_) => match self.origin(global) {
+                Some(origin) => match self.resolve(origin.global)? {
+                    None => Some(origin.global.value()),
+                    variable => return Ok(variable),
+                },
+                None => None,
+            },
+        };
+        global.value.set(value.unwrap_or(Value::UNBOUND));
+        Ok(None)
+    }
+
+    fn origin(&self, global: &'static Global) -> Option<Origin> {
+        global.origin.get().or_else(|| {
+            let runtime = self.runtime();
+            let inherited = runtime.expander.lock().inherited(&global.name, &mut ExpanderHost(runtime))?;
+            global.origin.set(Some(Origin { global: runtime.globals.get(&inherited.global), assignable: inherited.assignable }));
+            runtime.globals.inheritors.lock().push(global);
+            global.origin.get()
+        })
+    }
+
+    /// A procedure of the built-in library that the runtime itself calls.
+    pub(crate) fn core(&mut self, name: &str) -> Result<Value> {
+        let name = GlobalName { home: Home::BuiltIn("(esh core)".into()), name: name.into() };
+        self.global_value(self.runtime().globals.get(&name))
+    }
+}
+
+/// Reads a variable whose cell is unbound.
+#[primitive("%global-ref")]
+fn global_ref(thread: &mut Thread, global: &'static Global) -> Result<Value> {
+    thread.global_value(global)
+}
+
+/// Assigns a variable that has not been assigned before, or is C's.
+#[primitive("%global-set!")]
+fn global_set(thread: &mut Thread, global: &'static Global, value: Value) -> Result<()> {
+    let variable = thread.resolve(global)?;
+    let (name, origin) = (&global.name.name, global.origin.get());
+    let refuse = |reason: String| Err(Error::new(ErrorKind::Unbound, format!("cannot set! {name}: {reason}")));
+    match variable {
+        Some(_) if origin.is_some_and(|origin| !origin.assignable) => {
+            refuse(format!("it is not defined here; to change libc's variable, write c:{name}"))
+        }
+        Some(variable) => variable.set(thread, value).map_err(|error| error.within(name.as_str())),
+        None if global.value() == Value::UNBOUND => Err(global.unbound()),
+        None if matches!(origin.map_or(global, |origin| origin.global).name.home, Home::Foreign(_)) => {
+            refuse("it is not defined here, and is not a variable in C".to_owned())
+        }
+        None => {
+            global.define(value);
+            global.state.set(State::Assigned);
+            Ok(())
+        }
+    }
+}
+
+/// Binds a variable.
+#[primitive("%global-define!")]
+fn global_define(global: &'static Global, value: Value) {
+    global.define(value);
+}

@@ -1,0 +1,118 @@
+//! A template is a procedure's bytecode, linked into one runtime. All closures of one `lambda` share it,
+//! and call through its entry, so one store moves them all between the interpreter and native code.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use esh_front::bytecode::{Constant, Label, Procedure};
+
+use super::{Global, Site};
+use crate::engine::{self, Entry};
+use crate::object::{Owned, Resident, Vector};
+use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+
+/// The loaded form of a [`Procedure`].
+pub struct Template {
+    /// The machine code that a call jumps to.
+    pub(crate) entry: Cell<Entry>,
+    /// The stack that the interpreter's stub sets aside for a frame.
+    pub(crate) frame_bytes: usize,
+    /// How many more calls and turns of a loop make it hot.
+    pub(crate) coolness: Cell<u32>,
+    /// The bytecode.
+    pub procedure: Arc<Procedure>,
+    /// The values of its constants.
+    pub constants: Vector,
+    /// The templates of its inner procedures.
+    pub children: Vector,
+    /// The variables that it names.
+    pub globals: Box<[&'static Global]>,
+    /// What the interpreter has seen at each instruction.
+    pub feedback: Box<[Cell<Feedback>]>,
+    pub(crate) first_site: Site,
+    /// Native code that takes over at a loop.
+    pub(crate) loop_entries: RefCell<Vec<(Label, Entry)>>,
+    /// How many times its native code has been thrown away.
+    pub(crate) setbacks: Cell<u32>,
+}
+
+impl Resident for Template {
+    const TYPE: TypeId = TypeId::TEMPLATE;
+    const EXPECTED: &str = "a template";
+}
+
+impl Template {
+    /// The site of an instruction.
+    #[inline]
+    pub fn site(&self, label: Label) -> Site {
+        Site(self.first_site.0 + label)
+    }
+}
+
+/// What has happened at one instruction. It only ever grows, so recompiling must come to an end.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Feedback {
+    /// A union of the constants below.
+    pub flags: u8,
+    /// At a call of anything but a closure, the type word that the first argument last had.
+    pub receiver: u16,
+}
+
+impl Feedback {
+    /// The first operand was a fixnum.
+    pub const LEFT_FIXNUM: u8 = 1;
+    /// The first operand was a double.
+    pub const LEFT_FLONUM: u8 = 2;
+    /// The second operand was a fixnum.
+    pub const RIGHT_FIXNUM: u8 = 4;
+    /// The second operand was a double.
+    pub const RIGHT_FLONUM: u8 = 8;
+    /// The common case did not apply, so native code should not count on it.
+    pub const IRREGULAR: u8 = 16;
+    /// Native code counted on something here and was wrong.
+    pub const EXITED: u8 = 32;
+}
+
+impl Thread {
+    /// Links a procedure that captures nothing, and makes a closure of it.
+    pub(crate) fn load_closure(&mut self, procedure: Arc<Procedure>) -> Result<Value> {
+        let template = self.load(procedure)?.value();
+        Ok(self.object(TypeId::CLOSURE, [template]))
+    }
+
+    /// The same for a top-level form. It runs once, so only a loop in it is worth native code.
+    pub(super) fn load_step(&mut self, procedure: Arc<Procedure>) -> Result<Value> {
+        let template = self.load(procedure)?;
+        template.coolness.set(template.coolness.get().max(1));
+        Ok(self.object(TypeId::CLOSURE, [template.value()]))
+    }
+
+    fn load(&mut self, procedure: Arc<Procedure>) -> Result<Owned<Template>> {
+        let runtime = self.runtime();
+        let constants = procedure.constants.iter().map(|constant| match constant {
+            Constant::Datum(datum) => self.value_of(datum),
+            Constant::Unspecified => Ok(Value::UNSPECIFIED),
+            Constant::Unassigned => Ok(Value::UNBOUND),
+        });
+        let constants: Vec<Value> = constants.collect::<Result<_>>()?;
+        let children = procedure.procedures.iter().map(|child| Ok(self.load(child.clone())?.value()));
+        let children: Vec<Value> = children.collect::<Result<_>>()?;
+        let first_site = runtime.sites.lock().add(&procedure);
+        let template = Template {
+            entry: Cell::new(Entry::interpreter()),
+            frame_bytes: engine::frame_bytes(procedure.register_count),
+            coolness: Cell::new(runtime.engine.initial_coolness()),
+            constants: self.vector(&constants)?,
+            children: self.vector(&children)?,
+            globals: procedure.globals.iter().map(|name| runtime.globals.get(name)).collect(),
+            feedback: vec![Cell::default(); procedure.code.len()].into(),
+            first_site: first_site.ok_or_else(|| Error::new(ErrorKind::Limit, "too much code is loaded"))?,
+            loop_entries: RefCell::default(),
+            setbacks: Cell::new(0),
+            procedure,
+        };
+        // About what the bytecode, its spans and its tables take outside the heap.
+        self.note_external(512 + 48 * template.feedback.len());
+        Ok(self.own(template))
+    }
+}

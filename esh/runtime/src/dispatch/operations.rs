@@ -1,0 +1,63 @@
+//! The selectors that the runtime itself sends, and the types of their methods.
+
+use std::any::Any;
+use std::fmt;
+use std::rc::Rc;
+
+use super::Selector;
+use crate::c::{Address, Destination};
+use crate::printer::Printer;
+use crate::{Result, Thread, TypeId, Value};
+
+/// Calls the callee, which is the second parameter. It may finish with [`Thread::tail_call`].
+pub type CallMethod = fn(&mut Thread, Value, &[Value]) -> Result<Value>;
+/// Gives the procedure that `(set! (f argument ...) value)` calls.
+pub type SetterMethod = fn(&mut Thread, Value) -> Result<Value>;
+/// Writes or displays a value.
+pub type PrintMethod = fn(&mut Printer<'_>, Value) -> fmt::Result;
+/// Decides `eqv?` for the receiver and a value that is not `eq?` to it.
+pub type EqvMethod = fn(&Thread, Value, Value) -> bool;
+/// Decides `equal?` for the receiver and a value that is not `eqv?` to it, as far as it can without
+/// descending, and adds the pairs of parts that must also be equal.
+pub type EqualMethod = fn(&mut Thread, Value, Value, &mut Vec<(Value, Value)>) -> Result<bool>;
+/// Converts a value to a C pointer; `None` if it is not acceptable for that destination.
+pub type ToPointerMethod = fn(&mut Thread, Value, Destination) -> Result<Option<Address>>;
+/// Reads and writes one named part of a value.
+pub type MemberMethod = Rc<dyn Member>;
+
+/// A procedure is any value whose type has this operation.
+pub const CALL: Selector<CallMethod> = Selector::new(0);
+/// An accessor is a procedure whose type has this operation.
+pub const SETTER: Selector<SetterMethod> = Selector::new(1);
+/// Without this operation a value prints as its type's name.
+pub const PRINT: Selector<PrintMethod> = Selector::new(2);
+/// Without this operation `eqv?` is identity.
+pub const EQV: Selector<EqvMethod> = Selector::new(3);
+/// Without this operation `equal?` is `eqv?`.
+pub const EQUAL: Selector<EqualMethod> = Selector::new(4);
+/// Without this operation a value cannot stand for a C pointer, unless it is a procedure.
+pub const TO_POINTER: Selector<ToPointerMethod> = Selector::new(5);
+pub(super) const BUILT_IN_SELECTORS: usize = TO_POINTER.id as usize + 1;
+
+/// A field of a type, as `.name` reaches it.
+pub trait Member: Any {
+    /// The content of the field.
+    fn get(&self, thread: &mut Thread, object: Value) -> Result<Value>;
+    /// Replaces the content of the field.
+    fn set(&self, thread: &mut Thread, object: Value, value: Value) -> Result<()>;
+}
+
+impl Thread {
+    /// Whether `value` can be called.
+    pub fn is_procedure(&self, value: Value) -> bool {
+        self.method(value, CALL).is_some()
+    }
+
+    /// `eqv?`.
+    #[inline]
+    pub fn is_eqv(&self, left: Value, right: Value) -> bool {
+        left == right
+            || left.type_id() >= TypeId::FIRST_WITH_OWN_EQV
+                && self.method(left, EQV).is_some_and(|method| method(self, left, right))
+    }
+}

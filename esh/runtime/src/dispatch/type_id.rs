@@ -1,0 +1,92 @@
+//! The numbers of types, and the fixed range of them that is the same in every runtime.
+
+use crate::Value;
+
+/// The position of a type in its runtime's table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TypeId(pub(super) u32);
+
+macro_rules! built_in_types {
+    ($($constant:ident = $name:literal,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Position { $($constant,)* }
+
+        impl TypeId {
+            $(#[doc = concat!("The type `", $name, "`.")] pub const $constant: Self = Self(Position::$constant as u32);)*
+
+            /// The names of the built-in types, in order.
+            pub(super) const BUILT_IN: &[&str] = &[$($name,)*];
+        }
+    };
+}
+
+built_in_types! {
+    FIXNUM = "fixnum",
+    BOOLEAN = "boolean",
+    NULL = "null",
+    EOF = "eof",
+    UNSPECIFIED = "unspecified",
+    MARKER = "marker",
+    CHAR = "char",
+    SYMBOL = "symbol",
+    KEYWORD = "keyword",
+    PAIR = "pair",
+    VECTOR = "vector",
+    BYTEVECTOR = "bytevector",
+    STRING = "string",
+    CLOSURE = "procedure",
+    PRIMITIVE = "primitive",
+    BOX = "box",
+    VALUES = "values",
+    TEMPLATE = "template",
+    CONTINUATION = "continuation",
+    PARAMETER = "parameter",
+    CONDITION = "condition",
+    PORT = "port",
+    ENVIRONMENT = "environment",
+    PROGRAM = "program",
+    TYPE = "type",
+    ACCESSOR = "accessor",
+    SETTABLE = "settable",
+    HOST_FUNCTION = "host-function",
+    OUT = "&out",
+    C_TYPE = "c-type",
+    C_BY_VALUE = "c-by-value",
+    FLONUM = "flonum",
+    BIGNUM = "bignum",
+    RATIO = "ratio",
+    C_FUNCTION = "c-function",
+    WIDE = "wide",
+}
+
+impl TypeId {
+    /// For the types before this one, `eqv?` is identity, and an engine need not ask.
+    pub const FIRST_WITH_OWN_EQV: Self = Self::FLONUM;
+
+    /// The type word of this type's values. It exceeds 16 bits, and so matches no value, for a wide type.
+    #[inline]
+    pub const fn word(self) -> u32 {
+        self.0 << 2 | Value::TYPED_TAG as u32
+    }
+
+    #[inline]
+    pub(crate) const fn from_word(word: u32) -> Self {
+        Self(word >> 2)
+    }
+
+    /// Whether a type word can name this type.
+    #[inline]
+    pub const fn fits_word(self) -> bool {
+        self.word() <= u16::MAX as u32
+    }
+
+    /// The type as a value. Its payload is [`TypeId::word`], so testing against it takes one compare.
+    pub const fn value(self) -> Value {
+        Value::typed(Self::TYPE, self.word() as usize)
+    }
+
+    #[inline]
+    pub(crate) const fn from_value_unchecked(value: Value) -> Self {
+        Self::from_word(value.payload() as u32)
+    }
+}

@@ -1,0 +1,43 @@
+//! Where native code finds things, in bytes from the start of the structure that each module is named for.
+
+/// The [`crate::Thread`], whose address is in the pinned register.
+pub mod thread {
+    use std::mem::offset_of;
+
+    use crate::Thread;
+
+    /// The address below which a safe point needs attention.
+    pub const STACK_LIMIT: usize = offset_of!(Thread, stack_limit);
+    /// The address of the argument buffer.
+    pub const ARGUMENTS: usize = offset_of!(Thread, arguments);
+    /// The result of a call that preserves every register.
+    pub const RESULT: usize = offset_of!(Thread, result);
+    /// The allocator, whose own layout the collector publishes.
+    pub const ALLOCATOR: usize = offset_of!(Thread, allocator);
+    /// The frame that is calling C.
+    pub const CALLER_FRAME: usize = offset_of!(Thread, caller.frame);
+    /// The 32-bit site that is calling C.
+    pub const CALLER_SITE: usize = offset_of!(Thread, caller.site);
+    /// The C function that is running, or `#f`.
+    pub const C_FUNCTION: usize = offset_of!(Thread, boundary.function);
+    /// The program's 32-bit `errno`.
+    pub const ERRNO: usize = offset_of!(Thread, boundary.errno);
+    /// The address of C's `errno`.
+    pub const ERRNO_LOCATION: usize = offset_of!(Thread, boundary.errno_location);
+    /// The word of C data that goes to or comes from a converting primitive.
+    pub const C_WORD: usize = offset_of!(Thread, boundary.word);
+    /// The pointers known to be handed over, indexed by their payload over 16.
+    pub const HANDED_OVER: usize = offset_of!(Thread, boundary.handed_over);
+}
+
+/// A [`crate::code::Template`].
+pub mod template {
+    /// The address that a call jumps to.
+    pub const ENTRY: usize = std::mem::offset_of!(crate::code::Template, entry);
+}
+
+/// A [`crate::code::Global`].
+pub mod global {
+    /// The value.
+    pub const VALUE: usize = std::mem::offset_of!(crate::code::Global, value);
+}

@@ -1,0 +1,42 @@
+//! Safe points: the entry of every procedure and the head of every loop. Each is one comparison of the
+//! stack pointer with a limit, and everything that must interrupt Scheme comes in through here.
+
+use std::sync::atomic::Ordering;
+
+use esh_macros::primitive;
+
+use super::x86_64::stack_pointer;
+use crate::{Error, ErrorKind, Result, Thread, Value};
+
+impl Thread {
+    /// Whether code that is at a safe point must call [`POLL`].
+    #[inline(always)]
+    pub(crate) fn needs_attention(&self) -> bool {
+        stack_pointer() < self.stack_limit.load(Ordering::Relaxed)
+    }
+}
+
+/// Sees to whatever lowered the stack or raised its limit.
+#[primitive("%poll")]
+fn poll(thread: &mut Thread) -> Result<Value> {
+    if thread.roots.unwinding.is_true() {
+        return Err(Error::unwind());
+    }
+    let Some(stack) = &mut thread.stack else { return Ok(Value::UNSPECIFIED) };
+    let (overflowed, again) = (stack_pointer() < stack.limit(), stack.in_reserve);
+    stack.in_reserve |= overflowed;
+    if overflowed {
+        // A request that is still open is seen to at the handler's first safe point.
+        thread.request_attention();
+        let error = Error::new(ErrorKind::Limit, "stack overflow: the recursion is too deep");
+        // If the handler has overflowed too, there is no stack to run another on.
+        return if again { Ok(thread.fail_at_once(error)) } else { Err(error) };
+    }
+    thread.stack_limit.store(stack.limit(), Ordering::Relaxed);
+    let collector = &thread.runtime().collector;
+    if collector.wants_collection() {
+        thread.collect(collector.due_depth());
+    }
+    thread.run_deferred_signals()?;
+    Ok(Value::UNSPECIFIED)
+}

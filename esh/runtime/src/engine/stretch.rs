@@ -1,0 +1,172 @@
+//! Stretches: runs of Scheme frames with no host or C frame among them.
+//!
+//! Each call from Rust or C into Scheme starts one. Control never jumps out of a stretch: to leave early,
+//! it drops the stretch's frames and returns to whoever started it, with the reason in the thread. That
+//! code cleans up, returns to Scheme in its own time, and the unwinding goes on from there.
+
+use std::{mem, ptr};
+
+use esh_macros::primitive;
+
+use super::continuation::Segment;
+use super::x86_64::{address, esh_enter_stretch, esh_leave_stretch_entry};
+use super::{Caller, Entry};
+use crate::code::Site;
+use crate::condition::Condition;
+use crate::object::{Owned, Pair};
+use crate::thread::DynamicState;
+use crate::{Error, Result, Thread, Value};
+
+/// One stretch. It lives on the stack, just above its frames, so the collector sees what it refers to.
+pub(crate) struct Stretch {
+    /// The stack pointer before its oldest frame was called.
+    pub(super) base: usize,
+    /// A collected object that names this stretch, made when a continuation first needs it; or `#f`.
+    pub(super) identity: Value,
+    /// The segment that the running frames return into, if a continuation has captured one.
+    pub(super) link: *mut Segment,
+    /// The youngest segment whose only copy is the stack itself.
+    pub(super) resident: *mut Segment,
+    /// The dynamic environment that it started in.
+    pub(super) dynamic: DynamicState,
+    /// Where the stretch before it was left.
+    pub(super) caller: Caller,
+    pub(super) outer: *mut Stretch,
+}
+
+/// Why control is leaving a stretch without a result.
+#[derive(Clone, Copy)]
+pub enum Unwinding {
+    /// To give the pair's cdr to its car, a continuation of an outer stretch.
+    Escape(Pair),
+    /// Because nothing handled this condition.
+    Failure(Owned<Condition>),
+    /// Because the program called `exit` with this status.
+    Exit(u8),
+}
+
+impl Unwinding {
+    /// The reason as one value.
+    pub fn pack(self) -> Value {
+        match self {
+            Self::Escape(pair) => pair.value(),
+            Self::Failure(condition) => condition.value(),
+            Self::Exit(status) => Value::fixnum(status.into()),
+        }
+    }
+
+    /// The reason that [`Unwinding::pack`] made `value` of.
+    pub fn unpack(value: Value) -> Option<Self> {
+        value.to().map(Self::Escape).or_else(|| value.to().map(Self::Failure)).or_else(|| value.to().map(Self::Exit))
+    }
+}
+
+impl Thread {
+    /// Calls a procedure in a stretch of its own. This is a safe point.
+    ///
+    /// If it does not return, the error is [`Error::unwind`]: pass that on, or see [`Thread::settle`].
+    pub fn call(&mut self, callee: Value, arguments: &[Value]) -> Result<Value> {
+        self.enter(|thread| {
+            let mut stretch = Stretch {
+                base: 0,
+                identity: Value::FALSE,
+                link: ptr::null_mut(),
+                resident: ptr::null_mut(),
+                dynamic: thread.roots.dynamic,
+                caller: mem::take(&mut thread.caller),
+                outer: thread.stretch,
+            };
+            let result = thread.tail_call(callee, arguments).map(|_| {
+                thread.stretch = &raw mut stretch;
+                // SAFETY: the thread is on its stack, and has just handed a call back.
+                unsafe { esh_enter_stretch(thread) }
+            });
+            (thread.stretch, thread.caller, thread.roots.dynamic) = (stretch.outer, stretch.caller, stretch.dynamic);
+            result.and_then(|result| if result == Value::UNBOUND { Err(Error::unwind()) } else { Ok(result) })
+        })
+    }
+
+    /// Runs `work` with no exception handler, so that its errors come back to the caller.
+    pub fn unhandled<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        // The outer handlers stay on the stack, where the collector finds them.
+        let handlers = mem::replace(&mut self.roots.dynamic.handlers, Value::NULL);
+        let result = work(self);
+        self.roots.dynamic.handlers = handlers;
+        result
+    }
+
+    /// Stops an error here, and says what it came to.
+    pub fn settle(&mut self, error: Error) -> Unwinding {
+        match self.raised_by(error) {
+            Some(raised) => Unwinding::Failure(self.failure(raised)),
+            None => Unwinding::unpack(mem::replace(&mut self.roots.unwinding, Value::FALSE)).expect("an unwinding has its reason"),
+        }
+    }
+
+    /// The error that takes up an unwinding that was settled.
+    pub fn unsettle(&mut self, reason: Unwinding) -> Error {
+        self.roots.unwinding = reason.pack();
+        Error::unwind()
+    }
+
+    /// Keeps a settled unwinding alive under `ticket`, in place of the one before.
+    pub fn park(&mut self, ticket: u64, reason: Unwinding) {
+        self.roots.parked = self.cons(Value::fixnum(ticket as i64), reason.pack());
+    }
+
+    /// The unwinding that was parked under `ticket`, unless another has been since.
+    pub fn unpark(&mut self, ticket: u64) -> Option<Unwinding> {
+        let parked = self.roots.parked.to::<Pair>().filter(|pair| pair.car() == Value::fixnum(ticket as i64))?;
+        Unwinding::unpack(parked.cdr())
+    }
+
+    /// Runs the `after` thunks of all open extents, for a host that is about to end the process.
+    pub fn close_extents(&mut self) -> Result<()> {
+        let travel = self.core("%travel")?;
+        self.call(travel, &[Value::NULL]).map(drop)
+    }
+
+    /// Hands back the call that deals with an error: of the handlers, or of the next step of an unwinding.
+    #[cold]
+    pub(super) fn raise(&mut self, error: Error) -> Value {
+        let outcome = match self.raised_by(error) {
+            Some(raised) => self.tail_call_core("%raise", &[raised]),
+            None => match self.settle(Error::unwind()) {
+                Unwinding::Escape(pair) => self.tail_call(pair.car(), &[pair.cdr()]),
+                reason => self.tail_call_core("%abandon", &[reason.pack()]),
+            },
+        };
+        outcome.unwrap_or_else(|error| self.fail_at_once(error))
+    }
+
+    /// Hands back a call of a procedure of the built-in library.
+    pub(crate) fn tail_call_core(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
+        let procedure = self.core(name)?;
+        self.tail_call(procedure, arguments)
+    }
+
+    /// Leaves the stretch with an error that no handler and no `dynamic-wind` gets to see.
+    pub(super) fn fail_at_once(&mut self, error: Error) -> Value {
+        let reason = self.settle(error);
+        leave(self, reason.pack())
+    }
+
+    /// The current stretch, which a primitive always has.
+    pub(super) fn stretch<'a>(&self) -> &'a mut Stretch {
+        // SAFETY: `call` points the thread at its stretch for as long as Scheme frames run in it.
+        unsafe { &mut *self.stretch }
+    }
+}
+
+/// Drops the frames of the current stretch, for a packed [`Unwinding`].
+#[primitive("%leave")]
+fn leave(thread: &mut Thread, reason: Value) -> Value {
+    thread.roots.unwinding = reason;
+    thread.hand_back(Entry(address(esh_leave_stretch_entry)), Value::FALSE, &[], Site::default())
+}
+
+/// The `dynamic-wind` extents that were open when the current stretch began.
+#[primitive("%stretch-winders")]
+fn stretch_winders(thread: &Thread) -> Value {
+    thread.stretch().dynamic.winders
+}

@@ -1,0 +1,163 @@
+//! How Rust code fails. It returns an [`Error`], so that no destructor is skipped; the engine then makes a
+//! condition of it and calls the handler from a frame that holds nothing of Rust's.
+
+use std::io;
+
+use esh_front::Span;
+
+use crate::Value;
+
+/// The result of anything that can fail in Scheme's sense.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The program called `error`, or nothing more exact applies.
+    General,
+    /// Text is not a datum.
+    Read,
+    /// A form is malformed.
+    Syntax,
+    /// A library or header could not be imported, or a C name cannot be used.
+    Import,
+    /// A variable has no value.
+    Unbound,
+    /// A value is of the wrong type.
+    Type,
+    /// A value is of the right type but out of range.
+    Range,
+    /// A procedure or continuation got the wrong number of values.
+    Arity,
+    /// A file could not be opened or removed.
+    File,
+    /// A system or C call failed.
+    System,
+    /// Memory or stack ran out.
+    Limit,
+}
+
+/// A failure on its way from Rust to Scheme. Its values are not roots, so it must not be kept across a call.
+#[derive(Debug)]
+pub struct Error(pub(crate) Box<Cause>);
+
+#[derive(Debug)]
+pub(crate) enum Cause {
+    /// A condition has yet to be made and raised.
+    Fault(Fault),
+    /// This object is to be raised as it is.
+    Raise(Value),
+    /// Control is leaving through this frame, for the reason in [`crate::Thread::unwinding`].
+    Unwind,
+}
+
+/// The parts of a condition that the failing code knows.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub irritants: Vec<Value>,
+    /// The place in a source that is at fault, where that is not the call in progress.
+    pub span: Option<Span>,
+    pub errno: Option<i32>,
+    /// Whether the message already says who is complaining.
+    attributed: bool,
+}
+
+impl Error {
+    /// An error with this message. A primitive's name is put before it on the way out.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let (message, irritants) = (message.into(), Vec::new());
+        Self(Box::new(Cause::Fault(Fault { kind, message, irritants, span: None, errno: None, attributed: false })))
+    }
+
+    /// Raises `object` itself.
+    pub fn raise(object: Value) -> Self {
+        Self(Box::new(Cause::Raise(object)))
+    }
+
+    /// Goes on with the escape that [`crate::Thread::unwinding`] holds.
+    pub fn unwind() -> Self {
+        Self(Box::new(Cause::Unwind))
+    }
+
+    /// "expected `expected`, got `value`".
+    #[cold]
+    pub fn wrong_type(expected: &str, value: Value) -> Self {
+        Self::new(ErrorKind::Type, format!("expected {expected}, got")).with(value)
+    }
+
+    /// The same for the argument at `position`, counted from zero.
+    #[cold]
+    pub fn wrong_argument(position: usize, expected: &str, value: Value) -> Self {
+        Self::wrong_type(&format!("{expected} as argument {}", position + 1), value)
+    }
+
+    /// An index that a sequence of `length` elements does not have.
+    #[cold]
+    pub fn out_of_range(index: impl std::fmt::Display, length: usize) -> Self {
+        Self::new(ErrorKind::Range, format!("index {index} is out of range for length {length}"))
+    }
+
+    /// An attempt to `set!` through a procedure that is no accessor.
+    #[cold]
+    pub fn no_setter(value: Value) -> Self {
+        Self::wrong_type("a procedure that has a setter", value)
+    }
+
+    /// A failed system call, with its `errno`. `subject` is the file or stream that it was about.
+    #[cold]
+    pub fn system(kind: ErrorKind, subject: &str, error: &io::Error) -> Self {
+        Self::new(kind, format!("{subject}: {error}")).change(|fault| fault.errno = error.raw_os_error())
+    }
+
+    /// Adds an irritant, which prints after the message.
+    #[must_use]
+    pub fn with(self, irritant: Value) -> Self {
+        self.change(|fault| fault.irritants.push(irritant))
+    }
+
+    /// Puts the name of the complaining procedure before the message, unless one is there.
+    #[cold]
+    #[must_use]
+    pub fn within(self, name: &str) -> Self {
+        self.change(|fault| {
+            if !std::mem::replace(&mut fault.attributed, true) {
+                fault.message = format!("{name}: {}", fault.message);
+            }
+        })
+    }
+
+    /// Says what the message is about, as in "argument 2: expected ...".
+    #[cold]
+    #[must_use]
+    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+        self.change(|fault| fault.message = format!("{subject}: {}", fault.message))
+    }
+
+    fn change(mut self, change: impl FnOnce(&mut Fault)) -> Self {
+        if let Cause::Fault(fault) = &mut *self.0 {
+            change(fault);
+        }
+        self
+    }
+}
+
+impl From<esh_front::Error> for Error {
+    fn from(error: esh_front::Error) -> Self {
+        let kind = match error.kind {
+            esh_front::ErrorKind::Read | esh_front::ErrorKind::Incomplete => ErrorKind::Read,
+            esh_front::ErrorKind::Import => ErrorKind::Import,
+            _ => ErrorKind::Syntax,
+        };
+        Self::new(kind, error.message).change(|fault| (fault.attributed, fault.span) = (error.span.is_some(), error.span))
+    }
+}
+
+impl From<esh_glue::Error> for Error {
+    fn from(error: esh_glue::Error) -> Self {
+        Self::new(ErrorKind::Import, error.to_string())
+    }
+}

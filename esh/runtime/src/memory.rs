@@ -1,0 +1,120 @@
+//! Allocation and collection.
+//!
+//! Allocating never collects. It only asks for attention, and the collection happens at the next safe
+//! point, so Rust code can hold values anywhere between two calls of Scheme or C.
+
+use std::alloc::{Layout, handle_alloc_error};
+use std::ptr::NonNull;
+use std::{ptr, slice};
+
+use esh_gc::{Depth, Format, Marker};
+
+use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+
+impl Thread {
+    /// The address of `bytes` zeroed bytes, aligned to 16.
+    #[inline]
+    pub(crate) fn allocate(&mut self, format: Format, bytes: usize) -> Result<usize> {
+        match self.allocator.try_allocate(format, bytes) {
+            Some(cell) => Ok(cell.as_ptr() as usize),
+            None => self.allocate_aligned(format, bytes, 1),
+        }
+    }
+
+    /// The address of `bytes` zeroed bytes, aligned to 16 and to `alignment`.
+    #[inline(never)]
+    pub(crate) fn allocate_aligned(&mut self, format: Format, bytes: usize, alignment: usize) -> Result<usize> {
+        let cell: Option<NonNull<u8>> = self.allocator.allocate_aligned(format, bytes, alignment);
+        if self.runtime().collector.wants_collection() {
+            self.request_attention();
+        }
+        let refusal = || Error::new(ErrorKind::Limit, "out of memory for an object of that size");
+        cell.map(|cell| cell.as_ptr() as usize).ok_or_else(refusal)
+    }
+
+    /// Like [`Thread::allocate`], for a few bytes: without those, not even an error could be made.
+    #[inline]
+    pub(crate) fn allocate_small(&mut self, format: Format, bytes: usize) -> usize {
+        self.allocate(format, bytes).unwrap_or_else(|_| handle_alloc_error(Layout::new::<[Value; 2]>()))
+    }
+
+    /// The slots of a fresh object, all zero.
+    #[inline]
+    pub(crate) fn allocate_slots<'a>(&mut self, count: usize) -> Result<&'a mut [Value]> {
+        let address = self.allocate(Format::Tagged, count.saturating_mul(size_of::<Value>()))?;
+        // SAFETY: the cell was just allocated with room for them, and zero is a fixnum.
+        Ok(unsafe { slice::from_raw_parts_mut(address as *mut Value, count) })
+    }
+
+    /// A fresh object of a built-in type.
+    #[inline]
+    pub(crate) fn object<const N: usize>(&mut self, id: TypeId, slots: [Value; N]) -> Value {
+        let address = self.allocate_small(Format::Tagged, size_of_val(&slots));
+        // SAFETY: the cell was just allocated with room for them.
+        unsafe { (address as *mut [Value; N]).write(slots) };
+        Value::typed(id, address)
+    }
+
+    /// A fresh object of any type, which may be one that no type word can name.
+    pub(crate) fn allocate_typed(&mut self, id: TypeId, format: Format, slots: &[Value]) -> Result<Value> {
+        let header = usize::from(!id.fits_word());
+        // With no slots, a spare one keeps the payload's address inside the cell.
+        let cell = self.allocate(format, (header + slots.len().max(1)) * size_of::<Value>())? as *mut Value;
+        // SAFETY: the cell was just allocated with room for the header and the slots.
+        unsafe {
+            if header == 1 {
+                cell.write(id.value());
+            }
+            cell.add(header).copy_from_nonoverlapping(slots.as_ptr(), slots.len());
+            Ok(Value::typed(if header == 1 { TypeId::WIDE } else { id }, cell.add(header) as usize))
+        }
+    }
+
+    /// Counts memory that a collected object holds outside the heap towards the next collection.
+    pub(crate) fn note_external(&mut self, bytes: usize) {
+        let collector = &self.runtime().collector;
+        collector.note_external(bytes);
+        if collector.wants_collection() {
+            self.request_attention();
+        }
+    }
+
+    /// Collects now. Only a safe point may call this.
+    pub(crate) fn collect(&mut self, depth: Depth) {
+        let runtime = self.runtime();
+        let Some(stack) = &self.stack else { return };
+        let (top, roots) = (stack.top(), self.roots);
+        esh_gc::with_registers_on_stack(|stack_pointer| {
+            let mark = |marker: &mut Marker| {
+                let mut callbacks = runtime.callbacks.lock();
+                let pins = runtime.pins.lock();
+                callbacks.mark_roots(marker, |value| pins.contains_key(&value));
+                let roots_address = ptr::from_ref(&roots) as usize;
+                // SAFETY: both ranges are memory of this thread that is mapped and in use.
+                unsafe {
+                    marker.scan_range(stack_pointer..top);
+                    marker.scan_range(roots_address..roots_address + size_of_val(&roots));
+                }
+                let mut mark_value = |value: Value| marker.mark_word(value.bits() as usize);
+                runtime.globals.values().for_each(&mut mark_value);
+                pins.keys().copied().for_each(&mut mark_value);
+                runtime.native.lock().retained().for_each(&mut mark_value);
+                callbacks.finish_marking(marker);
+                drop((callbacks, pins));
+
+                runtime.symbols.lock().sweep(marker);
+                runtime.handles.lock().sweep(marker);
+                let dead = runtime.owned.lock().take_dead(marker);
+                if !dead.is_empty() {
+                    drop(dead);
+                    runtime.sites.lock().sweep();
+                }
+            };
+            // SAFETY: this is the runtime's only thread and allocator, and at a safe point every live value
+            // is on the stack or in the tables marked above.
+            unsafe { runtime.collector.collect(&mut [&mut self.allocator], depth, mark) };
+            stack.release_below(stack_pointer);
+        });
+        self.boundary.forget_handed_over();
+    }
+}

@@ -1,0 +1,100 @@
+//! Accessors: procedures that have setters, as in SRFI 17, and `.name` on any type that has that member.
+
+use std::fmt::{self, Write};
+
+use esh_macros::primitive;
+
+use crate::dispatch::{self, CALL, MemberMethod, PRINT, Selector};
+use crate::object::{Owned, Resident, slots, view};
+use crate::{Arity, Error, ErrorKind, Result, Thread, TypeId, Value};
+
+/// `.name` or `.outer.inner`, or the setter of one.
+pub struct Accessor {
+    name: Box<str>,
+    /// The members that it goes through, which are at least one.
+    pub path: Box<[Selector<MemberMethod>]>,
+    /// For a getter, its setter; for a setter, `#f`.
+    pub setter: Value,
+}
+
+impl Resident for Accessor {
+    const TYPE: TypeId = TypeId::ACCESSOR;
+    const EXPECTED: &str = "a field accessor";
+}
+
+impl Thread {
+    /// The accessor that is written as a dot and `name`.
+    pub(crate) fn accessor(&mut self, name: &str) -> Value {
+        let path: Box<[_]> = name.split('.').map(|step| self.runtime().kernel.member_selector(step)).collect();
+        let name: Box<str> = format!(".{name}").into();
+        let setter = self.own(Accessor { name: name.clone(), path: path.clone(), setter: Value::FALSE }).value();
+        self.own(Accessor { name, path, setter }).value()
+    }
+}
+
+impl Accessor {
+    fn apply(&self, thread: &mut Thread, arguments: &[Value]) -> Result<Value> {
+        Arity::new(if self.setter.is_true() { 1 } else { 2 }, false).check(arguments.len())?;
+        let mut object = arguments[0];
+        for (position, &selector) in self.path.iter().enumerate() {
+            let Some(member) = thread.method(object, selector) else { return Err(self.no_member(thread, position, object)) };
+            if let Some(&value) = arguments.get(1).filter(|_| position + 1 == self.path.len()) {
+                return member.set(thread, object, value).map(|()| Value::UNSPECIFIED);
+            }
+            object = member.get(thread, object)?;
+        }
+        Ok(object)
+    }
+
+    #[cold]
+    fn no_member(&self, thread: &Thread, position: usize, object: Value) -> Error {
+        let name = self.name[1..].split('.').nth(position).unwrap_or_default();
+        match object {
+            Value::FALSE => Error::new(ErrorKind::Type, format!("cannot reach the field {name} through #f, which is NULL")),
+            _ => Error::new(ErrorKind::Type, format!("there is no field {name} in this {}:", thread.type_name(object))).with(object),
+        }
+    }
+}
+
+view!(
+    /// A procedure that `getter-with-setter` made.
+    Settable, SETTABLE, "an accessor"
+);
+slots!(Settable {
+    0 GETTER: getter;
+    1 SETTER: setter;
+});
+
+/// The procedure that `(set! (accessor argument ...) value)` calls with the arguments and the value.
+#[primitive("setter")]
+fn setter(thread: &mut Thread, accessor: Value) -> Result<Value> {
+    let method = thread.method(accessor, dispatch::SETTER).ok_or_else(|| Error::no_setter(accessor));
+    method.and_then(|method| method(thread, accessor)).map_err(|error| error.within("set!"))
+}
+
+/// A procedure that does what `getter` does, and whose setter is `setter`.
+#[primitive("getter-with-setter")]
+fn getter_with_setter(thread: &mut Thread, getter: Value, setter: Value) -> Result<Value> {
+    match [getter, setter].iter().position(|&value| !thread.is_procedure(value)) {
+        Some(position) => Err(Error::wrong_argument(position, "a procedure", [getter, setter][position])),
+        None => Ok(thread.object(TypeId::SETTABLE, [getter, setter])),
+    }
+}
+
+pub(super) fn install(thread: &mut Thread) {
+    thread.define_method(TypeId::ACCESSOR, CALL, |thread, callee, arguments| {
+        let accessor: Owned<Accessor> = callee.expect()?;
+        accessor.apply(thread, arguments).map_err(|error| error.within(&accessor.name))
+    });
+    thread.define_method(TypeId::ACCESSOR, dispatch::SETTER, |_, value| {
+        Some(value.expect::<Owned<Accessor>>()?.setter).filter(|setter| setter.is_true()).ok_or_else(|| Error::no_setter(value))
+    });
+    thread.define_method(TypeId::ACCESSOR, PRINT, |printer, value| {
+        let accessor: Owned<Accessor> = value.to().ok_or(fmt::Error)?;
+        write!(printer, "#<{} {}>", if accessor.setter.is_true() { "accessor" } else { "setter" }, accessor.name)
+    });
+    thread.define_method(TypeId::SETTABLE, CALL, |thread, callee, arguments| {
+        thread.tail_call(callee.expect::<Settable>()?.getter(), arguments)
+    });
+    thread.define_method(TypeId::SETTABLE, dispatch::SETTER, |_, value| Ok(value.expect::<Settable>()?.setter()));
+}

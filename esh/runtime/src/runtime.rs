@@ -1,0 +1,103 @@
+//! What all threads of one interpreter share. Nothing here is process-wide: dropping a runtime frees its
+//! heap, types, symbols and code.
+
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use esh_front::{EnvironmentId, Expander};
+use esh_gc::{Collector, Config, Tagging};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::c::{CTypes, Callbacks, Handles, Modules};
+use crate::code::{Globals, Sites};
+use crate::dispatch::Kernel;
+use crate::engine::{Compiler, Engine, NativeCode};
+use crate::object::{OwnedObjects, SymbolTable};
+use crate::{Host, Value};
+
+/// The choices that are fixed when a runtime is made.
+pub struct Options {
+    /// The embedding program.
+    pub host: Box<dyn Host>,
+    /// When code becomes native.
+    pub engine: Engine,
+    /// The native back end. Without one, everything is interpreted.
+    pub compiler: Option<Box<dyn Compiler>>,
+    /// Whether `malloc` is the collector's, so that what C holds can be found.
+    pub scans_c_memory: bool,
+    /// Collect at every this many allocations.
+    pub stress: Option<NonZeroU64>,
+    /// What `(command-line)` gives.
+    pub command_line: Vec<String>,
+}
+
+/// The shared state of one interpreter.
+pub struct Runtime {
+    // First, so that these are dropped while the heap that they lie in is still mapped.
+    pub(crate) owned: Mutex<OwnedObjects>,
+    /// The types and methods.
+    pub kernel: Kernel,
+    /// The C types that have been used.
+    pub c_types: CTypes,
+    pub(crate) modules: Modules,
+    pub(crate) callbacks: Mutex<Callbacks>,
+    pub(crate) handles: Mutex<Handles>,
+    pub(crate) symbols: Mutex<SymbolTable>,
+    pub(crate) globals: Globals,
+    pub(crate) sites: Mutex<Sites>,
+    pub(crate) expander: Mutex<Expander>,
+    pub(crate) top_level: EnvironmentId,
+    pub(crate) native: Mutex<NativeCode>,
+    /// Values that are kept alive, each with the number of times that it was pinned.
+    pub(crate) pins: Mutex<FxHashMap<Value, usize>>,
+    pub(crate) host: Box<dyn Host>,
+    pub(crate) engine: Engine,
+    /// See [`Options::scans_c_memory`].
+    pub scans_c_memory: bool,
+    pub(crate) command_line: Vec<String>,
+    pub(crate) collector: Arc<Collector>,
+}
+
+impl Runtime {
+    pub(crate) fn new(options: Options) -> Self {
+        let tagging = Tagging { mask: Value::TAG_MASK as usize, tag: Value::TYPED_TAG as usize, shift: Value::PAYLOAD_SHIFT };
+        let mut expander = Expander::new(esh_library::IMAGE);
+        Self {
+            owned: Mutex::default(),
+            kernel: Kernel::new(),
+            c_types: CTypes::default(),
+            modules: Modules::default(),
+            callbacks: Mutex::default(),
+            handles: Mutex::default(),
+            symbols: Mutex::default(),
+            globals: Globals::default(),
+            sites: Mutex::default(),
+            top_level: expander.open_environment(),
+            expander: Mutex::new(expander),
+            engine: if options.compiler.is_some() { options.engine } else { Engine::Interpreter },
+            native: Mutex::new(NativeCode::new(options.compiler)),
+            pins: Mutex::default(),
+            host: options.host,
+            scans_c_memory: options.scans_c_memory,
+            command_line: options.command_line,
+            collector: Collector::new(Config { tagging, stress: options.stress }),
+        }
+    }
+
+    /// Keeps `value` alive until it is unpinned as many times.
+    pub fn pin(&self, value: Value) {
+        *self.pins.lock().entry(value).or_default() += 1;
+    }
+
+    /// Undoes one [`Runtime::pin`]; false if `value` was not pinned.
+    pub fn unpin(&self, value: Value) -> bool {
+        let mut pins = self.pins.lock();
+        let Some(count) = pins.get_mut(&value) else { return false };
+        *count -= 1;
+        if *count == 0 {
+            pins.remove(&value);
+        }
+        true
+    }
+}

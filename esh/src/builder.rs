@@ -1,0 +1,89 @@
+//! The choices that are made before an interpreter is.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use esh_runtime::engine::Compiler;
+use esh_runtime::{Options, Thread};
+
+use crate::host::Host;
+use crate::{Engine, Importer, Interpreter, process};
+
+/// Makes an [`Interpreter`].
+///
+/// ```
+/// let mut scheme = esh::Interpreter::builder().engine(esh::Engine::Interpreter).build();
+/// assert_eq!(scheme.eval::<i64>("(* 6 7)")?, 42);
+/// # Ok::<(), esh::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    host: Host,
+    engine: Engine,
+    stress: Option<NonZeroU64>,
+    command_line: Vec<String>,
+}
+
+impl Builder {
+    /// Chooses when code becomes native. Without the `native` feature it never does.
+    pub fn engine(self, engine: Engine) -> Self {
+        Self { engine, ..self }
+    }
+
+    /// Adds a folder to the end of the path where `import` looks for `.sld` and `.glue` files.
+    pub fn library_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.host.library_path.push(folder.into());
+        self
+    }
+
+    /// Lets scripts use libc, glue files and `c-include`, and so do anything that a C program can.
+    pub fn allow_c(mut self) -> Self {
+        self.host.allows_c = true;
+        self
+    }
+
+    /// Sets what imports headers for `c-include`. By default that is the `ix` program on `PATH`.
+    pub fn importer(mut self, importer: Importer) -> Self {
+        self.host.importer = Some(importer);
+        self
+    }
+
+    /// Sets what `(command-line)` gives.
+    pub fn command_line(self, command_line: Vec<String>) -> Self {
+        Self { command_line, ..self }
+    }
+
+    /// Collects garbage after every `allocations` allocations, to shake out lifetime faults.
+    pub fn collector_stress(self, allocations: NonZeroU64) -> Self {
+        Self { stress: Some(allocations), ..self }
+    }
+
+    /// Makes the interpreter the program, as it is in `esh`: `exit` or an unhandled error in a callback ends
+    /// the process, a fault in C is reported with a backtrace, and what C was given lives as long as C's
+    /// memory refers to it. Freeing it after that takes the `esh-malloc` crate.
+    pub fn own_process(mut self) -> Self {
+        self.host.owns_process = true;
+        self
+    }
+
+    /// Makes the interpreter.
+    pub fn build(self) -> Interpreter {
+        let Self { host, engine, stress, command_line } = self;
+        let owns_process = host.owns_process;
+        let options = Options { host: Box::new(host), engine, compiler: compiler(), scans_c_memory: owns_process, stress, command_line };
+        let mut thread = Thread::new(options);
+        let fault_reports = owns_process.then(|| process::FaultReports::install(&mut thread));
+        Interpreter { _fault_reports: fault_reports, thread }
+    }
+}
+
+#[cfg(feature = "native")]
+fn compiler() -> Option<Box<dyn Compiler>> {
+    Some(Box::new(esh_native::Jit::default()))
+}
+
+#[cfg(not(feature = "native"))]
+fn compiler() -> Option<Box<dyn Compiler>> {
+    None
+}
