@@ -71,7 +71,14 @@ impl Builder {
     pub fn build(self) -> Interpreter {
         let Self { host, engine, stress, command_line } = self;
         let owns_process = host.owns_process;
-        let options = Options { host: Box::new(host), engine, compiler: compiler(), scans_c_memory: owns_process, stress, command_line };
+        let options = Options {
+            host: Box::new(host),
+            engine,
+            compiler: compiler(),
+            scans_c_memory: owns_process,
+            stress,
+            command_line,
+        };
         let mut thread = Thread::new(options);
         let fault_reports = owns_process.then(|| process::FaultReports::install(&mut thread));
         Interpreter { _fault_reports: fault_reports, thread }

@@ -10,7 +10,9 @@ use esh_runtime::{Thread, Value as Raw};
 
 use crate::convert::{Seal, from_scheme, into_scheme};
 use crate::process::FaultReports;
-use crate::{Arguments, Builder, Error, ErrorKind, FromScheme, Function, HeaderRequest, IntoScheme, Result, Value};
+use crate::{
+    Arguments, Builder, Error, ErrorKind, FromScheme, Function, HeaderRequest, IntoScheme, Result, Value,
+};
 
 /// One Scheme world, with its own heap, variables, types and code. Its methods are [`Context`]'s.
 pub struct Interpreter {
@@ -77,7 +79,8 @@ impl Context {
     /// other runs at the top level.
     pub fn run_file<T: FromScheme>(&mut self, path: impl AsRef<Path>) -> Result<T> {
         let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
-        let bytes = fs::read(path).map_err(|error| Error::of_kind(ErrorKind::File, format!("cannot read {name}: {error}")))?;
+        let bytes = fs::read(path)
+            .map_err(|error| Error::of_kind(ErrorKind::File, format!("cannot read {name}: {error}")))?;
         self.run(|thread| thread.evaluate(Source::from_bytes(&name, Some(path.to_owned()), bytes)?, true))
     }
 
@@ -96,14 +99,16 @@ impl Context {
     /// ```
     pub fn call<T: FromScheme>(&mut self, procedure: &Value, arguments: impl Arguments) -> Result<T> {
         self.run(|thread| {
-            let (procedure, arguments) = (procedure.raw(thread)?, arguments.into_arguments(thread, Seal(()))?);
+            let (procedure, arguments) =
+                (procedure.raw(thread)?, arguments.into_arguments(thread, Seal(()))?);
             thread.call(procedure, &arguments)
         })
     }
 
     /// The value of a top-level variable.
     pub fn get<T: FromScheme>(&mut self, name: &str) -> Result<T> {
-        let not_a_variable = || esh_runtime::Error::new(ErrorKind::Unbound, format!("{name} is not a variable"));
+        let not_a_variable =
+            || esh_runtime::Error::new(ErrorKind::Unbound, format!("{name} is not a variable"));
         self.run(|thread| thread.global_value(thread.global_named(name).ok_or_else(not_a_variable)?))
     }
 
@@ -132,7 +137,9 @@ impl Context {
     /// ```
     pub fn define_function<Signature, F: Function<Signature>>(&mut self, name: &str, function: F) {
         let thread = &mut self.0[0];
-        let body = Box::new(move |thread: &mut Thread, arguments: &[Raw]| function.call(thread, arguments, Seal(())));
+        let body = Box::new(move |thread: &mut Thread, arguments: &[Raw]| {
+            function.call(thread, arguments, Seal(()))
+        });
         let procedure = thread.host_function(name, F::ARITY, body);
         thread.global_to_define(name).define(procedure);
     }
@@ -140,7 +147,14 @@ impl Context {
     /// Imports headers into the top level, in order, as `c-include` does.
     pub fn include(&mut self, request: &HeaderRequest) -> Result<()> {
         let HeaderRequest { headers, base, links, library_folders, packages, flags, .. } = request.clone();
-        let mut request = esh_front::HeaderRequest { links, library_folders, packages, flags, base: Some(base), ..Default::default() };
+        let mut request = esh_front::HeaderRequest {
+            links,
+            library_folders,
+            packages,
+            flags,
+            base: Some(base),
+            ..Default::default()
+        };
         self.run(|thread| {
             for header in headers {
                 request.header = header;
@@ -175,14 +189,18 @@ impl Context {
         self.attempt(|thread| Ok(thread.to_text(value.raw(thread)?, style)))
     }
 
-    fn run<T: FromScheme>(&mut self, work: impl FnOnce(&mut Thread) -> esh_runtime::Result<Raw>) -> Result<T> {
+    fn run<T: FromScheme>(
+        &mut self,
+        work: impl FnOnce(&mut Thread) -> esh_runtime::Result<Raw>,
+    ) -> Result<T> {
         self.attempt(|thread| work(thread).and_then(|value| from_scheme(thread, value)))
     }
 
     /// Does `work` on Scheme's stack, where its errors come back here whatever handlers are outside.
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Thread) -> esh_runtime::Result<T>) -> Result<T> {
         let thread = &mut self.0[0];
-        let outcome = thread.enter(|thread| Ok(thread.unhandled(work).map_err(|error| Error::from_runtime(thread, error))));
+        let outcome = thread
+            .enter(|thread| Ok(thread.unhandled(work).map_err(|error| Error::from_runtime(thread, error))));
         outcome.unwrap_or_else(|error| Err(Error::from_runtime(thread, error)))
     }
 }

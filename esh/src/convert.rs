@@ -96,7 +96,8 @@ impl<T: IntoScheme> IntoScheme for Option<T> {
 
 impl<T: FromScheme> FromScheme for Vec<T> {
     fn from_scheme(value: Raw, thread: &mut Thread, _: Seal) -> Result<Self> {
-        let elements = value.to::<Vector>().map_or_else(|| value.elements(), |vector| Ok(vector.as_slice().to_vec()))?;
+        let elements =
+            value.to::<Vector>().map_or_else(|| value.elements(), |vector| Ok(vector.as_slice().to_vec()))?;
         elements.into_iter().map(|element| from_scheme(thread, element)).collect()
     }
 }

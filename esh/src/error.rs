@@ -49,7 +49,15 @@ impl Error {
     }
 
     pub(crate) fn of_kind(kind: ErrorKind, message: String) -> Self {
-        Self(Box::new(Details { kind, message, span: None, frames: Vec::new(), frames_are_complete: true, exit_status: None, ticket: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            span: None,
+            frames: Vec::new(),
+            frames_are_complete: true,
+            exit_status: None,
+            ticket: None,
+        }))
     }
 
     /// What kind of thing went wrong.
@@ -64,7 +72,11 @@ impl Error {
 
     /// Where in the user's source it went wrong.
     pub fn location(&self) -> Option<Location> {
-        self.0.span.as_ref().map(|span| Location { file: span.source.name().to_owned(), line: span.line(), column: span.column() })
+        self.0.span.as_ref().map(|span| Location {
+            file: span.source.name().to_owned(),
+            line: span.line(),
+            column: span.column(),
+        })
     }
 
     /// The status, if this is no error but a call of `exit`.
@@ -78,9 +90,13 @@ impl Error {
         let Some(span) = span else { return format!("error: {message}") };
         // Only the first line of a long form is shown.
         let (text, start) = (span.source.text(), span.start as usize);
-        let end = text[start..span.end as usize].find('\n').map_or(span.end as usize, |length| start + length);
-        let snippet = Snippet::source(text).path(span.source.name()).annotation(AnnotationKind::Primary.span(start..end));
-        let excerpt = Renderer::plain().render(&[annotate_snippets::Group::with_level(Level::ERROR).element(snippet)]);
+        let end =
+            text[start..span.end as usize].find('\n').map_or(span.end as usize, |length| start + length);
+        let snippet = Snippet::source(text)
+            .path(span.source.name())
+            .annotation(AnnotationKind::Primary.span(start..end));
+        let excerpt =
+            Renderer::plain().render(&[annotate_snippets::Group::with_level(Level::ERROR).element(snippet)]);
         let mut report = format!("error: {message}\n{excerpt}");
         if !frames.is_empty() {
             report += "\nbacktrace:";
@@ -107,7 +123,10 @@ impl Error {
         let plain = |message: String| *Self::new(message).0;
         let details = match reason {
             Unwinding::Escape(_) => plain("a continuation is escaping past the host".to_owned()),
-            Unwinding::Exit(status) => Details { exit_status: Some(status), ..plain(format!("the program exited with status {status}")) },
+            Unwinding::Exit(status) => Details {
+                exit_status: Some(status),
+                ..plain(format!("the program exited with status {status}"))
+            },
             Unwinding::Failure(condition) => Details {
                 kind: condition.kind,
                 span: condition.span.clone(),
@@ -122,7 +141,9 @@ impl Error {
     /// The error that Scheme sees when a host's function returns this.
     pub(crate) fn into_runtime(self, thread: &mut Thread) -> esh_runtime::Error {
         match self.0.ticket.and_then(|ticket| thread.unpark(ticket)) {
-            Some(Unwinding::Failure(condition)) => esh_runtime::Error::raise(condition.stands_for.unwrap_or(condition.value())),
+            Some(Unwinding::Failure(condition)) => {
+                esh_runtime::Error::raise(condition.stands_for.unwrap_or(condition.value()))
+            }
             Some(reason) => thread.unsettle(reason),
             None => match self.0.exit_status {
                 Some(status) => thread.unsettle(Unwinding::Exit(status)),

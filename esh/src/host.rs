@@ -20,18 +20,25 @@ pub(crate) struct Host {
 
 impl Host {
     fn check_c_is_allowed(&self) -> Result<(), String> {
-        if self.allows_c { Ok(()) } else { Err("the host has not allowed this interpreter to use C".to_owned()) }
+        if self.allows_c {
+            Ok(())
+        } else {
+            Err("the host has not allowed this interpreter to use C".to_owned())
+        }
     }
 }
 
 impl esh_runtime::Host for Host {
     fn find_library(&self, name: &[String]) -> Result<Option<Library>, String> {
-        let is_file_name = |part: &String| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
+        let is_file_name =
+            |part: &String| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
         if !name.iter().all(is_file_name) {
             return Ok(None);
         }
         for folder in &self.library_path {
-            let file = |extension: &str| Some(folder.join(format!("{}.{extension}", name.join("/")))).filter(|path| path.is_file());
+            let file = |extension: &str| {
+                Some(folder.join(format!("{}.{extension}", name.join("/")))).filter(|path| path.is_file())
+            };
             if let Some(path) = file("sld") {
                 return Ok(Some(Library::Source(path)));
             } else if let Some(path) = file("glue") {

@@ -26,7 +26,9 @@ pub fn finish(outcome: Result<()>) -> ! {
         Ok(()) => 0,
         Err(error) => error.exit_status().map_or_else(|| complain(&error.report()), c_int::from),
     };
-    process::exit(flushed.map_or_else(|error| complain(&format!("error: output was lost: {error}")), |()| status))
+    process::exit(
+        flushed.map_or_else(|error| complain(&format!("error: output was lost: {error}")), |()| status),
+    )
 }
 
 fn complain(report: &str) -> c_int {
@@ -61,7 +63,8 @@ impl FaultReports {
 
 impl Drop for FaultReports {
     fn drop(&mut self) {
-        let _ = FAULTING_THREAD.compare_exchange(self.0, ptr::null_mut(), Ordering::AcqRel, Ordering::Relaxed);
+        let _ =
+            FAULTING_THREAD.compare_exchange(self.0, ptr::null_mut(), Ordering::AcqRel, Ordering::Relaxed);
     }
 }
 

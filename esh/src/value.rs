@@ -21,7 +21,9 @@ impl Value {
     /// The bare value, if it belongs to `thread`'s runtime.
     pub(crate) fn raw(&self, thread: &Thread) -> esh_runtime::Result<esh_runtime::Value> {
         let is_own = self.runtime.as_ptr() == Rc::as_ptr(thread.shared_runtime());
-        is_own.then_some(self.raw).ok_or_else(|| esh_runtime::Error::new(crate::ErrorKind::Type, "the value belongs to another interpreter"))
+        is_own.then_some(self.raw).ok_or_else(|| {
+            esh_runtime::Error::new(crate::ErrorKind::Type, "the value belongs to another interpreter")
+        })
     }
 
     /// Whether this is the value of a form that has none to give, such as `set!`.

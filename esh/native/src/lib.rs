@@ -1,3 +1,19 @@
-//! The Cranelift back end of esh.
-#[derive(Default)] pub struct Jit;
-impl esh_runtime::engine::Compiler for Jit { fn compile(&mut self, _: &mut esh_runtime::Thread, _: esh_runtime::engine::Job) -> Option<esh_runtime::engine::Code> { None } }
+//! The native back end of esh: bytecode to machine code, by Cranelift.
+//!
+//! Every instruction has a fast path for its common case. Where that does not apply, the code either
+//! *exits*, handing its frame to the interpreter, or calls the primitive and *rejoins*. An exit lets the
+//! code after it count on what the fast path checked, which is what keeps doubles unboxed; it is used until
+//! the interpreter has seen the guess fail. Rejoining is always right, and needs no feedback.
+
+mod arithmetic;
+mod c_call;
+mod c_data;
+mod call;
+mod emit;
+mod flow;
+mod jit;
+mod objects;
+mod operand;
+mod translate;
+
+pub use jit::Jit;

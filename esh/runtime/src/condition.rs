@@ -53,7 +53,16 @@ impl Thread {
     fn condition(&self, kind: ErrorKind, message: Value, irritants: Value) -> Condition {
         let (frames, frames_are_complete) = self.backtrace();
         let span = frames.first().map(|frame| frame.span.clone());
-        Condition { kind, message, irritants, span, frames, frames_are_complete, errno: None, stands_for: None }
+        Condition {
+            kind,
+            message,
+            irritants,
+            span,
+            frames,
+            frames_are_complete,
+            errno: None,
+            stands_for: None,
+        }
     }
 
     /// The object that `error` raises; none if it is an unwinding.
@@ -65,7 +74,14 @@ impl Thread {
                 let message = self.string(&fault.message).map_or(Value::FALSE, Text::value);
                 let irritants = self.list(&fault.irritants);
                 let condition = self.condition(fault.kind, message, irritants);
-                Some(self.own(Condition { span: fault.span.or(condition.span), errno: fault.errno, ..condition }).value())
+                Some(
+                    self.own(Condition {
+                        span: fault.span.or(condition.span),
+                        errno: fault.errno,
+                        ..condition
+                    })
+                    .value(),
+                )
             }
         }
     }
@@ -75,7 +91,10 @@ impl Thread {
         raised.to().unwrap_or_else(|| {
             let message = self.string("uncaught exception:").map_or(Value::FALSE, Text::value);
             let irritants = self.list(&[raised]);
-            self.own(Condition { stands_for: Some(raised), ..self.condition(ErrorKind::General, message, irritants) })
+            self.own(Condition {
+                stands_for: Some(raised),
+                ..self.condition(ErrorKind::General, message, irritants)
+            })
         })
     }
 }
@@ -141,7 +160,12 @@ fn is_file_error(object: Value) -> bool {
 pub(crate) fn install(thread: &mut Thread) {
     thread.define_method(TypeId::CONDITION, PRINT, |printer, value| {
         let condition: Owned<Condition> = value.to().ok_or(std::fmt::Error)?;
-        let text = condition.describe(printer.thread);
-        write!(printer, "#<error {text}>")
+        printer.write_str("#<error ")?;
+        printer.print(condition.message)?;
+        if condition.irritants != Value::NULL {
+            printer.write_char(' ')?;
+            printer.print(condition.irritants)?;
+        }
+        printer.write_char('>')
     });
 }

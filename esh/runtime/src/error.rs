@@ -70,7 +70,14 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let (message, irritants) = (message.into(), Vec::new());
-        Self(Box::new(Cause::Fault(Fault { kind, message, irritants, span: None, errno: None, attributed: false })))
+        Self(Box::new(Cause::Fault(Fault {
+            kind,
+            message,
+            irritants,
+            span: None,
+            errno: None,
+            attributed: false,
+        })))
     }
 
     /// Raises `object` itself.
@@ -152,7 +159,8 @@ impl From<esh_front::Error> for Error {
             esh_front::ErrorKind::Import => ErrorKind::Import,
             _ => ErrorKind::Syntax,
         };
-        Self::new(kind, error.message).change(|fault| (fault.attributed, fault.span) = (error.span.is_some(), error.span))
+        Self::new(kind, error.message)
+            .change(|fault| (fault.attributed, fault.span) = (error.span.is_some(), error.span))
     }
 }
 

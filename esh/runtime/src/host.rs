@@ -65,7 +65,8 @@ impl esh_front::Host for ExpanderHost<'_> {
     }
 
     fn import_header(&mut self, request: &HeaderRequest) -> Result<Foreign, Error> {
-        let earlier: Vec<HeaderRequest> = request.earlier.iter().filter_map(|&id| self.0.module_request(id)).collect();
+        let earlier: Vec<HeaderRequest> =
+            request.earlier.iter().filter_map(|&id| self.0.module_request(id)).collect();
         let glue = self.0.host.import_header(request, &earlier).map_err(import_error)?;
         self.0.add_module(glue, Some(request.clone())).map_err(import_error)
     }

@@ -23,7 +23,12 @@ impl Thread {
 
     /// The address of `bytes` zeroed bytes, aligned to 16 and to `alignment`.
     #[inline(never)]
-    pub(crate) fn allocate_aligned(&mut self, format: Format, bytes: usize, alignment: usize) -> Result<usize> {
+    pub(crate) fn allocate_aligned(
+        &mut self,
+        format: Format,
+        bytes: usize,
+        alignment: usize,
+    ) -> Result<usize> {
         let cell: Option<NonNull<u8>> = self.allocator.allocate_aligned(format, bytes, alignment);
         if self.runtime().collector.wants_collection() {
             self.request_attention();

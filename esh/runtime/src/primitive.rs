@@ -103,7 +103,8 @@ impl fmt::Display for Arity {
 #[inline]
 pub(crate) fn call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
     let primitive: &Primitive = callee.expect()?;
-    let result = primitive.arity.check(arguments.len()).and_then(|()| (primitive.function)(thread, arguments));
+    let result =
+        primitive.arity.check(arguments.len()).and_then(|()| (primitive.function)(thread, arguments));
     result.map_err(|error| if primitive.name.starts_with('%') { error } else { error.within(primitive.name) })
 }
 

@@ -61,7 +61,11 @@ pub struct Runtime {
 
 impl Runtime {
     pub(crate) fn new(options: Options) -> Self {
-        let tagging = Tagging { mask: Value::TAG_MASK as usize, tag: Value::TYPED_TAG as usize, shift: Value::PAYLOAD_SHIFT };
+        let tagging = Tagging {
+            mask: Value::TAG_MASK as usize,
+            tag: Value::TYPED_TAG as usize,
+            shift: Value::PAYLOAD_SHIFT,
+        };
         let mut expander = Expander::new(esh_library::IMAGE);
         Self {
             owned: Mutex::default(),

@@ -72,7 +72,12 @@ impl Thread {
             caller: Caller::default(),
             boundary: Boundary::new(),
             allocator: Allocator::new(runtime.collector.clone()),
-            roots: Roots { dynamic, unwinding: Value::FALSE, parked: Value::FALSE, standard_ports: [Value::FALSE; 3] },
+            roots: Roots {
+                dynamic,
+                unwinding: Value::FALSE,
+                parked: Value::FALSE,
+                standard_ports: [Value::FALSE; 3],
+            },
             stretch: ptr::null_mut(),
             stack: None,
             method_cache: MethodCache::new(),

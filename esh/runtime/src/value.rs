@@ -128,7 +128,11 @@ impl Value {
     /// The integer, if it is in the immediate range.
     #[inline]
     pub const fn try_fixnum(integer: i64) -> Option<Self> {
-        if Self::FIXNUM_MIN <= integer && integer <= Self::FIXNUM_MAX { Some(Self::fixnum(integer)) } else { None }
+        if Self::FIXNUM_MIN <= integer && integer <= Self::FIXNUM_MAX {
+            Some(Self::fixnum(integer))
+        } else {
+            None
+        }
     }
 
     /// The integer that this is, if it is an immediate one.

@@ -78,14 +78,16 @@ impl Function {
         if let Some(plan) = self.plan.get() {
             return Ok(plan);
         }
-        let classes = if self.result.kind == Kind::Void { Some([Class::Padding; 2]) } else { classify(self.result)? };
+        let classes =
+            if self.result.kind == Kind::Void { Some([Class::Padding; 2]) } else { classify(self.result)? };
         let result = match classes {
             None => Return::Memory,
             Some([Class::X87, _]) => Return::X87,
             Some(classes) => Return::Registers(Usage::default().take_registers(classes)),
         };
         let mut usage = Usage { integers: usize::from(result == Return::Memory), ..Usage::default() };
-        let parameters = self.parameters.iter().map(|parameter| usage.pass(parameter.ty)).collect::<Result<_>>()?;
+        let parameters =
+            self.parameters.iter().map(|parameter| usage.pass(parameter.ty)).collect::<Result<_>>()?;
         Ok(self.plan.get_or_init(|| Plan { parameters, result, usage, interface: OnceCell::new() }))
     }
 }
@@ -153,7 +155,9 @@ impl Class {
 /// The classes of a type's two words, or none if it goes in memory.
 fn classify(ty: Type) -> Result<Option<[Class; 2]>> {
     match ty.kind {
-        Kind::Scalar(scalar) if scalar.is_complex() => return Err(refusal(ty, "there are no complex numbers")),
+        Kind::Scalar(scalar) if scalar.is_complex() => {
+            return Err(refusal(ty, "there are no complex numbers"));
+        }
         Kind::Opaque(_) => return Err(refusal(ty, "its values cannot be converted")),
         // A record of one wide vector goes in a register or in memory, depending on how C was compiled.
         _ if ty.known_size()? > 2 * WORD_BYTES => return reject_opaque(ty).map(|()| None),
@@ -179,7 +183,13 @@ fn classes_at(ty: Type, offset: usize) -> Result<[Class; 2]> {
     let mut classes = [Class::Padding; 2];
     let mut merge = |part: [Class; 2]| classes = [classes[0].merge(part[0]), classes[1].merge(part[1])];
     let span = |class: Class, start_bits: usize, bits: usize| {
-        [0, 64].map(|word| if bits > 0 && start_bits < word + 64 && word < start_bits + bits { class } else { Class::Padding })
+        [0, 64].map(|word| {
+            if bits > 0 && start_bits < word + 64 && word < start_bits + bits {
+                class
+            } else {
+                Class::Padding
+            }
+        })
     };
     match ty.kind {
         Kind::Array(element, length) => {
@@ -196,11 +206,17 @@ fn classes_at(ty: Type, offset: usize) -> Result<[Class; 2]> {
                 });
             }
         }
-        Kind::Scalar(_) | Kind::Pointer(_) if !offset.is_multiple_of(ty.natural_alignment()) => merge([Class::Memory; 2]),
+        Kind::Scalar(_) | Kind::Pointer(_) if !offset.is_multiple_of(ty.natural_alignment()) => {
+            merge([Class::Memory; 2])
+        }
         Kind::Scalar(Scalar::LongDouble) => merge([Class::X87, Class::X87Upper]),
-        Kind::Scalar(scalar) if !scalar.is_integer() && scalar != Scalar::Bool => merge(span(Class::Sse, offset * 8, ty.known_size()? * 8)),
+        Kind::Scalar(scalar) if !scalar.is_integer() && scalar != Scalar::Bool => {
+            merge(span(Class::Sse, offset * 8, ty.known_size()? * 8))
+        }
         Kind::Scalar(_) | Kind::Pointer(_) => merge(span(Class::Integer, offset * 8, ty.known_size()? * 8)),
-        Kind::Void | Kind::Function(_) | Kind::Opaque(_) => return Err(refusal(ty, "its values cannot be converted")),
+        Kind::Void | Kind::Function(_) | Kind::Opaque(_) => {
+            return Err(refusal(ty, "its values cannot be converted"));
+        }
     }
     Ok(if classes[1] == Class::X87Upper && classes[0] != Class::X87 { [Class::Memory; 2] } else { classes })
 }

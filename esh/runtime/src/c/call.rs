@@ -48,7 +48,9 @@ impl Arguments {
         });
         match passing {
             Passing::Registers(registers) => {
-                iter::zip(registers, words).for_each(|(register, word)| register.into_iter().for_each(|register| *self.registers.at(register) = word));
+                iter::zip(registers, words).for_each(|(register, word)| {
+                    register.into_iter().for_each(|register| *self.registers.at(register) = word)
+                });
             }
             Passing::Stack(start) => {
                 self.stack.resize(start, 0);
@@ -70,14 +72,23 @@ impl Arguments {
 /// The call method of function pointers.
 pub(super) fn call_pointer(thread: &mut Thread, callee: Value, values: &[Value]) -> Result<Value> {
     let pointer = thread.dereference(callee)?;
-    let Kind::Function(function) = pointer.pointee.kind else { return Err(Error::wrong_type("a function pointer", callee)) };
+    let Kind::Function(function) = pointer.pointee.kind else {
+        return Err(Error::wrong_type("a function pointer", callee));
+    };
     let result = thread.call_c(callee, pointer.address, &function, values, |_, _| {});
     result.map_err(|error| error.within(thread.type_name(callee)))
 }
 
 impl Thread {
     /// Calls the C function at `address`. `after` sees the arguments when it has returned.
-    pub(super) fn call_c(&mut self, callee: Value, address: Address, function: &Function, values: &[Value], after: impl FnOnce(&mut Self, &Arguments)) -> Result<Value> {
+    pub(super) fn call_c(
+        &mut self,
+        callee: Value,
+        address: Address,
+        function: &Function,
+        values: &[Value],
+        after: impl FnOnce(&mut Self, &Arguments),
+    ) -> Result<Value> {
         Arity::new(function.parameters.len(), function.variadic).check(values.len())?;
         let plan = function.plan()?;
         let mut arguments = Arguments::default();
@@ -93,13 +104,18 @@ impl Thread {
                 None => error.about(format_args!("argument {}", position + 1)),
             })?;
         }
-        let in_memory = (plan.result == Return::Memory).then(|| self.allocate_c(self.runtime().c_types.unqualified(function.result), 1)).transpose()?;
+        let in_memory = (plan.result == Return::Memory)
+            .then(|| self.allocate_c(self.runtime().c_types.unqualified(function.result), 1))
+            .transpose()?;
         if let Some(result) = in_memory {
             arguments.registers.integers[0] = result.address as u64;
         }
 
-        let variadic_interface = (values.len() > function.parameters.len()).then(|| interface(usage, plan.result));
-        let interface = variadic_interface.as_ref().unwrap_or_else(|| plan.interface.get_or_init(|| interface(usage, plan.result)));
+        let variadic_interface =
+            (values.len() > function.parameters.len()).then(|| interface(usage, plan.result));
+        let interface = variadic_interface
+            .as_ref()
+            .unwrap_or_else(|| plan.interface.get_or_init(|| interface(usage, plan.result)));
         let returned = self.cross(callee, address, interface, &arguments, usage);
         after(self, &arguments);
         if self.roots.unwinding.is_true() {
@@ -111,7 +127,8 @@ impl Thread {
             _ if function.result.kind == Kind::Void => None,
             (_, result) => {
                 // libffi packs the registers together, so put back a first word that is all padding.
-                let words = if matches!(result, Return::Registers([None, _])) { [0, returned[0]] } else { returned };
+                let words =
+                    if matches!(result, Return::Registers([None, _])) { [0, returned[0]] } else { returned };
                 // SAFETY: the words hold the result, which is at most that large.
                 Some(unsafe { self.load_copy(function.result, words.as_ptr() as Address) }?)
             }
@@ -124,12 +141,23 @@ impl Thread {
         self.values(&results)
     }
 
-    fn cross(&mut self, callee: Value, address: Address, interface: &Cif, arguments: &Arguments, usage: Usage) -> [u64; 2] {
+    fn cross(
+        &mut self,
+        callee: Value,
+        address: Address,
+        interface: &Cif,
+        arguments: &Arguments,
+        usage: Usage,
+    ) -> [u64; 2] {
         #[repr(align(16))]
         struct Aligned([u64; 2]);
         let Arguments { registers, stack, .. } = arguments;
-        let words = registers.integers[..integer_count(usage)].iter().chain(&registers.sses[..usage.sses]).chain(stack);
-        let mut pointers: SmallVec<[*mut c_void; 16]> = words.map(|word| ptr::from_ref(word).cast_mut().cast()).collect();
+        let words = registers.integers[..integer_count(usage)]
+            .iter()
+            .chain(&registers.sses[..usage.sses])
+            .chain(stack);
+        let mut pointers: SmallVec<[*mut c_void; 16]> =
+            words.map(|word| ptr::from_ref(word).cast_mut().cast()).collect();
         let mut returned = Aligned([0; 2]);
         let outer = mem::replace(&mut self.boundary.function, callee);
         // A callback reaches this thread by its address, which the optimizer must know.
@@ -139,7 +167,12 @@ impl Thread {
         // type for each pointer, and no result is over 16 bytes.
         unsafe {
             let function = mem::transmute::<Address, Option<unsafe extern "C" fn()>>(address);
-            libffi::raw::ffi_call(interface.as_raw_ptr(), function, (&raw mut returned).cast(), pointers.as_mut_ptr());
+            libffi::raw::ffi_call(
+                interface.as_raw_ptr(),
+                function,
+                (&raw mut returned).cast(),
+                pointers.as_mut_ptr(),
+            );
         }
         thread.boundary.enter_scheme();
         thread.boundary.function = outer;
@@ -147,9 +180,22 @@ impl Thread {
     }
 
     #[inline]
-    fn pass(&mut self, arguments: &mut Arguments, parameter: &Parameter, passing: Passing, value: Value) -> Result<()> {
+    fn pass(
+        &mut self,
+        arguments: &mut Arguments,
+        parameter: &Parameter,
+        passing: Passing,
+        value: Value,
+    ) -> Result<()> {
         let bits = match parameter.ty.kind {
-            Kind::Record(_) => return self.pass_object(arguments, parameter.ty, passing, self.record_address(parameter.ty, value)?),
+            Kind::Record(_) => {
+                return self.pass_object(
+                    arguments,
+                    parameter.ty,
+                    passing,
+                    self.record_address(parameter.ty, value)?,
+                );
+            }
             Kind::Pointer(pointee) if value == Value::OUT => {
                 let output = self.output(pointee, parameter.bound)?;
                 arguments.outputs.push(output);
@@ -172,7 +218,13 @@ impl Thread {
         }
     }
 
-    fn pass_object(&self, arguments: &mut Arguments, ty: Type, passing: Passing, address: Address) -> Result<()> {
+    fn pass_object(
+        &self,
+        arguments: &mut Arguments,
+        ty: Type,
+        passing: Passing,
+        address: Address,
+    ) -> Result<()> {
         // SAFETY: the address is that of an object of this type, within its pointer's bounds.
         arguments.put(passing, unsafe { std::slice::from_raw_parts(address as *const u8, ty.known_size()?) });
         Ok(())
@@ -182,11 +234,15 @@ impl Thread {
     fn output(&mut self, pointee: Type, bound: Option<usize>) -> Result<Place> {
         let types = &self.runtime().c_types;
         if pointee.size().is_none() || pointee.is_byte() && bound.is_none() {
-            let message = format!("&out cannot tell how much room {} needs; pass a bytevector or a c-array", pointee.declare("*"));
+            let message = format!(
+                "&out cannot tell how much room {} needs; pass a bytevector or a c-array",
+                pointee.declare("*")
+            );
             return Err(Error::new(ErrorKind::Type, message));
         }
         let pointee = types.unqualified(pointee);
-        self.allocate_c(bound.map_or(pointee, |length| types.plain(Kind::Array(pointee, Some(length)))), 1)?.element(0)
+        self.allocate_c(bound.map_or(pointee, |length| types.plain(Kind::Array(pointee, Some(length)))), 1)?
+            .element(0)
     }
 
     /// Passes an argument to `...`, as the type that its value suggests.
@@ -195,16 +251,27 @@ impl Thread {
         let scalar = |scalar: Scalar| types.plain(Kind::Scalar(scalar));
         let ty = match value.type_id() {
             TypeId::FIXNUM | TypeId::CHAR => scalar(Scalar::Long),
-            TypeId::BIGNUM => scalar(if value.to::<i64>().is_some() { Scalar::Long } else { Scalar::UnsignedLong }),
+            TypeId::BIGNUM => {
+                scalar(if value.to::<i64>().is_some() { Scalar::Long } else { Scalar::UnsignedLong })
+            }
             TypeId::FLONUM | TypeId::RATIO => scalar(Scalar::Double),
             TypeId::STRING => types.plain(Kind::Pointer(scalar(Scalar::Char))),
-            TypeId::OUT => return Err(Error::new(ErrorKind::Type, "&out cannot tell what ... expects; pass a c-new object")),
+            TypeId::OUT => {
+                return Err(Error::new(
+                    ErrorKind::Type,
+                    "&out cannot tell what ... expects; pass a c-new object",
+                ));
+            }
             TypeId::C_BY_VALUE => {
                 let place = self.dereference(value.expect::<ByValue>()?.pointer())?.element(0)?;
                 // C promotes what is narrower than `int` or `double`, which loading it does too.
                 if matches!(place.ty.kind, Kind::Scalar(_)) && place.ty.size() < Some(WORD_BYTES) {
                     let promoted = place.load(self)?;
-                    return self.pass_variadic(arguments, usage, promoted.to().map_or(promoted, |truth: bool| Value::fixnum(truth.into())));
+                    return self.pass_variadic(
+                        arguments,
+                        usage,
+                        promoted.to().map_or(promoted, |truth: bool| Value::fixnum(truth.into())),
+                    );
                 }
                 return self.pass_object(arguments, place.ty, usage.pass(place.ty)?, place.address);
             }
@@ -225,8 +292,10 @@ fn integer_count(usage: Usage) -> usize {
 fn interface(usage: Usage, result: Return) -> Cif {
     let integers = |count: usize| iter::repeat_with(Ffi::u64).take(count);
     let doubles = iter::repeat_with(Ffi::f64).take(usage.sses);
-    let parameters: Vec<Ffi> = integers(integer_count(usage)).chain(doubles).chain(integers(usage.stack_words)).collect();
-    let of = |register: Register| if matches!(register, Register::Integer(_)) { Ffi::u64() } else { Ffi::f64() };
+    let parameters: Vec<Ffi> =
+        integers(integer_count(usage)).chain(doubles).chain(integers(usage.stack_words)).collect();
+    let of =
+        |register: Register| if matches!(register, Register::Integer(_)) { Ffi::u64() } else { Ffi::f64() };
     let result = match result {
         Return::Registers([None, None]) | Return::Memory => Ffi::void(),
         Return::Registers([Some(only), None] | [None, Some(only)]) => of(only),

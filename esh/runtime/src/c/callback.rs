@@ -26,10 +26,16 @@ fn die(message: &str) -> ! {
 
 /// Runs a callback on the arguments in `registers` and at `stack`, and leaves its result in `registers`.
 /// Gives whether that result belongs on the x87 stack.
-pub(super) unsafe extern "C" fn run(callback: Option<&Callback>, registers: &mut Registers, stack: *const u64) -> bool {
+pub(super) unsafe extern "C" fn run(
+    callback: Option<&Callback>,
+    registers: &mut Registers,
+    stack: *const u64,
+) -> bool {
     // A copy, since a collection may free the callback while it runs.
     let Some(&callback) = callback else {
-        die("C called a callback that had been collected; keep it with c-pin if C holds it where no scan can see")
+        die(
+            "C called a callback that had been collected; keep it with c-pin if C holds it where no scan can see",
+        )
     };
     // SAFETY: a thread outlives its trampolines, and `stack` is what the entry passed.
     if unsafe { is_signal_frame(stack) && defer_signal(&callback, registers.integers[0] as libc::c_int) } {
@@ -42,7 +48,9 @@ pub(super) unsafe extern "C" fn run(callback: Option<&Callback>, registers: &mut
     // SAFETY: this is the thread's own system thread, and whatever Scheme it was running is waiting for C.
     let thread = unsafe { &mut *callback.thread };
     if thread.stack.as_ref().is_some_and(|stack| !stack.is_current()) {
-        die("C called a callback on a stack of its own; callbacks run only on the stack that C was called on");
+        die(
+            "C called a callback on a stack of its own; callbacks run only on the stack that C was called on",
+        );
     }
     let Ok(plan) = callback.function.plan() else { return false };
     thread.boundary.enter_scheme();
@@ -51,7 +59,9 @@ pub(super) unsafe extern "C" fn run(callback: Option<&Callback>, registers: &mut
     let outcome = thread.enter(|thread| {
         let hidden = call.registers.integers[0];
         // While an escape is waiting for C to return, callbacks fail at once.
-        if thread.roots.unwinding.is_true() || call.attempt(thread, hidden).map_err(|error| thread.fail_callback(error)).is_err() {
+        if thread.roots.unwinding.is_true()
+            || call.attempt(thread, hidden).map_err(|error| thread.fail_callback(error)).is_err()
+        {
             call.give_up(thread, hidden)?;
         }
         Ok(())
@@ -69,7 +79,8 @@ pub(super) unsafe extern "C" fn run(callback: Option<&Callback>, registers: &mut
 /// # Safety
 /// The callback's thread must be alive. Only its atomic fields are touched.
 unsafe fn defer_signal(callback: &Callback, signal: libc::c_int) -> bool {
-    let is_fault = matches!(signal, libc::SIGSEGV | libc::SIGBUS | libc::SIGFPE | libc::SIGILL | libc::SIGABRT);
+    let is_fault =
+        matches!(signal, libc::SIGSEGV | libc::SIGBUS | libc::SIGFPE | libc::SIGILL | libc::SIGABRT);
     // SAFETY: the caller's promise.
     let thread = unsafe { &*callback.thread };
     if !is_fault {
@@ -95,7 +106,8 @@ impl Call<'_> {
             let address = match *passing {
                 Passing::Stack(start) => self.stack.wrapping_add(start),
                 Passing::Registers(registers) => {
-                    words = registers.map(|register| register.map_or(0, |register| *self.registers.at(register)));
+                    words =
+                        registers.map(|register| register.map_or(0, |register| *self.registers.at(register)));
                     words.as_ptr()
                 }
             };
@@ -112,7 +124,11 @@ impl Call<'_> {
         match ty.kind {
             Kind::Void => {}
             Kind::Record(_) => {
-                let address = if self.plan.result == Return::Memory { hidden as Address } else { words.as_mut_ptr() as Address };
+                let address = if self.plan.result == Return::Memory {
+                    hidden as Address
+                } else {
+                    words.as_mut_ptr() as Address
+                };
                 // SAFETY: C supplied the memory for a large result, and a small one fits the words.
                 unsafe { thread.store(ty, result, address) }?;
             }

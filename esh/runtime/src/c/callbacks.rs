@@ -27,7 +27,10 @@ impl Callback {
     }
 
     fn mark(&self, marker: &mut Marker) {
-        self.on_error.into_iter().chain([self.procedure]).for_each(|value| marker.mark_word(value.bits() as usize));
+        self.on_error
+            .into_iter()
+            .chain([self.procedure])
+            .for_each(|value| marker.mark_word(value.bits() as usize));
     }
 }
 
@@ -81,7 +84,9 @@ impl Callbacks {
     /// Marks the callbacks that this collection cannot free. It must come before all other marking.
     pub(crate) fn mark_roots(&mut self, marker: &mut Marker, is_pinned: impl Fn(Value) -> bool) {
         let is_full = marker.depth() == Depth::Full;
-        if let Some(trampolines) = self.trampolines.as_ref().filter(|_| is_full && !self.by_address.is_empty()) {
+        if let Some(trampolines) =
+            self.trampolines.as_ref().filter(|_| is_full && !self.by_address.is_empty())
+        {
             marker.watch(trampolines.range());
         }
         for entry in self.by_address.values_mut() {
@@ -107,7 +112,12 @@ impl Callbacks {
                 }
             }
         }
-        let dead: Vec<Address> = self.by_address.iter().filter(|(_, entry)| !entry.is_reached).map(|(&address, _)| address).collect();
+        let dead: Vec<Address> = self
+            .by_address
+            .iter()
+            .filter(|(_, entry)| !entry.is_reached)
+            .map(|(&address, _)| address)
+            .collect();
         dead.into_iter().for_each(|address| self.release(address));
     }
 }
@@ -118,7 +128,9 @@ impl Runtime {
         match self.callbacks.lock().by_address.get_mut(&address) {
             Some(entry) => entry.is_permanent = true,
             // The collector follows a payload whatever the type word is.
-            None if self.collector.extent(address).is_some() => self.pin(Value::typed(crate::TypeId::MARKER, address)),
+            None if self.collector.extent(address).is_some() => {
+                self.pin(Value::typed(crate::TypeId::MARKER, address))
+            }
             None => {}
         }
     }
@@ -126,11 +138,20 @@ impl Runtime {
 
 impl Thread {
     /// The address at which C can call `procedure` as a `function`.
-    pub(super) fn callback(&mut self, procedure: Value, function: Interned<Function>, on_error: Option<Value>) -> Result<Address> {
+    pub(super) fn callback(
+        &mut self,
+        procedure: Value,
+        function: Interned<Function>,
+        on_error: Option<Value>,
+    ) -> Result<Address> {
         function.plan()?;
         let mut table = self.runtime().callbacks.lock();
         let table = &mut *table;
-        if let Some(entry) = table.by_key.get(&(procedure, function, on_error)).and_then(|address| table.by_address.get_mut(address)) {
+        if let Some(entry) = table
+            .by_key
+            .get(&(procedure, function, on_error))
+            .and_then(|address| table.by_address.get_mut(address))
+        {
             entry.only_use = None;
             return Ok(entry.callback.trampoline);
         }
@@ -143,7 +164,10 @@ impl Thread {
         let address = trampolines.allocate(ptr::from_ref(&*callback) as Address).map_err(failure)?;
         callback.trampoline = address;
         table.by_key.insert(callback.key(), address);
-        table.by_address.insert(address, Entry { callback, only_use: Some(table.serial), is_permanent: false, is_reached: true });
+        table.by_address.insert(
+            address,
+            Entry { callback, only_use: Some(table.serial), is_permanent: false, is_reached: true },
+        );
         table.serial += 1;
         self.note_external(Callbacks::BYTES_EACH);
         Ok(address)

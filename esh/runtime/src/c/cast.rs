@@ -19,7 +19,11 @@ fn c_cast(thread: &mut Thread, ty: Value, value: Value) -> Result<Value> {
         Kind::Scalar(Scalar::Bool) => Ok(Value::boolean(super::primitives::is_true_in_c(value))),
         Kind::Scalar(scalar) if scalar.is_integer() => {
             let range = IntegerRange::whole(scalar);
-            let bits = if value.is_number() && value.as_integer().is_none() { truncate(ty, range, value)? } else { integer_bits(thread, value)? };
+            let bits = if value.is_number() && value.as_integer().is_none() {
+                truncate(ty, range, value)?
+            } else {
+                integer_bits(thread, value)?
+            };
             range.wrap(thread, bits)
         }
         Kind::Scalar(_) => {
@@ -37,11 +41,19 @@ fn to_pointer(thread: &mut Thread, ty: Type, pointee: Type, value: Value) -> Res
         None => value.to::<Bytevector>().map(|bytes| (bytes, 0)),
     };
     let pointer = if let Some((bytes, terminator)) = bytes {
-        Pointer { address: bytes.address(), pointee, bounds: Bounds::of(bytes.address(), bytes.length() + terminator) }
+        Pointer {
+            address: bytes.address(),
+            pointee,
+            bounds: Bounds::of(bytes.address(), bytes.length() + terminator),
+        }
     } else if let Some(source) = thread.unpack(value) {
         Pointer { address: source.address, pointee, bounds: whole_bounds(thread, source) }
     } else if thread.is_procedure(value) && super::function::address_of(value).is_none() {
-        Pointer { address: thread.to_address(value, Destination { ty, pointee })?, pointee, bounds: Bounds::UNKNOWN }
+        Pointer {
+            address: thread.to_address(value, Destination { ty, pointee })?,
+            pointee,
+            bounds: Bounds::UNKNOWN,
+        }
     } else {
         Pointer { address: integer_bits(thread, value)? as Address, pointee, bounds: Bounds::UNKNOWN }
     };
@@ -59,18 +71,25 @@ fn whole_bounds(thread: &Thread, pointer: Pointer) -> Bounds {
 
 /// The low 128 bits of an integer, a character, a boolean or an address.
 fn integer_bits(thread: &Thread, value: Value) -> Result<u128> {
-    let address = thread.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value));
+    let address =
+        thread.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value));
     let small = address.map(|address| thread.hand_over(address) as u128);
     let small = small.or(value.to::<bool>().map(u128::from)).or(value.to::<char>().map(u128::from));
     let low_bits = |integer: IBig| u128::try_from(integer & IBig::from(u128::MAX)).ok();
-    small.or_else(|| low_bits(value.as_integer()?)).ok_or_else(|| Error::wrong_type("an integer or a pointer", value))
+    small
+        .or_else(|| low_bits(value.as_integer()?))
+        .ok_or_else(|| Error::wrong_type("an integer or a pointer", value))
 }
 
 /// A real without its fraction. C leaves one that does not fit undefined, so that is an error.
 fn truncate(ty: Type, range: IntegerRange, value: Value) -> Result<u128> {
     match value.to_real().map(f64::trunc) {
         Some(whole) if whole < 0.0 && whole >= range.min() as f64 => Ok(whole as i128 as u128),
-        Some(whole) if whole >= 0.0 && whole < 2f64.powi((range.bits - u32::from(range.is_signed)) as i32) => Ok(whole as u128),
+        Some(whole)
+            if whole >= 0.0 && whole < 2f64.powi((range.bits - u32::from(range.is_signed)) as i32) =>
+        {
+            Ok(whole as u128)
+        }
         _ => Err(Error::new(ErrorKind::Range, format!("{ty} cannot hold")).with(value)),
     }
 }

@@ -44,7 +44,11 @@ impl IntegerRange {
     /// The integer that the low bits of `raw` are.
     pub(super) fn wrap(self, thread: &mut Thread, raw: u128) -> Result<Value> {
         let spare = 128 - self.bits;
-        if self.is_signed { ((raw << spare) as i128 >> spare).into_value(thread) } else { (raw << spare >> spare).into_value(thread) }
+        if self.is_signed {
+            ((raw << spare) as i128 >> spare).into_value(thread)
+        } else {
+            (raw << spare >> spare).into_value(thread)
+        }
     }
 
     /// The bits, extended to 128, of `value` as an integer of type `ty` in this range.
@@ -57,12 +61,20 @@ impl IntegerRange {
             _ if is_bool => return Err(Error::wrong_type(&format!("#t or #f for {ty}"), value)),
             _ => value.as_character().filter(char::is_ascii).map(|character| character as i64),
         };
-        let signed = |integer: i128| (integer >= self.min() && (integer < 0 || integer as u128 <= self.max())).then_some(integer as u128);
+        let signed = |integer: i128| {
+            (integer >= self.min() && (integer < 0 || integer as u128 <= self.max()))
+                .then_some(integer as u128)
+        };
         let fitting = match small {
             Some(integer) => signed(integer.into()),
             None => {
-                let integer: IBig = value.as_integer().ok_or_else(|| Error::wrong_type(&format!("an exact integer for {ty}"), value))?;
-                i128::try_from(&integer).map_or_else(|_| u128::try_from(&integer).ok().filter(|&large| large <= self.max()), signed)
+                let integer: IBig = value
+                    .as_integer()
+                    .ok_or_else(|| Error::wrong_type(&format!("an exact integer for {ty}"), value))?;
+                i128::try_from(&integer).map_or_else(
+                    |_| u128::try_from(&integer).ok().filter(|&large| large <= self.max()),
+                    signed,
+                )
             }
         };
         let expected = || format!("expected {ty}, from {} to {}, got", self.min(), self.max());
@@ -84,7 +96,9 @@ impl Thread {
         // SAFETY: the caller's promise; each arm reads one object of the type.
         unsafe {
             match ty.kind {
-                Kind::Pointer(pointee) => self.foreign_pointer((address as *const Address).read_unaligned(), pointee),
+                Kind::Pointer(pointee) => {
+                    self.foreign_pointer((address as *const Address).read_unaligned(), pointee)
+                }
                 Kind::Scalar(Scalar::Bool) => Ok(Value::boolean((address as *const u8).read() != 0)),
                 Kind::Scalar(Scalar::Float) => Ok(self.real((address as *const f32).read_unaligned().into())),
                 Kind::Scalar(Scalar::Double) => Ok(self.real((address as *const f64).read_unaligned())),
@@ -122,7 +136,8 @@ impl Thread {
     /// The bits of `value` as a number or pointer of type `ty`. An integer is extended to all of them.
     #[inline]
     pub(super) fn scalar_bits(&mut self, ty: Type, value: Value) -> Result<u128> {
-        let real = || value.to_real().ok_or_else(|| Error::wrong_type(&format!("a real number for {ty}"), value));
+        let real =
+            || value.to_real().ok_or_else(|| Error::wrong_type(&format!("a real number for {ty}"), value));
         Ok(match ty.kind {
             Kind::Pointer(pointee) => self.to_address(value, Destination { ty, pointee })? as u128,
             Kind::Scalar(Scalar::Float) => (real()? as f32).to_bits().into(),
@@ -135,7 +150,9 @@ impl Thread {
 
     /// The address of the record that `value` points to, which must be a `ty`.
     pub(super) fn record_address(&self, ty: Type, value: Value) -> Result<Address> {
-        let pointer = self.unpack(value).filter(|pointer| ty.is_compatible(&pointer.pointee) && pointer.pointee.size().is_some());
+        let pointer = self
+            .unpack(value)
+            .filter(|pointer| ty.is_compatible(&pointer.pointee) && pointer.pointee.size().is_some());
         Ok(pointer.ok_or_else(|| Error::wrong_type(&ty.to_string(), value))?.element(0)?.address)
     }
 
@@ -164,10 +181,13 @@ impl Thread {
         let image = self.allocate_c(element, length)?;
         let too_long = || Error::new(ErrorKind::Range, format!("there is no room in {ty} for")).with(value);
         let bytes: &[u8] = if let Some(text) = value.to::<Text>().filter(|_| element.is_byte()) {
-            Some(self.c_text(text, element)?.as_slice()).filter(|bytes| bytes.len() < length).ok_or_else(too_long)?
+            Some(self.c_text(text, element)?.as_slice())
+                .filter(|bytes| bytes.len() < length)
+                .ok_or_else(too_long)?
         } else if let Some(bytes) = value.to::<Bytevector>().filter(|_| element.is_byte()) {
             bytes.as_slice()
-        } else if let Some(source) = self.unpack(value).filter(|source| element.is_compatible(&source.pointee))
+        } else if let Some(source) =
+            self.unpack(value).filter(|source| element.is_compatible(&source.pointee))
             && let Some(bytes) = source.bytes()
         {
             // SAFETY: those are the pointer's bounds.
@@ -190,7 +210,10 @@ impl Thread {
     /// Initializes the first elements of `array`.
     pub(super) fn fill(&mut self, array: super::pointer::Pointer, elements: &[Value]) -> Result<()> {
         (0..).zip(elements).try_for_each(|(index, &value)| {
-            array.element(index)?.initialize(self, value).map_err(|error| error.about(format_args!("element {index}")))
+            array
+                .element(index)?
+                .initialize(self, value)
+                .map_err(|error| error.about(format_args!("element {index}")))
         })
     }
 }

@@ -12,9 +12,15 @@ impl Thread {
     /// # Safety
     /// This must be called from the handler of `signal`, with what the kernel gave it. The interrupted code
     /// may hold any lock, so the caller must be ready for this to hang or fault in turn.
-    pub unsafe fn fault(&mut self, signal: libc::c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) -> Unwinding {
+    pub unsafe fn fault(
+        &mut self,
+        signal: libc::c_int,
+        details: &libc::siginfo_t,
+        context: &libc::ucontext_t,
+    ) -> Unwinding {
         // SAFETY: `strsignal` gives a C string, and the kernel fills in the address for these signals.
-        let (description, address) = unsafe { (CStr::from_ptr(libc::strsignal(signal)).to_string_lossy(), details.si_addr()) };
+        let (description, address) =
+            unsafe { (CStr::from_ptr(libc::strsignal(signal)).to_string_lossy(), details.si_addr()) };
         let mut message = description.to_lowercase();
         if matches!(signal, libc::SIGSEGV | libc::SIGBUS) {
             message += &format!(" at address {:#x}", address as usize);
@@ -25,7 +31,8 @@ impl Thread {
         if self.boundary.owner != unsafe { libc::pthread_self() } {
             (self.caller, message) = (Caller::default(), message + " in a thread that C started");
         } else if function.is_true() {
-            let name = super::function::name_of(function).unwrap_or_else(|| format!("of type {}", self.type_name(function)));
+            let name = super::function::name_of(function)
+                .unwrap_or_else(|| format!("of type {}", self.type_name(function)));
             message += &format!(" in the C function {name}");
         } else if let Some(site) = self.runtime().native.lock().site_before(instruction + 1) {
             self.caller = Caller { frame, site };

@@ -45,11 +45,15 @@ enum Habit {
 impl Habit {
     fn of(name: &str) -> Self {
         match name {
-            "fork" | "forkpty" | "daemon" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "execl" | "execle"
-            | "execlp" | "execv" | "execve" | "execveat" | "execvp" | "execvpe" | "fexecve" => Self::Spawns,
+            "fork" | "forkpty" | "daemon" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "execl"
+            | "execle" | "execlp" | "execv" | "execve" | "execveat" | "execvp" | "execvpe" | "fexecve" => {
+                Self::Spawns
+            }
             "atexit" | "at_quick_exit" | "on_exit" | "pthread_atfork" => Self::HidesCallback,
-            "qsort" | "qsort_r" | "bsearch" | "lfind" | "lsearch" | "scandir" | "ftw" | "nftw" | "tsearch" | "tfind"
-            | "tdelete" | "twalk" | "tdestroy" | "dl_iterate_phdr" => Self::BorrowsCallback,
+            "qsort" | "qsort_r" | "bsearch" | "lfind" | "lsearch" | "scandir" | "ftw" | "nftw"
+            | "tsearch" | "tfind" | "tdelete" | "twalk" | "tdestroy" | "dl_iterate_phdr" => {
+                Self::BorrowsCallback
+            }
             "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "vfork" | "getcontext" => Self::ReturnsTwice,
             _ => Self::Ordinary,
         }
@@ -64,9 +68,10 @@ impl CFunction {
 
     fn callable(&self) -> Result<(Address, &'static Function)> {
         match &self.target {
-            _ if self.habit == Habit::ReturnsTwice => {
-                Err(Error::new(ErrorKind::Import, "Scheme cannot call what returns twice; use call/cc, guard or fork"))
-            }
+            _ if self.habit == Habit::ReturnsTwice => Err(Error::new(
+                ErrorKind::Import,
+                "Scheme cannot call what returns twice; use call/cc, guard or fork",
+            )),
             Ok((address, ty)) => match ty.kind {
                 Kind::Function(function) => Ok((*address, function.get())),
                 _ => Err(Error::new(ErrorKind::Import, format!("its glue gives it the type {ty}"))),
@@ -78,15 +83,18 @@ impl CFunction {
     fn call(&self, thread: &mut Thread, callee: Value, values: &[Value]) -> Result<Value> {
         let (address, function) = self.callable()?;
         if self.habit == Habit::Spawns {
-            crate::primitives::port::flush_all().map_err(|error| Error::system(ErrorKind::System, "flushing output", &error))?;
+            crate::primitives::port::flush_all()
+                .map_err(|error| Error::system(ErrorKind::System, "flushing output", &error))?;
         }
         let runtime = thread.runtime();
         // Where C's memory is not scanned, nothing else would ever free a callback made for this call.
-        let first_new = (self.habit == Habit::BorrowsCallback && !runtime.scans_c_memory).then(|| runtime.callbacks.lock().serial());
+        let first_new = (self.habit == Habit::BorrowsCallback && !runtime.scans_c_memory)
+            .then(|| runtime.callbacks.lock().serial());
         thread.call_c(callee, address, function, values, |_, arguments| {
             let addresses = arguments.integers().iter().map(|&word| word as Address);
             if let Some(serial) = first_new {
-                addresses.for_each(|address| runtime.callbacks.lock().release_if_only_used_since(address, serial));
+                addresses
+                    .for_each(|address| runtime.callbacks.lock().release_if_only_used_since(address, serial));
             } else if self.habit == Habit::HidesCallback {
                 addresses.for_each(|address| runtime.keep_forever(address));
             }
@@ -105,13 +113,17 @@ pub(super) fn address_of(value: Value) -> Option<Address> {
 }
 
 impl Thread {
-    pub(super) fn c_function(&mut self, name: &str, target: std::result::Result<(Address, Type), String>) -> Value {
+    pub(super) fn c_function(
+        &mut self,
+        name: &str,
+        target: std::result::Result<(Address, Type), String>,
+    ) -> Value {
         let parameters = match target.as_ref().map(|(_, ty)| ty.kind) {
             Ok(Kind::Function(function)) => function.parameters.len(),
             _ => 0,
         };
-        // No value has the type word of a fixnum.
-        let pointer_caches = vec![[const { Cell::new(TypeId::FIXNUM.word()) }; Form::COUNT]; parameters].into();
+        // No value has a type word over 16 bits.
+        let pointer_caches = vec![[const { Cell::new(u32::MAX) }; Form::COUNT]; parameters].into();
         self.own(CFunction { name: name.into(), target, habit: Habit::of(name), pointer_caches }).value()
     }
 }

@@ -47,18 +47,29 @@ pub(crate) struct Modules {
 
 impl Runtime {
     /// Loads the libraries of `glue`, as linking with them would, and numbers it.
-    pub(crate) fn add_module(&self, glue: Glue, request: Option<HeaderRequest>) -> std::result::Result<Foreign, String> {
+    pub(crate) fn add_module(
+        &self,
+        glue: Glue,
+        request: Option<HeaderRequest>,
+    ) -> std::result::Result<Foreign, String> {
         let load = |name: &String| {
             // SAFETY: running a library's initializers is what the program asked for by importing it.
             let library = unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_GLOBAL) };
             library.map(ManuallyDrop::new).map_err(|error| {
-                let cause = std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
+                let cause =
+                    std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
                 format!("cannot load {name}; build it, or install the package that provides it ({cause})")
             })
         };
         let libraries = glue.libraries().iter().map(load).collect::<std::result::Result<_, _>>()?;
         let glue = Arc::new(Names(glue));
-        let module = Module { glue: glue.clone(), libraries, request, loaded_types: Mutex::default(), types: &raw const self.c_types };
+        let module = Module {
+            glue: glue.clone(),
+            libraries,
+            request,
+            loaded_types: Mutex::default(),
+            types: &raw const self.c_types,
+        };
         self.modules.type_names.lock().clear();
         Ok(Foreign { id: self.modules.all.push(module) as u32, names: glue })
     }
@@ -113,20 +124,28 @@ impl Module {
             esh_glue::Type::Scalar(scalar) => types.plain(Kind::Scalar(scalar)),
             esh_glue::Type::Pointer(pointee) => types.plain(Kind::Pointer(self.ty(pointee)?)),
             esh_glue::Type::Const(inner) => types.constant(self.ty(inner)?),
-            esh_glue::Type::Array { element, length } => types.plain(Kind::Array(self.ty(element)?, length.map(size))),
+            esh_glue::Type::Array { element, length } => {
+                types.plain(Kind::Array(self.ty(element)?, length.map(size)))
+            }
             esh_glue::Type::Function(signature) => {
                 let parameters = signature.parameters.into_iter().map(|parameter| {
                     let esh_glue::Parameter { name, ty, bound, nonnull } = parameter;
                     Ok(Parameter { name, ty: self.ty(ty)?, bound: bound.map(size), nonnull })
                 });
-                types.function(self.ty(signature.result)?, parameters.collect::<Result<_>>()?, signature.variadic)
+                types.function(
+                    self.ty(signature.result)?,
+                    parameters.collect::<Result<_>>()?,
+                    signature.variadic,
+                )
             }
             esh_glue::Type::Record(record) => types.record(record, self),
             esh_glue::Type::Enum { tag, representation, .. } => {
                 let ty = types.plain(Kind::Scalar(representation));
                 tag.map_or(ty, |tag| types.named(ty, &format!("enum {tag}"), None))
             }
-            esh_glue::Type::Typedef { name, target, alignment } => types.named(self.ty(target)?, &name, alignment.map(size)),
+            esh_glue::Type::Typedef { name, target, alignment } => {
+                types.named(self.ty(target)?, &name, alignment.map(size))
+            }
             esh_glue::Type::Opaque { spelling, size: bytes, alignment } => {
                 types.named(types.plain(Kind::Opaque(size(bytes))), &spelling, Some(size(alignment)))
             }
@@ -141,9 +160,15 @@ impl Module {
         // SAFETY: libc is already loaded, so no initializer runs.
         static LIBC: Lazy<Option<Library>> = Lazy::new(|| unsafe { Library::new("libc.so.6") }.ok());
         // SAFETY: the symbol is only taken as an address.
-        let find = |library: &Library| unsafe { library.get::<*mut c_void>(symbol) }.ok().map(|found| found.into_raw() as Address);
+        let find = |library: &Library| {
+            unsafe { library.get::<*mut c_void>(symbol) }.ok().map(|found| found.into_raw() as Address)
+        };
         // A library's handle also finds libc's own `malloc` and `stdout`, which the program may replace.
-        let own = self.libraries.iter().find_map(|library| find(library)).filter(|&found| LIBC.as_ref().and_then(find) != Some(found));
+        let own = self
+            .libraries
+            .iter()
+            .find_map(|library| find(library))
+            .filter(|&found| LIBC.as_ref().and_then(find) != Some(found));
         own.or_else(|| find(&PROGRAM)).or_else(|| static_libc_symbol(symbol)).ok_or_else(|| {
             format!("no loaded library defines {symbol}; name the one that does with #:link or -l")
         })
@@ -202,9 +227,12 @@ impl Thread {
         let module = runtime.module(module);
         let unusable = |reason: String| Error::new(ErrorKind::Import, reason).within(name);
         if name == "errno" {
-            return Ok(Binding::Variable(Variable(Storage::Errno(runtime.c_types.plain(Kind::Scalar(Scalar::Int))))));
+            return Ok(Binding::Variable(Variable(Storage::Errno(
+                runtime.c_types.plain(Kind::Scalar(Scalar::Int)),
+            ))));
         }
-        let declaration = module.glue.0.declaration(name)?.ok_or_else(|| unusable("the glue lacks it".into()))?;
+        let declaration =
+            module.glue.0.declaration(name)?.ok_or_else(|| unusable("the glue lacks it".into()))?;
         Ok(Binding::Value(match declaration.entity {
             Entity::Function { symbol, ty } => {
                 let ty = module.ty(ty)?;
@@ -216,16 +244,22 @@ impl Thread {
             }
             Entity::Constant { ty, value } => self.constant(module.ty(ty)?, value)?,
             Entity::Type(ty) => module.ty(ty)?.into_value(self)?,
-            Entity::Skipped { reason, callable: true } => self.c_function(name, Err(format!("not imported: {reason}"))),
+            Entity::Skipped { reason, callable: true } => {
+                self.c_function(name, Err(format!("not imported: {reason}")))
+            }
             Entity::Skipped { reason, .. } => return Err(unusable(format!("not imported: {reason}"))),
         }))
     }
 
     fn constant(&mut self, ty: Type, literal: Literal) -> Result<Value> {
         match (literal, ty.kind) {
-            (Literal::Integer(address), Kind::Pointer(pointee)) => self.foreign_pointer(address as Address, pointee),
+            (Literal::Integer(address), Kind::Pointer(pointee)) => {
+                self.foreign_pointer(address as Address, pointee)
+            }
             (Literal::Integer(truth), Kind::Scalar(Scalar::Bool)) => Ok(Value::boolean(truth != 0)),
-            (Literal::Integer(integer), Kind::Scalar(Scalar::UnsignedInt128)) => (integer as u128).into_value(self),
+            (Literal::Integer(integer), Kind::Scalar(Scalar::UnsignedInt128)) => {
+                (integer as u128).into_value(self)
+            }
             (Literal::Integer(integer), _) => integer.into_value(self),
             (Literal::Real(real), _) => real.into_value(self),
             // A literal that is not text, such as a file's magic number, is still bytes.

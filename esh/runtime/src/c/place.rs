@@ -29,7 +29,8 @@ impl Bits {
     /// Only the field's own bytes are touched, since a packed record may end right after them.
     fn bytes(self) -> impl Iterator<Item = (usize, u8, i32)> {
         (0..(self.shift + self.width).div_ceil(8)).map(move |byte| {
-            let (low, high) = (self.shift.saturating_sub(byte * 8), (self.shift + self.width - byte * 8).min(8));
+            let (low, high) =
+                (self.shift.saturating_sub(byte * 8), (self.shift + self.width - byte * 8).min(8));
             (byte as usize, ((1u16 << high) - (1 << low)) as u8, (byte * 8) as i32 - self.shift as i32)
         })
     }
@@ -87,7 +88,11 @@ impl Place {
         if size.is_none() {
             thread.hand_over(self.address);
         }
-        Ok(Pointer { address: self.address, pointee, bounds: size.map_or(Bounds::UNKNOWN, |size| Bounds::of(self.address, size)) })
+        Ok(Pointer {
+            address: self.address,
+            pointee,
+            bounds: size.map_or(Bounds::UNKNOWN, |size| Bounds::of(self.address, size)),
+        })
     }
 
     /// What is here. An aggregate is not copied: its value is a pointer to this place.
@@ -100,7 +105,9 @@ impl Place {
             (Kind::Scalar(scalar), Some(bits)) => {
                 // SAFETY: these bytes are the bitfield's.
                 let byte = |index: usize| unsafe { (self.address as *const u8).add(index).read() };
-                let raw = bits.bytes().fold(0, |raw, (index, mask, distance)| raw | shifted((byte(index) & mask).into(), distance));
+                let raw = bits.bytes().fold(0, |raw, (index, mask, distance)| {
+                    raw | shifted((byte(index) & mask).into(), distance)
+                });
                 match IntegerRange::of(scalar, bits.width) {
                     _ if scalar == esh_glue::Scalar::Bool => (raw != 0).into_value(thread),
                     range => range.wrap(thread, raw),

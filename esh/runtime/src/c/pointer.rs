@@ -7,7 +7,9 @@ use esh_gc::Format;
 
 use super::place::{CField, Place};
 use super::{Address, Kind, Type};
-use crate::dispatch::{CALL, CallMethod, EQV, EqvMethod, Metaobject, PRINT, PrintMethod, Request, TO_POINTER, ToPointerMethod};
+use crate::dispatch::{
+    CALL, CallMethod, EQV, EqvMethod, Metaobject, PRINT, PrintMethod, Request, TO_POINTER, ToPointerMethod,
+};
 use crate::printer::{Printer, Style};
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
@@ -23,7 +25,8 @@ pub enum Form {
 }
 
 impl Form {
-    pub(super) const COUNT: usize = 3;
+    /// How many forms there are.
+    pub const COUNT: usize = 3;
     /// The slot of a box that holds the address.
     pub const ADDRESS: usize = 0;
     /// The slot of the lowest address that may be used.
@@ -47,7 +50,9 @@ impl Metaobject for PointerType {
         request.offer(TO_POINTER, super::to_pointer::from_pointer as ToPointerMethod);
         match self.pointee.kind {
             Kind::Function(_) => request.offer(CALL, super::call::call_pointer as CallMethod),
-            Kind::Record(record) => request.offer_member(|name| record.field(name).ok().flatten().map(CField)),
+            Kind::Record(record) => {
+                request.offer_member(|name| record.field(name).ok().flatten().map(CField))
+            }
             _ => {}
         }
     }
@@ -118,7 +123,8 @@ impl Pointer {
         let start = self.address as *const libc::c_char;
         // SAFETY: the program says that there is a string here, as a C program would; a fault is reported.
         unsafe {
-            let length = self.bytes().map_or_else(|| libc::strlen(start), |limit| libc::strnlen(start, limit));
+            let length =
+                self.bytes().map_or_else(|| libc::strlen(start), |limit| libc::strnlen(start, limit));
             std::slice::from_raw_parts(start.cast(), length)
         }
     }
@@ -136,7 +142,9 @@ impl Thread {
     /// The kernel's type for pointers to `pointee` in this form.
     pub fn pointer_type(&self, pointee: Type, form: Form) -> TypeId {
         *pointee.pointer_types[form as usize].get_or_init(|| {
-            self.runtime().kernel.make_type(&pointee.declare("*"), Some(Box::new(PointerType { pointee, form })))
+            self.runtime()
+                .kernel
+                .make_type(&pointee.declare("*"), Some(Box::new(PointerType { pointee, form })))
         })
     }
 
@@ -178,7 +186,8 @@ impl Thread {
             Form::Single => (value.payload(), Bounds::of(value.payload(), pointee.size()?)),
             Form::Boxed => {
                 // SAFETY: `pack` gave every box these three slots.
-                let [address, start, end] = [Form::ADDRESS, Form::START, Form::END].map(|slot| unsafe { value.slot(slot) }.bits() as Address);
+                let [address, start, end] = [Form::ADDRESS, Form::START, Form::END]
+                    .map(|slot| unsafe { value.slot(slot) }.bits() as Address);
                 (address, Bounds { start, end })
             }
         };
@@ -201,7 +210,7 @@ impl Thread {
     /// A pointer to `count` fresh, zeroed objects of type `ty`, which the collector owns.
     pub(super) fn allocate_c(&mut self, ty: Type, count: usize) -> Result<Pointer> {
         let bytes = ty.known_size()?.saturating_mul(count);
-        let format = if ty.may_hold_address() { Format::Conservative } else { Format::PointerFree };
+        let format = ty.format();
         let address = match ty.alignment() {
             ..=16 => self.allocate(format, bytes)?,
             alignment => self.allocate_aligned(format, bytes, alignment)?,
@@ -211,7 +220,9 @@ impl Thread {
 }
 
 pub(super) fn is_same_address(thread: &Thread, left: Value, right: Value) -> bool {
-    let address = |value: Value| thread.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value));
+    let address = |value: Value| {
+        thread.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value))
+    };
     address(left).is_some_and(|left| Some(left) == address(right))
 }
 
@@ -221,7 +232,9 @@ fn print(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
         return printer.write_str(&String::from_utf8_lossy(pointer.text()));
     }
     match pointer.length().filter(|&length| length != 1) {
-        Some(length) => write!(printer, "#<{} {:#x}>", pointer.pointee.declare(&format!("[{length}]")), pointer.address),
+        Some(length) => {
+            write!(printer, "#<{} {:#x}>", pointer.pointee.declare(&format!("[{length}]")), pointer.address)
+        }
         None => write!(printer, "#<{} {:#x}>", pointer.pointee.declare("*"), pointer.address),
     }
 }

@@ -51,10 +51,17 @@ fn c_offsetof(thread: &mut Thread, ty: Value, steps: &[Value]) -> Result<usize> 
 #[primitive("c-new")]
 fn c_new(thread: &mut Thread, ty: Value, values: &[Value]) -> Result<Value> {
     let ty = match thread.c_type(ty)? {
-        ty if ty.size().is_none() && !values.is_empty() && let Kind::Array(element, _) = ty.kind => {
+        ty if ty.size().is_none()
+            && !values.is_empty()
+            && let Kind::Array(element, _) = ty.kind =>
+        {
             let is_text = element.is_byte() && values.len() == 1;
-            let text = values[0].to::<Text>().filter(|_| is_text).map(|text| text.as_str(thread)).transpose()?;
-            thread.runtime().c_types.plain(Kind::Array(element, Some(text.map_or(values.len(), |text| text.len() + 1))))
+            let text =
+                values[0].to::<Text>().filter(|_| is_text).map(|text| text.as_str(thread)).transpose()?;
+            thread
+                .runtime()
+                .c_types
+                .plain(Kind::Array(element, Some(text.map_or(values.len(), |text| text.len() + 1))))
         }
         ty => ty,
     };
@@ -63,9 +70,13 @@ fn c_new(thread: &mut Thread, ty: Value, values: &[Value]) -> Result<Value> {
     let too_many = || Error::new(ErrorKind::Arity, format!("there are too many values for {ty}"));
     match (ty.kind, values) {
         (_, []) => {}
-        (Kind::Record(_), &[value]) if thread.record_address(ty, value).is_ok() => place.initialize(thread, value)?,
+        (Kind::Record(_), &[value]) if thread.record_address(ty, value).is_ok() => {
+            place.initialize(thread, value)?
+        }
         (Kind::Record(_), _) => initialize_members(thread, place, values)?,
-        (Kind::Array(element, _), &[value]) if matches!(element.kind, Kind::Scalar(_)) && is_sequence(thread, value) => {
+        (Kind::Array(element, _), &[value])
+            if matches!(element.kind, Kind::Scalar(_)) && is_sequence(thread, value) =>
+        {
             place.initialize(thread, value)?;
         }
         (Kind::Array(..), _) if pointer.length() >= Some(values.len()) => thread.fill(pointer, values)?,
@@ -77,7 +88,8 @@ fn c_new(thread: &mut Thread, ty: Value, values: &[Value]) -> Result<Value> {
 
 /// Whether `value` could only mean a whole array of numbers, and not its first element.
 fn is_sequence(thread: &Thread, value: Value) -> bool {
-    matches!(value.type_id(), TypeId::STRING | TypeId::BYTEVECTOR | TypeId::VECTOR | TypeId::PAIR) || thread.unpack(value).is_some()
+    matches!(value.type_id(), TypeId::STRING | TypeId::BYTEVECTOR | TypeId::VECTOR | TypeId::PAIR)
+        || thread.unpack(value).is_some()
 }
 
 fn initialize_members(thread: &mut Thread, place: Place, values: &[Value]) -> Result<()> {
@@ -90,10 +102,12 @@ fn initialize_members(thread: &mut Thread, place: Place, values: &[Value]) -> Re
             let missing = || Error::new(ErrorKind::Arity, "there is no value after").with(value);
             // As in C, a value with no keyword goes to the member after the last one named.
             members.by_ref().find(|field| field.name == Some(keyword.name()));
-            let member = keyword.name().split('.').try_fold(place, |place, name| place.field(thread, name))?;
+            let member =
+                keyword.name().split('.').try_fold(place, |place, name| place.field(thread, name))?;
             (keyword.name(), member, values.next().ok_or_else(missing)?)
         } else {
-            let surplus = || Error::new(ErrorKind::Arity, format!("{} has no member left for", place.ty)).with(value);
+            let surplus =
+                || Error::new(ErrorKind::Arity, format!("{} has no member left for", place.ty)).with(value);
             let field = members.next().ok_or_else(surplus)?;
             (field.name.unwrap_or("(anonymous)"), place.member(thread, *field), value)
         };
@@ -109,7 +123,8 @@ fn c_array(thread: &mut Thread, ty: Value, content: Value) -> Result<Value> {
     let (count, elements) = match content.to::<usize>() {
         Some(count) => (count, Vec::new()),
         None => {
-            let elements = sequence(content).ok_or_else(|| Error::wrong_argument(1, "a count, a list or a vector", content))?;
+            let elements = sequence(content)
+                .ok_or_else(|| Error::wrong_argument(1, "a count, a list or a vector", content))?;
             (elements.len(), elements)
         }
     };
@@ -149,9 +164,12 @@ fn c_ref(thread: &mut Thread, pointer: Value, steps: &[Value]) -> Result<Value> 
 /// Stores its last argument where the steps before it lead.
 #[primitive("c-set!")]
 fn c_set(thread: &mut Thread, pointer: Value, first: Value, others: &[Value]) -> Result<()> {
-    let mut steps: smallvec::SmallVec<[Value; 4]> = [first].into_iter().chain(others.iter().copied()).collect();
+    let mut steps: smallvec::SmallVec<[Value; 4]> =
+        [first].into_iter().chain(others.iter().copied()).collect();
     let value = steps.pop().unwrap_or(first);
-    follow(thread, pointer, &steps).and_then(|place| place.assign(thread, value)).map_err(|error| error.within("set! of c-ref"))
+    follow(thread, pointer, &steps)
+        .and_then(|place| place.assign(thread, value))
+        .map_err(|error| error.within("set! of c-ref"))
 }
 
 /// A pointer to where the steps lead. If the last is an index, it keeps the bounds of that array.
@@ -172,9 +190,16 @@ fn c_address(thread: &mut Thread, pointer: Value, steps: &[Value]) -> Result<Val
 #[primitive("c-copy")]
 fn c_copy(thread: &mut Thread, pointer: Value) -> Result<Value> {
     let source = thread.dereference(pointer)?;
-    let copy = thread.allocate_c(thread.runtime().c_types.unqualified(source.pointee), source.length().unwrap_or(1))?;
+    let copy = thread
+        .allocate_c(thread.runtime().c_types.unqualified(source.pointee), source.length().unwrap_or(1))?;
     // SAFETY: the source has that many bytes by its bounds or its type, and the copy was just allocated.
-    unsafe { ptr::copy_nonoverlapping(source.address as *const u8, copy.address as *mut u8, copy.bytes().unwrap_or(0)) };
+    unsafe {
+        ptr::copy_nonoverlapping(
+            source.address as *const u8,
+            copy.address as *mut u8,
+            copy.bytes().unwrap_or(0),
+        )
+    };
     thread.pack(copy)
 }
 
@@ -187,7 +212,9 @@ fn bytes_at<'a>(thread: &mut Thread, value: Value, count: Option<usize>) -> Resu
     match (count, pointer.bytes()) {
         (None, _) if pointer.pointee.is_byte() || pointer.pointee.kind == Kind::Void => Ok(pointer.text()),
         (None, _) => Err(Error::wrong_type("a pointer to bytes, or else a count", value)),
-        (Some(count), Some(limit)) if count > limit => Err(Error::new(ErrorKind::Range, format!("{count} bytes were asked for, and there are {limit}"))),
+        (Some(count), Some(limit)) if count > limit => {
+            Err(Error::new(ErrorKind::Range, format!("{count} bytes were asked for, and there are {limit}")))
+        }
         // SAFETY: the count is within the bounds if there are any; a fault is reported, as one in C is.
         (Some(count), _) => Ok(unsafe { slice::from_raw_parts(pointer.address as *const u8, count) }),
     }
@@ -200,7 +227,10 @@ fn c_string(thread: &mut Thread, pointer: Value, bytes: Option<usize>) -> Result
         return Ok(pointer);
     }
     let invalid = |error: std::str::Utf8Error| {
-        Error::new(ErrorKind::Range, format!("the text is not UTF-8 at byte {}; use c-bytes to get its bytes", error.valid_up_to()))
+        Error::new(
+            ErrorKind::Range,
+            format!("the text is not UTF-8 at byte {}; use c-bytes to get its bytes", error.valid_up_to()),
+        )
     };
     str::from_utf8(bytes_at(thread, pointer, bytes)?).map_err(invalid)?.into_value(thread)
 }
@@ -217,17 +247,25 @@ fn c_bytes(thread: &mut Thread, pointer: Value, count: Option<usize>) -> Result<
 fn c_callback(thread: &mut Thread, ty: Value, procedure: Value, options: &[Value]) -> Result<Value> {
     let written = thread.c_type(ty)?;
     let pointee = if let Kind::Pointer(pointee) = written.kind { pointee } else { written };
-    let Kind::Function(function) = pointee.kind else { return Err(Error::wrong_argument(0, "the type of a function or of a pointer to one", ty)) };
+    let Kind::Function(function) = pointee.kind else {
+        return Err(Error::wrong_argument(0, "the type of a function or of a pointer to one", ty));
+    };
     if !thread.is_procedure(procedure) {
         return Err(Error::wrong_argument(1, "a procedure", procedure));
     }
     let on_error = match *options {
         [] => None,
         [key, value] if key.to::<Keyword>().is_some_and(|key| key.name() == "on-error") => Some(value),
-        _ => return Err(Error::wrong_type("#:on-error and a value as the only option", thread.list(options))),
+        _ => {
+            return Err(Error::wrong_type("#:on-error and a value as the only option", thread.list(options)));
+        }
     };
     if let Some(value) = on_error.filter(|_| function.result.kind != Kind::Void) {
-        thread.allocate_c(function.result, 1)?.element(0)?.initialize(thread, value).map_err(|error| error.about("#:on-error"))?;
+        thread
+            .allocate_c(function.result, 1)?
+            .element(0)?
+            .initialize(thread, value)
+            .map_err(|error| error.about("#:on-error"))?;
     }
     let address = thread.callback(procedure, function, on_error)?;
     thread.pack(Pointer { address, pointee, bounds: Bounds::UNKNOWN })
@@ -274,5 +312,7 @@ fn check_result(thread: &mut Thread, name: Value, result: Value, earlier_errno: 
 }
 
 pub(super) fn install(thread: &mut Thread) {
-    thread.define_method(TypeId::C_TYPE, PRINT, |printer, value| write!(printer, "#<c-type {}>", value.to::<Type>().ok_or(fmt::Error)?));
+    thread.define_method(TypeId::C_TYPE, PRINT, |printer, value| {
+        write!(printer, "#<c-type {}>", value.to::<Type>().ok_or(fmt::Error)?)
+    });
 }

@@ -20,7 +20,8 @@ pub struct Destination {
 }
 
 impl Destination {
-    fn takes_bytes(self) -> bool {
+    /// Whether it is a pointer to `void` or to bytes.
+    pub fn takes_bytes(self) -> bool {
         self.pointee.kind == Kind::Void || self.pointee.is_byte()
     }
 
@@ -31,7 +32,8 @@ impl Destination {
 
     /// Whether a pointer to `source` converts without a cast.
     pub(super) fn accepts(self, source: Type) -> bool {
-        if self.pointee.kind == Kind::Void || source.kind == Kind::Void || self.pointee.is_compatible(&source) {
+        if self.pointee.kind == Kind::Void || source.kind == Kind::Void || self.pointee.is_compatible(&source)
+        {
             return true;
         }
         match (source.kind, self.pointee.kind) {
@@ -52,7 +54,9 @@ impl Thread {
     pub(super) fn to_address(&mut self, value: Value, destination: Destination) -> Result<Address> {
         let address = match (self.method(value, TO_POINTER), destination.pointee.kind) {
             (Some(method), _) => method(self, value, destination)?,
-            (None, Kind::Function(function)) if self.is_procedure(value) => Some(self.callback(value, function, None)?),
+            (None, Kind::Function(function)) if self.is_procedure(value) => {
+                Some(self.callback(value, function, None)?)
+            }
             (None, _) => None,
         };
         address.ok_or_else(|| {
@@ -66,13 +70,19 @@ impl Thread {
     pub(super) fn c_text(&mut self, text: Text, element: Type) -> Result<Bytevector> {
         let bytes = text.bytes(self)?;
         if element.kind == Kind::Scalar(Scalar::Char) && bytes.as_slice().contains(&0) {
-            return Err(Error::new(ErrorKind::Range, "a C string cannot have a NUL inside:").with(text.value()));
+            return Err(
+                Error::new(ErrorKind::Range, "a C string cannot have a NUL inside:").with(text.value())
+            );
         }
         Ok(bytes)
     }
 }
 
-pub(super) fn from_pointer(thread: &mut Thread, value: Value, destination: Destination) -> Result<Option<Address>> {
+pub(super) fn from_pointer(
+    thread: &mut Thread,
+    value: Value,
+    destination: Destination,
+) -> Result<Option<Address>> {
     let Some(pointer) = thread.unpack(value) else { return Ok(None) };
     // An array's value points to its first element, so that must also do for a pointer to the array.
     let is_whole_array = || match destination.pointee.kind {
@@ -108,7 +118,9 @@ fn from_bytevector(thread: &mut Thread, value: Value, destination: Destination) 
 
 /// A list or vector is copied, and ended with a zero element.
 fn from_sequence(thread: &mut Thread, value: Value, destination: Destination) -> Result<Option<Address>> {
-    let Some(elements) = sequence(value).filter(|_| destination.pointee.size().is_some()) else { return Ok(None) };
+    let Some(elements) = sequence(value).filter(|_| destination.pointee.size().is_some()) else {
+        return Ok(None);
+    };
     let array = thread.allocate_c(destination.pointee, elements.len() + 1)?;
     thread.fill(array, &elements)?;
     Ok(Some(thread.hand_over(array.address)))

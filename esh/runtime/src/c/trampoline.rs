@@ -60,7 +60,10 @@ impl Trampolines {
             let page = &mut self.memory[self.used_bytes..][..PAGE_BYTES];
             page.as_chunks_mut().0.fill(trampoline_code(HALF_BYTES as u32));
             // SAFETY: the page is part of this mapping, and is not written again.
-            if unsafe { libc::mprotect(page.as_mut_ptr().cast(), PAGE_BYTES, libc::PROT_READ | libc::PROT_EXEC) } != 0 {
+            if unsafe {
+                libc::mprotect(page.as_mut_ptr().cast(), PAGE_BYTES, libc::PROT_READ | libc::PROT_EXEC)
+            } != 0
+            {
                 return Err(io::Error::last_os_error());
             }
         }

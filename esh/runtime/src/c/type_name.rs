@@ -11,8 +11,10 @@ const MAX_TOKENS: usize = 1000;
 /// How many names are remembered, so that a program that makes them up does not grow without end.
 const MAX_REMEMBERED: usize = 4096;
 const IGNORED: [&str; 4] = ["volatile", "restrict", "__restrict", "register"];
-const SPECIFIERS: [&str; 13] =
-    ["void", "_Bool", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "_Complex", "__int128"];
+const SPECIFIERS: [&str; 13] = [
+    "void", "_Bool", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double",
+    "_Complex", "__int128",
+];
 
 impl Thread {
     /// The type that `value`, a type object or a string, stands for.
@@ -20,12 +22,14 @@ impl Thread {
         if let Some(ty) = value.to() {
             return Ok(ty);
         }
-        let text: Text = value.to().ok_or_else(|| Error::wrong_type("a C type, or its name as a string", value))?;
+        let text: Text =
+            value.to().ok_or_else(|| Error::wrong_type("a C type, or its name as a string", value))?;
         let (runtime, text) = (self.runtime(), text.as_str(self)?);
         if let Some(&ty) = runtime.modules.type_names.lock().get(text) {
             return Ok(ty);
         }
-        let ty = parse(runtime, text).map_err(|error| error.about(format!("in the type {}", self.to_brief_text(value))))?;
+        let ty = parse(runtime, text)
+            .map_err(|error| error.about(format!("in the type {}", self.to_brief_text(value))))?;
         let mut remembered = runtime.modules.type_names.lock();
         if remembered.len() == MAX_REMEMBERED {
             remembered.clear();
@@ -54,7 +58,9 @@ fn tokenize(text: &str) -> Result<Vec<&str>> {
     while let Some(first) = rest.chars().next() {
         let length = match first {
             _ if rest.starts_with("...") => 3,
-            _ if is_word_character(first) => rest.find(|character| !is_word_character(character)).unwrap_or(rest.len()),
+            _ if is_word_character(first) => {
+                rest.find(|character| !is_word_character(character)).unwrap_or(rest.len())
+            }
             _ => first.len_utf8(),
         };
         tokens.extend(Some(&rest[..length]).filter(|token| !IGNORED.contains(token)));

@@ -6,6 +6,7 @@
 use std::cell::OnceCell;
 use std::{fmt, ptr};
 
+use esh_gc::Format;
 use esh_glue::Scalar;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -123,7 +124,9 @@ impl CType {
             Kind::Scalar(scalar) => scalar.alignment() as usize,
             Kind::Pointer(_) => align_of::<usize>(),
             Kind::Array(element, _) => element.alignment(),
-            Kind::Record(record) => record.description.layout.as_ref().map_or(1, |layout| layout.alignment as usize),
+            Kind::Record(record) => {
+                record.description.layout.as_ref().map_or(1, |layout| layout.alignment as usize)
+            }
             Kind::Void | Kind::Function(_) | Kind::Opaque(_) => 1,
         }
     }
@@ -133,12 +136,12 @@ impl CType {
         matches!(self.kind, Kind::Scalar(Scalar::Char | Scalar::SignedChar | Scalar::UnsignedChar))
     }
 
-    /// Whether an object of this type may hold an address that the collector must follow.
-    pub fn may_hold_address(&self) -> bool {
+    /// How the collector is to scan an object of this type: not at all, if it cannot hold an address.
+    pub fn format(&self) -> Format {
         match self.kind {
-            Kind::Scalar(scalar) => scalar.is_integer() && scalar.size() >= 8,
-            Kind::Array(element, _) => element.may_hold_address(),
-            _ => true,
+            Kind::Scalar(scalar) if !scalar.is_integer() || scalar.size() < 8 => Format::PointerFree,
+            Kind::Array(element, _) => element.format(),
+            _ => Format::Conservative,
         }
     }
 
@@ -154,12 +157,14 @@ impl CType {
             (Kind::Scalar(left), Kind::Scalar(right)) => left == right || self.is_byte() && other.is_byte(),
             (Kind::Pointer(left), Kind::Pointer(right)) => left.is_compatible(&right),
             (Kind::Array(left, left_length), Kind::Array(right, right_length)) => {
-                left.is_compatible(&right) && left_length.zip(right_length).is_none_or(|(left, right)| left == right)
+                left.is_compatible(&right)
+                    && left_length.zip(right_length).is_none_or(|(left, right)| left == right)
             }
             (Kind::Function(left), Kind::Function(right)) => left.is_compatible(&right),
             (Kind::Record(left), Kind::Record(right)) => {
                 let (this, that) = (&left.description, &right.description);
-                left == right || this.spelling == that.spelling && (this.layout.is_none() || that.layout.is_none())
+                left == right
+                    || this.spelling == that.spelling && (this.layout.is_none() || that.layout.is_none())
             }
             (Kind::Opaque(_), Kind::Opaque(_)) => self.name == other.name,
             (left, right) => left == right,
@@ -169,20 +174,29 @@ impl CType {
     /// This type in C's syntax, around an abstract declarator such as `*`.
     pub(super) fn declare(&self, declarator: &str) -> String {
         let qualifier = if self.is_const { "const " } else { "" };
-        let grouped = || if declarator.starts_with('*') { format!("({declarator})") } else { declarator.to_owned() };
+        let grouped =
+            || if declarator.starts_with('*') { format!("({declarator})") } else { declarator.to_owned() };
         let base: &str = match (&self.name, &self.kind) {
             (Some(name), _) => name,
             (None, Kind::Void | Kind::Opaque(_)) => "void",
             (None, Kind::Scalar(scalar)) => scalar.spelling(),
             (None, Kind::Record(record)) => &record.description.spelling,
-            (None, Kind::Pointer(pointee)) => return pointee.declare(format!("*{qualifier}{declarator}").trim_end()),
+            (None, Kind::Pointer(pointee)) => {
+                return pointee.declare(format!("*{qualifier}{declarator}").trim_end());
+            }
             (None, Kind::Array(element, length)) => {
-                return element.declare(&format!("{}[{}]", grouped(), length.map_or(String::new(), |length| length.to_string())));
+                return element.declare(&format!(
+                    "{}[{}]",
+                    grouped(),
+                    length.map_or(String::new(), |length| length.to_string())
+                ));
             }
             (None, Kind::Function(function)) => {
-                let mut parameters: Vec<String> = function.parameters.iter().map(|parameter| parameter.ty.to_string()).collect();
+                let mut parameters: Vec<String> =
+                    function.parameters.iter().map(|parameter| parameter.ty.to_string()).collect();
                 parameters.extend(function.variadic.then(|| "...".to_owned()));
-                let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
+                let parameters =
+                    if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
                 return function.result.declare(&format!("{}({parameters})", grouped()));
             }
         };
@@ -202,7 +216,11 @@ impl Function {
         let unprototyped = |function: &Self| function.variadic && function.parameters.is_empty();
         let alike = self.variadic == other.variadic
             && self.parameters.len() == other.parameters.len()
-            && self.parameters.iter().zip(&other.parameters).all(|(left, right)| left.ty.is_compatible(&right.ty));
+            && self
+                .parameters
+                .iter()
+                .zip(&other.parameters)
+                .all(|(left, right)| left.ty.is_compatible(&right.ty));
         self.result.is_compatible(&other.result) && (alike || unprototyped(self) || unprototyped(other))
     }
 }
@@ -234,13 +252,21 @@ impl Interned<Record> {
         let fields = self.fields()?;
         for (position, field) in fields.iter().enumerate() {
             match (field.name, field.ty.kind) {
-                (Some(own), Kind::Array(element, Some(0 | 1))) if own == name && position + 1 == fields.len() => {
-                    return Ok(Some(Field { ty: self.module.types().plain(Kind::Array(element, None)), ..*field }));
+                (Some(own), Kind::Array(element, Some(0 | 1)))
+                    if own == name && position + 1 == fields.len() =>
+                {
+                    return Ok(Some(Field {
+                        ty: self.module.types().plain(Kind::Array(element, None)),
+                        ..*field
+                    }));
                 }
                 (Some(own), _) if own == name => return Ok(Some(*field)),
                 (None, Kind::Record(inner)) => {
                     if let Some(found) = inner.field(name)? {
-                        return Ok(Some(Field { offset_bits: field.offset_bits + found.offset_bits, ..found }));
+                        return Ok(Some(Field {
+                            offset_bits: field.offset_bits + found.offset_bits,
+                            ..found
+                        }));
                     }
                 }
                 _ => {}
@@ -294,7 +320,8 @@ impl CTypes {
     }
 
     pub(super) fn record(&self, description: esh_glue::Record, module: &'static Module) -> Type {
-        let identity = (description.spelling.clone(), description.layout.as_ref().map(|layout| layout.fingerprint));
+        let identity =
+            (description.spelling.clone(), description.layout.as_ref().map(|layout| layout.fingerprint));
         let make = || Interned::keep(&self.records, Record { description, module, fields: OnceCell::new() });
         let record = *self.by_identity.lock().entry(identity).or_insert_with(make);
         self.plain(Kind::Record(record))
@@ -302,9 +329,22 @@ impl CTypes {
 
     fn intern(&self, key: Key) -> Type {
         *self.by_key.lock().entry(key).or_insert_with_key(|(kind, is_const, name, alignment)| {
-            let ty = CType { kind: *kind, is_const: *is_const, name: name.clone(), alignment: *alignment, pointer_types: Default::default() };
+            let ty = CType {
+                kind: *kind,
+                is_const: *is_const,
+                name: name.clone(),
+                alignment: *alignment,
+                pointer_types: Default::default(),
+            };
             Interned::keep(&self.types, ty)
         })
+    }
+}
+
+impl Type {
+    /// The type object.
+    pub fn value(self) -> Value {
+        Value::typed(TypeId::C_TYPE, ptr::from_ref(self.0) as usize)
     }
 }
 
@@ -318,13 +358,13 @@ impl FromValue for Type {
     const EXPECTED: &str = "a C type";
 
     fn from_value(value: Value) -> Option<Self> {
-        // SAFETY: only `into_value` makes this type word, from an interned type.
+        // SAFETY: only `Type::value` makes this type word, from an interned type.
         value.is(TypeId::C_TYPE).then(|| Self(unsafe { &*(value.payload() as *const CType) }))
     }
 }
 
 impl IntoValue for Type {
     fn into_value(self, _: &mut Thread) -> Result<Value> {
-        Ok(Value::typed(TypeId::C_TYPE, ptr::from_ref(self.0) as usize))
+        Ok(self.value())
     }
 }

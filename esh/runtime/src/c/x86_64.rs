@@ -114,7 +114,9 @@ pub(super) fn interrupted_at(context: &libc::ucontext_t) -> (Address, Address) {
 pub(super) unsafe fn load_long_double(address: Address) -> f64 {
     let mut real = 0.0;
     // SAFETY: the caller's promise; the x87 stack is left empty, as it was.
-    unsafe { asm!("fld tbyte ptr [{}]", "fstp qword ptr [{}]", in(reg) address, in(reg) &raw mut real, clobber_abi("C"), options(nostack)) };
+    unsafe {
+        asm!("fld tbyte ptr [{}]", "fstp qword ptr [{}]", in(reg) address, in(reg) &raw mut real, clobber_abi("C"), options(nostack))
+    };
     real
 }
 
@@ -122,6 +124,8 @@ pub(super) unsafe fn load_long_double(address: Address) -> f64 {
 pub(super) fn store_long_double(real: f64) -> u128 {
     let mut bits = 0;
     // SAFETY: both operands are locals of the right size; the x87 stack is left empty, as it was.
-    unsafe { asm!("fld qword ptr [{}]", "fstp tbyte ptr [{}]", in(reg) &raw const real, in(reg) &raw mut bits, clobber_abi("C"), options(nostack)) };
+    unsafe {
+        asm!("fld qword ptr [{}]", "fstp tbyte ptr [{}]", in(reg) &raw const real, in(reg) &raw mut bits, clobber_abi("C"), options(nostack))
+    };
     bits
 }

@@ -8,7 +8,8 @@ use crate::{Error, ErrorKind, Result, Thread, Value};
 impl Thread {
     /// A fresh copy of `datum` in the heap.
     pub fn value_of(&mut self, datum: &Datum) -> Result<Value> {
-        let mut all = |items: &[Datum]| items.iter().map(|item| self.value_of(item)).collect::<Result<Vec<Value>>>();
+        let mut all =
+            |items: &[Datum]| items.iter().map(|item| self.value_of(item)).collect::<Result<Vec<Value>>>();
         Ok(match datum {
             Datum::Boolean(truth) => Value::boolean(*truth),
             Datum::Number(number) => self.number(number)?,
@@ -38,13 +39,18 @@ impl Thread {
     }
 
     fn nested_datum_of(&mut self, value: Value, depth: u32) -> Result<Datum> {
-        let too_deep = || Error::new(ErrorKind::Syntax, format!("the code is circular or nested over {MAX_NESTING} deep"));
+        let too_deep = || {
+            Error::new(ErrorKind::Syntax, format!("the code is circular or nested over {MAX_NESTING} deep"))
+        };
         if depth > MAX_NESTING {
             return Err(too_deep());
         }
         Ok(if value == Value::NULL || value.to::<Pair>().is_some() {
             let mut pairs = value.pairs();
-            let items = pairs.by_ref().map(|pair| self.nested_datum_of(pair.car(), depth + 1)).collect::<Result<_>>()?;
+            let items = pairs
+                .by_ref()
+                .map(|pair| self.nested_datum_of(pair.car(), depth + 1))
+                .collect::<Result<_>>()?;
             match pairs.rest() {
                 Value::NULL => Datum::List(items),
                 tail if tail.to::<Pair>().is_some() => return Err(too_deep()),
@@ -65,7 +71,13 @@ impl Thread {
         } else if let Some(bytevector) = value.to::<Bytevector>() {
             Datum::Bytevector(bytevector.as_slice().to_vec())
         } else if let Some(vector) = value.to::<Vector>() {
-            Datum::Vector(vector.as_slice().iter().map(|&item| self.nested_datum_of(item, depth + 1)).collect::<Result<_>>()?)
+            Datum::Vector(
+                vector
+                    .as_slice()
+                    .iter()
+                    .map(|&item| self.nested_datum_of(item, depth + 1))
+                    .collect::<Result<_>>()?,
+            )
         } else {
             return Err(Error::wrong_type("code made of values that have a written form", value));
         })

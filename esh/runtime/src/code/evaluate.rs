@@ -129,7 +129,8 @@ fn form_to_program(thread: &mut Thread, form: Value, environment: Value) -> Resu
 /// The program in a file.
 #[primitive("%file->program")]
 fn file_to_program(thread: &mut Thread, file: Value, environment: Value) -> Result<Owned<Program>> {
-    let mut parts = || Ok((environment.expect()?, host::read_source(Path::new(file.expect::<Text>()?.as_str(thread)?))?));
+    let mut parts =
+        || Ok((environment.expect()?, host::read_source(Path::new(file.expect::<Text>()?.as_str(thread)?))?));
     let (environment, source) = parts().map_err(|error: Error| error.within("load"))?;
     Ok(thread.program(environment, Reader::new(source).remaining_forms()?))
 }

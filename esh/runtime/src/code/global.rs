@@ -169,7 +169,10 @@ impl Thread {
         global.origin.get().or_else(|| {
             let runtime = self.runtime();
             let inherited = runtime.expander.lock().inherited(&global.name, &mut ExpanderHost(runtime))?;
-            global.origin.set(Some(Origin { global: runtime.globals.get(&inherited.global), assignable: inherited.assignable }));
+            global.origin.set(Some(Origin {
+                global: runtime.globals.get(&inherited.global),
+                assignable: inherited.assignable,
+            }));
             runtime.globals.inheritors.lock().push(global);
             global.origin.get()
         })
@@ -193,7 +196,8 @@ fn global_ref(thread: &mut Thread, global: &'static Global) -> Result<Value> {
 fn global_set(thread: &mut Thread, global: &'static Global, value: Value) -> Result<()> {
     let variable = thread.resolve(global)?;
     let (name, origin) = (&global.name.name, global.origin.get());
-    let refuse = |reason: String| Err(Error::new(ErrorKind::Unbound, format!("cannot set! {name}: {reason}")));
+    let refuse =
+        |reason: String| Err(Error::new(ErrorKind::Unbound, format!("cannot set! {name}: {reason}")));
     match variable {
         Some(_) if origin.is_some_and(|origin| !origin.assignable) => {
             refuse(format!("it is not defined here; to change libc's variable, write c:{name}"))

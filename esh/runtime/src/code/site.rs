@@ -23,7 +23,8 @@ impl Sites {
             first.checked_add(length).is_some_and(|end| self.0.range(Site(first)..Site(end)).next().is_none())
         };
         // After the last range, until the numbers run out; then in the first gap that dead code left.
-        let candidates = self.0.last_key_value().map(end_of).into_iter().chain([1]).chain(self.0.iter().map(end_of));
+        let candidates =
+            self.0.last_key_value().map(end_of).into_iter().chain([1]).chain(self.0.iter().map(end_of));
         let first = Site({ candidates }.find(fits)?);
         self.0.insert(first, (length, Arc::downgrade(procedure)));
         Some(first)

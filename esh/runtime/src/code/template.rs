@@ -54,7 +54,7 @@ impl Template {
 pub struct Feedback {
     /// A union of the constants below.
     pub flags: u8,
-    /// At a call of anything but a closure, the type word that the first argument last had.
+    /// At a call of anything but a closure, the last type word of its first argument that is not built in.
     pub receiver: u16,
 }
 
@@ -71,6 +71,11 @@ impl Feedback {
     pub const IRREGULAR: u8 = 16;
     /// Native code counted on something here and was wrong.
     pub const EXITED: u8 = 32;
+
+    /// The type of [`Feedback::receiver`], if there has been one.
+    pub fn receiver_type(self) -> Option<TypeId> {
+        Some(TypeId::from_word(self.receiver.into())).filter(|&id| id > TypeId::WIDE)
+    }
 }
 
 impl Thread {

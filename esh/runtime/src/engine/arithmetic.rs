@@ -9,7 +9,12 @@ use crate::{Thread, Value};
 
 /// The result of `operation`, and the kinds of operand that it saw, as [`Feedback`] flags.
 #[inline(always)]
-pub(super) fn arithmetic(thread: &mut Thread, operation: Binary, left: Value, right: Value) -> Option<(Value, u8)> {
+pub(super) fn arithmetic(
+    thread: &mut Thread,
+    operation: Binary,
+    left: Value,
+    right: Value,
+) -> Option<(Value, u8)> {
     if let (Some(left), Some(right)) = (left.as_fixnum(), right.as_fixnum()) {
         return Some((on_fixnums(operation, left, right)?, Feedback::LEFT_FIXNUM | Feedback::RIGHT_FIXNUM));
     }
@@ -51,7 +56,9 @@ fn on_fixnums(operation: Binary, left: i64, right: i64) -> Option<Value> {
 #[inline(always)]
 fn as_real(value: Value, fixnum: u8, flonum: u8) -> Option<(f64, u8)> {
     match value.as_fixnum() {
-        Some(integer) => (integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS).then_some((integer as f64, fixnum)),
+        Some(integer) => {
+            (integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS).then_some((integer as f64, fixnum))
+        }
         None => Some((value.as_flonum()?, flonum)),
     }
 }

@@ -66,7 +66,9 @@ impl Thread {
                 return;
             } else if link.return_address == address(esh_return_to_interpreter) {
                 // SAFETY: an interpreted frame has its header just below its frame pointer.
-                sites.push(unsafe { locate(segment, frame - size_of::<Header>()).cast::<Header>().read() }.site);
+                sites.push(
+                    unsafe { locate(segment, frame - size_of::<Header>()).cast::<Header>().read() }.site,
+                );
             } else {
                 sites.extend(native.site_before(link.return_address));
             }

@@ -113,7 +113,13 @@ impl Thread {
 
     /// Asks the stub to jump to `entry`. The buffer must have room for the arguments.
     #[inline]
-    pub(super) fn hand_back(&mut self, entry: Entry, callee: Value, arguments: &[Value], site: Site) -> Value {
+    pub(super) fn hand_back(
+        &mut self,
+        entry: Entry,
+        callee: Value,
+        arguments: &[Value],
+        site: Site,
+    ) -> Value {
         self.spill(arguments, 0);
         self.hand_back = HandBack { entry, callee, count: Count::new(arguments.len(), site) };
         Value::HAND_BACK
@@ -143,7 +149,13 @@ impl Thread {
 }
 
 /// Calls a value that is not a closure. No panic gets past this, into frames that cannot unwind.
-pub(super) unsafe extern "C" fn dispatch(callee: Value, count: Count, first: *const Value, frame: usize, thread: &mut Thread) -> Value {
+pub(super) unsafe extern "C" fn dispatch(
+    callee: Value,
+    count: Count,
+    first: *const Value,
+    frame: usize,
+    thread: &mut Thread,
+) -> Value {
     thread.caller = Caller { frame, site: count.site() };
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
         if count.arguments() <= REGISTER_ARGUMENTS {
@@ -174,12 +186,15 @@ fn send_call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<
 
 #[cold]
 fn panic_error(payload: &(dyn Any + Send)) -> Error {
-    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    let text =
+        payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
     Error::new(ErrorKind::General, format!("Rust code panicked: {}", text.unwrap_or("no message")))
 }
 
 pub(super) fn install(thread: &mut Thread) {
-    thread.define_method(TypeId::CLOSURE, CALL, |thread, callee, arguments| thread.tail_call(callee, arguments));
+    thread.define_method(TypeId::CLOSURE, CALL, |thread, callee, arguments| {
+        thread.tail_call(callee, arguments)
+    });
     thread.define_method(TypeId::CLOSURE, PRINT, |printer, value| {
         match value.to::<Closure>().and_then(|closure| closure.template().procedure.name.as_ref()) {
             Some(name) => write!(printer, "#<procedure {name}>"),

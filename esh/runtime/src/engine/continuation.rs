@@ -48,7 +48,11 @@ pub(super) struct Segment {
 impl Segment {
     /// Where the content of a stack address in this segment is now.
     pub(super) fn locate<T>(&self, stack_address: usize) -> *mut T {
-        if self.saved.is_null() { stack_address as *mut T } else { self.saved.wrapping_add(stack_address - self.start).cast() }
+        if self.saved.is_null() {
+            stack_address as *mut T
+        } else {
+            self.saved.wrapping_add(stack_address - self.start).cast()
+        }
     }
 }
 
@@ -81,7 +85,8 @@ impl Thread {
     fn evict(&mut self, limit: usize) {
         let stretch = self.stretch();
         // SAFETY: the stretch keeps its resident segments alive.
-        while let Some(segment) = unsafe { stretch.resident.as_mut() }.filter(|segment| segment.start < limit) {
+        while let Some(segment) = unsafe { stretch.resident.as_mut() }.filter(|segment| segment.start < limit)
+        {
             let bytes = segment.end - segment.start;
             segment.saved = self.allocate_small(Format::Conservative, bytes) as *mut u8;
             // SAFETY: the segment was resident, so the stack holds it, and the copy was allocated for it.
@@ -146,13 +151,21 @@ fn call_with_current_continuation(thread: &mut Thread, receiver: Value) -> Resul
     }
     let (stretch, frame) = (thread.stretch(), thread.caller.frame);
     // SAFETY: a primitive's caller is the dispatch stub, whose frame has this layout.
-    let (link, preserved) = unsafe { (&mut *(frame as *mut Link), (frame as *const Preserved).sub(1).read()) };
+    let (link, preserved) =
+        unsafe { (&mut *(frame as *mut Link), (frame as *const Preserved).sub(1).read()) };
     let start = frame + size_of::<Link>();
     // In tail position of an earlier capture there are no new frames, so a loop through here stays flat.
     if link.return_address != address(esh_return_barrier) {
         // SAFETY: the stretch keeps its link alive.
         let end = unsafe { stretch.link.as_ref() }.map_or(stretch.base, |parent| parent.start);
-        let mut segment = Segment { start, end, link: *link, saved: ptr::null_mut(), parent: stretch.link, next_resident: ptr::null_mut() };
+        let mut segment = Segment {
+            start,
+            end,
+            link: *link,
+            saved: ptr::null_mut(),
+            parent: stretch.link,
+            next_resident: ptr::null_mut(),
+        };
         if start < end {
             segment.next_resident = stretch.resident;
         }
@@ -165,7 +178,14 @@ fn call_with_current_continuation(thread: &mut Thread, receiver: Value) -> Resul
     if !stretch.identity.is_true() {
         stretch.identity = thread.cons(Value::FALSE, Value::FALSE);
     }
-    let continuation = Continuation { preserved, frame: link.frame, start, segment: stretch.link, stretch: stretch.identity, dynamic: thread.roots.dynamic };
+    let continuation = Continuation {
+        preserved,
+        frame: link.frame,
+        start,
+        segment: stretch.link,
+        stretch: stretch.identity,
+        dynamic: thread.roots.dynamic,
+    };
     let continuation = thread.own(continuation).value();
     thread.tail_call(receiver, &[continuation])
 }
@@ -175,8 +195,13 @@ fn call_continuation(thread: &mut Thread, callee: Value, arguments: &[Value]) ->
     let result = thread.values(arguments)?;
     let distance = thread.stretches().position(|stretch| stretch.identity == continuation.stretch);
     match distance {
-        None => Err(Error::new(ErrorKind::General, "cannot re-enter this continuation: the C or host call that it was captured in has returned")),
-        Some(0) if continuation.dynamic.winders == thread.roots.dynamic.winders && !thread.needs_attention() => {
+        None => Err(Error::new(
+            ErrorKind::General,
+            "cannot re-enter this continuation: the C or host call that it was captured in has returned",
+        )),
+        Some(0)
+            if continuation.dynamic.winders == thread.roots.dynamic.winders && !thread.needs_attention() =>
+        {
             Ok(throw(thread, continuation, result))
         }
         // Going by way of Scheme runs the winders, and passes a safe point.

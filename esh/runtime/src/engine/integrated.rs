@@ -39,7 +39,12 @@ pub(super) fn note(feedback: &Cell<Feedback>, flags: u8) {
 }
 
 #[inline(always)]
-pub(super) fn unary(thread: &mut Thread, operation: Unary, operand: Value, feedback: &Cell<Feedback>) -> Option<Value> {
+pub(super) fn unary(
+    thread: &mut Thread,
+    operation: Unary,
+    operand: Value,
+    feedback: &Cell<Feedback>,
+) -> Option<Value> {
     let mut with_zero = |operation: Binary| binary(thread, operation, operand, Value::fixnum(0), feedback);
     Some(match operation {
         Unary::Not => Value::boolean(!operand.is_true()),
@@ -62,7 +67,13 @@ pub(super) fn unary(thread: &mut Thread, operation: Unary, operand: Value, feedb
 }
 
 #[inline(always)]
-pub(super) fn binary(thread: &mut Thread, operation: Binary, left: Value, right: Value, feedback: &Cell<Feedback>) -> Option<Value> {
+pub(super) fn binary(
+    thread: &mut Thread,
+    operation: Binary,
+    left: Value,
+    right: Value,
+    feedback: &Cell<Feedback>,
+) -> Option<Value> {
     // Naming each operation lets the compiler make a copy of `arithmetic` for it alone.
     macro_rules! specialized {
         ($($name:ident)|*; $($pattern:pat => $result:expr,)*) => {
@@ -94,7 +105,9 @@ pub(super) fn binary(thread: &mut Thread, operation: Binary, left: Value, right:
 pub(super) fn ternary(operation: Ternary, [object, key, value]: [Value; 3]) -> Option<Value> {
     match operation {
         Ternary::VectorSet => object.to::<Vector>()?.set(key.to()?, value)?,
-        Ternary::BytevectorSet => *object.to::<Bytevector>()?.as_mut_slice().get_mut(key.to::<usize>()?)? = value.to()?,
+        Ternary::BytevectorSet => {
+            *object.to::<Bytevector>()?.as_mut_slice().get_mut(key.to::<usize>()?)? = value.to()?
+        }
         Ternary::RecordRef => return record::field(object, key.to()?, value.to()?),
     }
     Some(Value::UNSPECIFIED)

@@ -30,7 +30,8 @@ pub(super) struct Header {
 
 /// The stack that a frame of `registers` registers takes below its frame pointer.
 pub(crate) fn frame_bytes(registers: u16) -> usize {
-    (usize::from(registers).max(REGISTER_ARGUMENTS) * size_of::<Value>() + size_of::<Header>()).next_multiple_of(16)
+    (usize::from(registers).max(REGISTER_ARGUMENTS) * size_of::<Value>() + size_of::<Header>())
+        .next_multiple_of(16)
 }
 
 struct Activation<'a> {
@@ -42,7 +43,13 @@ struct Activation<'a> {
 }
 
 /// Runs a closure in the frame that the stub made, whose first registers hold the first arguments.
-pub(super) unsafe extern "C" fn interpret(closure: Closure, count: Count, registers: *mut Value, frame: usize, thread: &mut Thread) -> Value {
+pub(super) unsafe extern "C" fn interpret(
+    closure: Closure,
+    count: Count,
+    registers: *mut Value,
+    frame: usize,
+    thread: &mut Thread,
+) -> Value {
     let template = closure.template();
     let mut activation = Activation { thread, closure: closure.value(), template, registers, frame };
     *activation.header() = Header { closure: closure.value(), site: count.site() };
@@ -59,7 +66,9 @@ impl Activation<'_> {
         let template = self.template;
         let label = match template.procedure.clauses.first() {
             Some(&Clause { required, rest: false, start })
-                if usize::from(required) == count.arguments() && count.arguments() <= REGISTER_ARGUMENTS && !self.is_hot() =>
+                if usize::from(required) == count.arguments()
+                    && count.arguments() <= REGISTER_ARGUMENTS
+                    && !self.is_hot() =>
             {
                 start
             }
@@ -78,13 +87,23 @@ impl Activation<'_> {
             let label = count.site().0 - template.first_site.0;
             self.thread.note_exit(template, label);
             // SAFETY: native code left its live registers in the buffer, at their own positions.
-            unsafe { self.registers.copy_from_nonoverlapping(self.thread.arguments, template.procedure.register_count.into()) };
+            unsafe {
+                self.registers
+                    .copy_from_nonoverlapping(self.thread.arguments, template.procedure.register_count.into())
+            };
             return Ok(label);
         }
-        let accepts = |clause: &&Clause| crate::Arity::new(clause.required.into(), clause.rest).accepts(count.arguments());
+        let accepts = |clause: &&Clause| {
+            crate::Arity::new(clause.required.into(), clause.rest).accepts(count.arguments())
+        };
         let Some(clause) = template.procedure.clauses.iter().find(accepts) else {
             let arguments = [self.closure, Value::fixnum(count.arguments() as i64)];
-            return Err(self.thread.hand_back(Entry::dispatch(), WRONG_COUNT.value(), &arguments, count.site()));
+            return Err(self.thread.hand_back(
+                Entry::dispatch(),
+                WRONG_COUNT.value(),
+                &arguments,
+                count.site(),
+            ));
         };
         // Native code comes here at a safe point that needs attention, and must not be sent straight back.
         let native = (self.is_hot() && template.entry.get() == Entry::interpreter())
@@ -114,7 +133,8 @@ impl Activation<'_> {
             let label = next;
             next += 1;
             // SAFETY: verified code never runs off its end, and there is feedback for each instruction.
-            let (instruction, feedback) = unsafe { (&*code.add(label as usize), template.feedback.get_unchecked(label as usize)) };
+            let (instruction, feedback) =
+                unsafe { (&*code.add(label as usize), template.feedback.get_unchecked(label as usize)) };
             match *instruction {
                 Instruction::Move { to, from } => self.set(to, self.get(from)),
                 Instruction::Constant { to, index } => self.set(to, element(template.constants, index)),
@@ -148,9 +168,13 @@ impl Activation<'_> {
                     self.set(to, cell);
                 }
                 // SAFETY: the compiler applies this only to what `MakeBox` made.
-                Instruction::Unbox { to, cell } => self.set(to, unsafe { self.get(cell).slot(VariableBox::CONTENT) }),
+                Instruction::Unbox { to, cell } => {
+                    self.set(to, unsafe { self.get(cell).slot(VariableBox::CONTENT) })
+                }
                 // SAFETY: as for `Unbox`.
-                Instruction::SetBox { cell, from } => unsafe { self.get(cell).set_slot(VariableBox::CONTENT, self.get(from)) },
+                Instruction::SetBox { cell, from } => unsafe {
+                    self.get(cell).set_slot(VariableBox::CONTENT, self.get(from))
+                },
                 Instruction::CheckAssigned { value, name } => {
                     if self.get(value) == Value::UNBOUND {
                         self.service(label, &UNASSIGNED, [element(template.constants, name)]);
@@ -165,7 +189,8 @@ impl Activation<'_> {
                         self.service(label, &POLL, []);
                     }
                     if self.is_hot()
-                        && let Some(entry) = self.service(label, &COMPILE, [self.closure, Value::fixnum(label.into())]).to()
+                        && let Some(entry) =
+                            self.service(label, &COMPILE, [self.closure, Value::fixnum(label.into())]).to()
                     {
                         let registers = self.range(0, template.procedure.register_count);
                         return self.thread.hand_back(Entry(entry), self.closure, registers, Site::default());
@@ -187,7 +212,11 @@ impl Activation<'_> {
                     let values = match result.to::<Values>().map(Values::as_slice) {
                         Some(values) if !rest && values.len() == count.into() => values,
                         _ => {
-                            let vector = self.service(label, &RECEIVE, [result, Value::fixnum(count.into()), Value::boolean(rest)]);
+                            let vector = self.service(
+                                label,
+                                &RECEIVE,
+                                [result, Value::fixnum(count.into()), Value::boolean(rest)],
+                            );
                             vector.to().map_or(&[][..], Vector::as_slice)
                         }
                     };
@@ -213,7 +242,14 @@ impl Activation<'_> {
 
     /// Stores the result of an integrated primitive, which is asked for it if the common case gave none.
     #[inline(always)]
-    fn finish<const N: usize>(&mut self, label: Label, operation: impl Integrated, to: Register, result: Option<Value>, operands: [Value; N]) {
+    fn finish<const N: usize>(
+        &mut self,
+        label: Label,
+        operation: impl Integrated,
+        to: Register,
+        result: Option<Value>,
+        operands: [Value; N],
+    ) {
         let result = match result {
             Some(result) => result,
             None => {
@@ -226,12 +262,17 @@ impl Activation<'_> {
 
     /// The callee and arguments of a call. What a primitive or an accessor is applied to is noted.
     #[inline(always)]
-    fn operands<'v>(&self, callee: Register, count: u16, feedback: &std::cell::Cell<Feedback>) -> (Value, &'v [Value]) {
+    fn operands<'v>(
+        &self,
+        callee: Register,
+        count: u16,
+        feedback: &std::cell::Cell<Feedback>,
+    ) -> (Value, &'v [Value]) {
         let (callee, arguments) = (self.get(callee), self.range(callee + 1, count));
         if !callee.is(TypeId::CLOSURE)
-            && let Some(first) = arguments.first()
+            && let Some(receiver) = arguments.iter().find(|argument| argument.type_id() > TypeId::WIDE)
         {
-            feedback.update(|feedback| Feedback { receiver: first.bits() as u16, ..feedback });
+            feedback.update(|feedback| Feedback { receiver: receiver.bits() as u16, ..feedback });
         }
         (callee, arguments)
     }
@@ -242,18 +283,35 @@ impl Activation<'_> {
         let count = Count::new(count, Site::default());
         // SAFETY: the arguments are on the stack with at least a header and a link after them, so four words
         // can be read there, and those past the fourth are in the buffer.
-        unsafe { esh_call_from_interpreter(callee, count, arguments, Entry::of(callee), self.frame, self.thread) }
+        unsafe {
+            esh_call_from_interpreter(callee, count, arguments, Entry::of(callee), self.frame, self.thread)
+        }
     }
 
     #[inline(always)]
-    fn service<const N: usize>(&mut self, label: Label, primitive: &'static Primitive, operands: [Value; N]) -> Value {
+    fn service<const N: usize>(
+        &mut self,
+        label: Label,
+        primitive: &'static Primitive,
+        operands: [Value; N],
+    ) -> Value {
         #[cold]
         #[inline(never)]
-        fn call(thread: &mut Thread, frame: usize, callee: Value, count: usize, first: Value, second: Value, third: Value) -> Value {
+        fn call(
+            thread: &mut Thread,
+            frame: usize,
+            callee: Value,
+            count: usize,
+            first: Value,
+            second: Value,
+            third: Value,
+        ) -> Value {
             let arguments: [Value; REGISTER_ARGUMENTS] = [first, second, third, Value::FALSE];
             let count = Count::new(count, Site::default());
             // SAFETY: there are four words of arguments, and `frame` is the running frame.
-            unsafe { esh_call_from_interpreter(callee, count, arguments.as_ptr(), Entry::dispatch(), frame, thread) }
+            unsafe {
+                esh_call_from_interpreter(callee, count, arguments.as_ptr(), Entry::dispatch(), frame, thread)
+            }
         }
         self.header().site = self.template.site(label);
         let operand = |position: usize| operands.get(position).copied().unwrap_or(Value::FALSE);
@@ -281,7 +339,9 @@ impl Activation<'_> {
         // SAFETY: the cell was just allocated with room for the template and the captures.
         unsafe {
             slots.add(Closure::TEMPLATE).write(element(self.template.children, index));
-            values.enumerate().for_each(|(position, value)| slots.add(Closure::CAPTURES + position).write(value));
+            values
+                .enumerate()
+                .for_each(|(position, value)| slots.add(Closure::CAPTURES + position).write(value));
         }
         Value::typed(TypeId::CLOSURE, slots as usize)
     }

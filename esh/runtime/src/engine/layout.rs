@@ -40,4 +40,6 @@ pub mod template {
 pub mod global {
     /// The value.
     pub const VALUE: usize = std::mem::offset_of!(crate::code::Global, value);
+    /// The byte that says how it came by its value.
+    pub const STATE: usize = std::mem::offset_of!(crate::code::Global, state);
 }

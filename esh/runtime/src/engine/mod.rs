@@ -24,8 +24,8 @@ mod tier;
 mod x86_64;
 
 pub use self::backtrace::Frame;
-pub use self::call::{Count, Entry, REGISTER_ARGUMENTS};
 pub(crate) use self::call::{Caller, HandBack};
+pub use self::call::{Count, Entry, REGISTER_ARGUMENTS};
 pub use self::integrated::Integrated;
 pub(crate) use self::interpreter::frame_bytes;
 pub(crate) use self::stack::Stack;

@@ -13,8 +13,10 @@ use crate::{Arity, Error, ErrorKind, Result, Thread, Value};
 #[primitive("%wrong-count")]
 fn wrong_count(closure: Closure, count: usize) -> Result<()> {
     let procedure = &closure.template().procedure;
-    let choices: Vec<Arity> = procedure.clauses.iter().map(|clause| Arity::new(clause.required.into(), clause.rest)).collect();
-    Err(Arity::mismatch(&choices, count).within(procedure.name.as_ref().map_or("lambda", |name| name.as_str())))
+    let choices: Vec<Arity> =
+        procedure.clauses.iter().map(|clause| Arity::new(clause.required.into(), clause.rest)).collect();
+    Err(Arity::mismatch(&choices, count)
+        .within(procedure.name.as_ref().map_or("lambda", |name| name.as_str())))
 }
 
 /// Complains of a variable that is used before it is initialized.
@@ -29,7 +31,10 @@ fn receive(thread: &mut Thread, result: Value, count: usize, rest: bool) -> Resu
     let (values, arity) = (result.spread(), Arity::new(count, rest));
     if !arity.accepts(values.len()) {
         let plural = if count == 1 { "" } else { "s" };
-        return Err(Error::new(ErrorKind::Arity, format!("expected {arity} value{plural}, got {}", values.len())));
+        return Err(Error::new(
+            ErrorKind::Arity,
+            format!("expected {arity} value{plural}, got {}", values.len()),
+        ));
     }
     let mut received = values[..count].to_vec();
     received.extend(rest.then(|| thread.list(&values[count..])));

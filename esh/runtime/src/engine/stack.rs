@@ -83,7 +83,9 @@ impl Stack {
         unsafe { libc::mincore((end - PAGE_BYTES) as *mut _, PAGE_BYTES, &raw mut resident) };
         if resident & 1 == 1 {
             // SAFETY: nothing below the stack pointer is in use. If the advice fails, the pages only stay.
-            let _ = unsafe { self.memory.unchecked_advise_range(UncheckedAdvice::DontNeed, 0, end - self.bottom()) };
+            let _ = unsafe {
+                self.memory.unchecked_advise_range(UncheckedAdvice::DontNeed, 0, end - self.bottom())
+            };
         }
     }
 }
@@ -95,7 +97,9 @@ impl Thread {
             return work(self);
         }
         let pooled = POOL.lock().pop();
-        let stack = pooled.map_or_else(Stack::new, Ok).map_err(|error| Error::system(ErrorKind::Limit, "cannot map a stack", &error))?;
+        let stack = pooled
+            .map_or_else(Stack::new, Ok)
+            .map_err(|error| Error::system(ErrorKind::Limit, "cannot map a stack", &error))?;
         let top = stack.top();
         self.arguments = top as *mut Value;
         self.stack = Some(stack);
@@ -126,7 +130,8 @@ fn on_stack<T>(top: usize, work: impl FnOnce() -> T) -> thread::Result<T> {
         unsafe { (*data.cast::<&mut dyn FnMut()>())() }
     }
     let (mut work, mut outcome) = (Some(work), None);
-    let mut run: &mut dyn FnMut() = &mut || outcome = work.take().map(|work| panic::catch_unwind(AssertUnwindSafe(work)));
+    let mut run: &mut dyn FnMut() =
+        &mut || outcome = work.take().map(|work| panic::catch_unwind(AssertUnwindSafe(work)));
     // SAFETY: `top` is the aligned end of a stack that no one else uses, and `run` does not unwind.
     unsafe { esh_switch_stack((&raw mut run).cast(), start, top) };
     outcome.expect("the work ran on the other stack")

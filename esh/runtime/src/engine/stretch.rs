@@ -57,7 +57,11 @@ impl Unwinding {
 
     /// The reason that [`Unwinding::pack`] made `value` of.
     pub fn unpack(value: Value) -> Option<Self> {
-        value.to().map(Self::Escape).or_else(|| value.to().map(Self::Failure)).or_else(|| value.to().map(Self::Exit))
+        value
+            .to()
+            .map(Self::Escape)
+            .or_else(|| value.to().map(Self::Failure))
+            .or_else(|| value.to().map(Self::Exit))
     }
 }
 
@@ -81,7 +85,8 @@ impl Thread {
                 // SAFETY: the thread is on its stack, and has just handed a call back.
                 unsafe { esh_enter_stretch(thread) }
             });
-            (thread.stretch, thread.caller, thread.roots.dynamic) = (stretch.outer, stretch.caller, stretch.dynamic);
+            (thread.stretch, thread.caller, thread.roots.dynamic) =
+                (stretch.outer, stretch.caller, stretch.dynamic);
             result.and_then(|result| if result == Value::UNBOUND { Err(Error::unwind()) } else { Ok(result) })
         })
     }
@@ -99,7 +104,8 @@ impl Thread {
     pub fn settle(&mut self, error: Error) -> Unwinding {
         match self.raised_by(error) {
             Some(raised) => Unwinding::Failure(self.failure(raised)),
-            None => Unwinding::unpack(mem::replace(&mut self.roots.unwinding, Value::FALSE)).expect("an unwinding has its reason"),
+            None => Unwinding::unpack(mem::replace(&mut self.roots.unwinding, Value::FALSE))
+                .expect("an unwinding has its reason"),
         }
     }
 
@@ -116,7 +122,8 @@ impl Thread {
 
     /// The unwinding that was parked under `ticket`, unless another has been since.
     pub fn unpark(&mut self, ticket: u64) -> Option<Unwinding> {
-        let parked = self.roots.parked.to::<Pair>().filter(|pair| pair.car() == Value::fixnum(ticket as i64))?;
+        let parked =
+            self.roots.parked.to::<Pair>().filter(|pair| pair.car() == Value::fixnum(ticket as i64))?;
         Unwinding::unpack(parked.cdr())
     }
 

@@ -48,6 +48,8 @@ pub trait Compiler {
 /// What to compile.
 #[derive(Clone, Copy)]
 pub struct Job {
+    /// A closure of the procedure.
+    pub closure: Value,
     /// The procedure.
     pub template: Owned<Template>,
     /// The loop to start at, with the frame's registers in the argument buffer; or else the whole procedure.
@@ -111,7 +113,8 @@ impl Thread {
 /// The address of native code for a hot closure, from its start or from the loop at `start`; or `#f`.
 #[primitive("%compile")]
 fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Result<Option<usize>> {
-    let (runtime, template, start) = (thread.runtime(), closure.owned_template()?, start.map(|label| label as Label));
+    let (runtime, template, start) =
+        (thread.runtime(), closure.owned_template()?, start.map(|label| label as Label));
     if let Some((_, entry)) = template.loop_entries.borrow().iter().find(|(label, _)| Some(*label) == start) {
         return Ok(Some(entry.0));
     }
@@ -121,7 +124,8 @@ fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Resul
     let Some(compiler) = native.compiler.as_mut().filter(|_| runtime.engine != Engine::Interpreter) else {
         return Ok(None);
     };
-    let job = Job { template, start, speculate: template.setbacks.get() < MAX_SETBACKS };
+    let job =
+        Job { closure: closure.value(), template, start, speculate: template.setbacks.get() < MAX_SETBACKS };
     let Some(mut code) = compiler.compile(thread, job) else { return Ok(None) };
     let entry = code.entry;
     code.retained.push(template.value());

@@ -50,7 +50,8 @@ impl Bytevector {
 impl Thread {
     /// A fresh bytevector of `length` zeros.
     pub fn make_bytevector(&mut self, length: usize) -> Result<Bytevector> {
-        let address = self.allocate(Format::PointerFree, length.saturating_add(Bytevector::DATA_OFFSET + 1))?;
+        let address =
+            self.allocate(Format::PointerFree, length.saturating_add(Bytevector::DATA_OFFSET + 1))?;
         let value = Value::typed(TypeId::BYTEVECTOR, address);
         // SAFETY: the object was just allocated with room for its header.
         unsafe { value.set_slot(Bytevector::LENGTH, Value::fixnum(length as i64)) };

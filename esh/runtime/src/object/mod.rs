@@ -30,6 +30,7 @@ macro_rules! view {
 
         impl $view {
             /// The value that this is a view of.
+            #[allow(dead_code, reason = "some views are only ever read")]
             #[inline]
             pub fn value(self) -> $crate::Value {
                 self.0
@@ -59,6 +60,7 @@ macro_rules! slots {
     ($view:ident { $($index:literal $constant:ident: $get:ident $(, $set:ident)?;)* }) => {
         impl $view {$(
             #[doc = concat!("The slot of [`Self::", stringify!($get), "`].")]
+            #[allow(dead_code, reason = "only the layouts that native code reads need it")]
             pub const $constant: usize = $index;
 
             #[doc = concat!("Reads the `", stringify!($get), "` slot.")]

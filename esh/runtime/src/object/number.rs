@@ -26,15 +26,21 @@ impl Value {
         }
         let header = self.payload() as *const isize;
         // SAFETY: `Thread::integer` wrote the count and that many words.
-        let (count, words) = unsafe { (*header, slice::from_raw_parts(header.add(1).cast::<Word>(), (*header).unsigned_abs())) };
-        Some(IBig::from_parts(if count < 0 { Sign::Negative } else { Sign::Positive }, UBig::from_words(words)))
+        let (count, words) = unsafe {
+            (*header, slice::from_raw_parts(header.add(1).cast::<Word>(), (*header).unsigned_abs()))
+        };
+        Some(IBig::from_parts(
+            if count < 0 { Sign::Negative } else { Sign::Positive },
+            UBig::from_words(words),
+        ))
     }
 
     /// The number that this is.
     pub fn as_number(self) -> Option<Number> {
         if self.is(TypeId::RATIO) {
             // SAFETY: a ratio has two slots.
-            let (numerator, denominator) = unsafe { (self.slot(0).as_integer()?, self.slot(1).as_integer()?) };
+            let (numerator, denominator) =
+                unsafe { (self.slot(0).as_integer()?, self.slot(1).as_integer()?) };
             return Some(Number::Rational(RBig::from_parts_signed(numerator, denominator)));
         }
         self.as_flonum().map(Number::Real).or_else(|| self.as_integer().map(Number::Integer))
@@ -71,7 +77,8 @@ impl Thread {
             return Ok(fixnum);
         }
         let (sign, words) = integer.as_sign_words();
-        let header = self.allocate(Format::PointerFree, size_of::<isize>() + size_of_val(words))? as *mut isize;
+        let header =
+            self.allocate(Format::PointerFree, size_of::<isize>() + size_of_val(words))? as *mut isize;
         // SAFETY: the cell was just allocated for the count and the words.
         unsafe {
             header.write(if sign == Sign::Negative { -(words.len() as isize) } else { words.len() as isize });

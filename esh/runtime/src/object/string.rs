@@ -91,7 +91,10 @@ impl Text {
         // SAFETY: the array is aligned, has room for the length, and holds only zeros and characters.
         let characters = unsafe { slice::from_raw_parts_mut(array.address() as *mut char, self.length()) };
         if known.is_none() {
-            characters.iter_mut().zip(self.as_str(thread)?.chars()).for_each(|(slot, character)| *slot = character);
+            characters
+                .iter_mut()
+                .zip(self.as_str(thread)?.chars())
+                .for_each(|(slot, character)| *slot = character);
             self.set_characters(array.value());
         }
         Ok(characters)

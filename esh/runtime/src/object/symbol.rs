@@ -57,7 +57,8 @@ impl Thread {
         if let Some(&symbol) = table.0.get(name) {
             return Ok(symbol);
         }
-        let symbol = Symbol(Value::typed(TypeId::SYMBOL, self.bytevector(name.as_bytes())?.value().payload()));
+        let symbol =
+            Symbol(Value::typed(TypeId::SYMBOL, self.bytevector(name.as_bytes())?.value().payload()));
         table.0.insert(symbol.name(), symbol);
         Ok(symbol)
     }

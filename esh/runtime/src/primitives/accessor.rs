@@ -25,9 +25,11 @@ impl Resident for Accessor {
 impl Thread {
     /// The accessor that is written as a dot and `name`.
     pub(crate) fn accessor(&mut self, name: &str) -> Value {
-        let path: Box<[_]> = name.split('.').map(|step| self.runtime().kernel.member_selector(step)).collect();
+        let path: Box<[_]> =
+            name.split('.').map(|step| self.runtime().kernel.member_selector(step)).collect();
         let name: Box<str> = format!(".{name}").into();
-        let setter = self.own(Accessor { name: name.clone(), path: path.clone(), setter: Value::FALSE }).value();
+        let setter =
+            self.own(Accessor { name: name.clone(), path: path.clone(), setter: Value::FALSE }).value();
         self.own(Accessor { name, path, setter }).value()
     }
 }
@@ -37,7 +39,9 @@ impl Accessor {
         Arity::new(if self.setter.is_true() { 1 } else { 2 }, false).check(arguments.len())?;
         let mut object = arguments[0];
         for (position, &selector) in self.path.iter().enumerate() {
-            let Some(member) = thread.method(object, selector) else { return Err(self.no_member(thread, position, object)) };
+            let Some(member) = thread.method(object, selector) else {
+                return Err(self.no_member(thread, position, object));
+            };
             if let Some(&value) = arguments.get(1).filter(|_| position + 1 == self.path.len()) {
                 return member.set(thread, object, value).map(|()| Value::UNSPECIFIED);
             }
@@ -50,8 +54,15 @@ impl Accessor {
     fn no_member(&self, thread: &Thread, position: usize, object: Value) -> Error {
         let name = self.name[1..].split('.').nth(position).unwrap_or_default();
         match object {
-            Value::FALSE => Error::new(ErrorKind::Type, format!("cannot reach the field {name} through #f, which is NULL")),
-            _ => Error::new(ErrorKind::Type, format!("there is no field {name} in this {}:", thread.type_name(object))).with(object),
+            Value::FALSE => Error::new(
+                ErrorKind::Type,
+                format!("cannot reach the field {name} through #f, which is NULL"),
+            ),
+            _ => Error::new(
+                ErrorKind::Type,
+                format!("there is no field {name} in this {}:", thread.type_name(object)),
+            )
+            .with(object),
         }
     }
 }
@@ -67,7 +78,7 @@ slots!(Settable {
 
 /// The procedure that `(set! (accessor argument ...) value)` calls with the arguments and the value.
 #[primitive("setter")]
-fn setter(thread: &mut Thread, accessor: Value) -> Result<Value> {
+pub fn setter(thread: &mut Thread, accessor: Value) -> Result<Value> {
     let method = thread.method(accessor, dispatch::SETTER).ok_or_else(|| Error::no_setter(accessor));
     method.and_then(|method| method(thread, accessor)).map_err(|error| error.within("set!"))
 }
@@ -87,14 +98,23 @@ pub(super) fn install(thread: &mut Thread) {
         accessor.apply(thread, arguments).map_err(|error| error.within(&accessor.name))
     });
     thread.define_method(TypeId::ACCESSOR, dispatch::SETTER, |_, value| {
-        Some(value.expect::<Owned<Accessor>>()?.setter).filter(|setter| setter.is_true()).ok_or_else(|| Error::no_setter(value))
+        Some(value.expect::<Owned<Accessor>>()?.setter)
+            .filter(|setter| setter.is_true())
+            .ok_or_else(|| Error::no_setter(value))
     });
     thread.define_method(TypeId::ACCESSOR, PRINT, |printer, value| {
         let accessor: Owned<Accessor> = value.to().ok_or(fmt::Error)?;
-        write!(printer, "#<{} {}>", if accessor.setter.is_true() { "accessor" } else { "setter" }, accessor.name)
+        write!(
+            printer,
+            "#<{} {}>",
+            if accessor.setter.is_true() { "accessor" } else { "setter" },
+            accessor.name
+        )
     });
     thread.define_method(TypeId::SETTABLE, CALL, |thread, callee, arguments| {
         thread.tail_call(callee.expect::<Settable>()?.getter(), arguments)
     });
-    thread.define_method(TypeId::SETTABLE, dispatch::SETTER, |_, value| Ok(value.expect::<Settable>()?.setter()));
+    thread.define_method(TypeId::SETTABLE, dispatch::SETTER, |_, value| {
+        Ok(value.expect::<Settable>()?.setter())
+    });
 }

@@ -74,7 +74,8 @@ fn mismatch(thread: &Thread, record: Value, id: TypeId) -> Error {
 /// A new record type.
 #[primitive("%make-record-type")]
 fn make_record_type(thread: &Thread, name: Symbol, fields: Value) -> Result<TypeId> {
-    let fields = fields.pairs().map(|pair| Ok(pair.car().expect::<Symbol>()?.name().into())).collect::<Result<_>>()?;
+    let fields =
+        fields.pairs().map(|pair| Ok(pair.car().expect::<Symbol>()?.name().into())).collect::<Result<_>>()?;
     let name = name.name().strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name.name());
     Ok(thread.runtime().kernel.make_type(name, Some(Box::new(RecordType { fields }))))
 }

@@ -47,10 +47,12 @@ fn interpreter(options: &Options) -> Interpreter {
     // A program may change its folder before it imports, so the path is fixed now.
     let home = script.and_then(Path::parent).map(Path::to_owned).unwrap_or_default();
     let from_environment = env::var_os("ESH_PATH").unwrap_or_default();
-    let from_environment = env::split_paths(&from_environment).filter(|folder| !folder.as_os_str().is_empty());
+    let from_environment =
+        env::split_paths(&from_environment).filter(|folder| !folder.as_os_str().is_empty());
     let folders = iter::once(home).chain(options.library_folders.iter().cloned()).chain(from_environment);
     let current = env::current_dir().unwrap_or_default();
-    let mut builder = folders.fold(Interpreter::builder(), |builder, folder| builder.library_folder(current.join(folder)));
+    let mut builder =
+        folders.fold(Interpreter::builder(), |builder, folder| builder.library_folder(current.join(folder)));
     if let Some(allocations) = options.stress {
         builder = builder.collector_stress(allocations);
     }
@@ -75,7 +77,9 @@ fn run(scheme: &mut Context, options: &Options) -> Result<()> {
     match &options.script {
         Some(path) if path == Path::new("-") => {
             let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes).map_err(|error| Error::new(format!("cannot read standard input: {error}")))?;
+            io::stdin()
+                .read_to_end(&mut bytes)
+                .map_err(|error| Error::new(format!("cannot read standard input: {error}")))?;
             scheme.run_bytes("<standard input>", bytes)
         }
         Some(path) => scheme.run_file(path),

@@ -48,14 +48,17 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, lexop
         match argument {
             Short('h') | Long("help") => return Ok(Command::Help),
             Short('V') | Long("version") => return Ok(Command::Version),
-            Short(flag @ ('e' | 'p')) => options.expressions.push(Expression { text: parser.value()?.string()?, is_printed: flag == 'p' }),
+            Short(flag @ ('e' | 'p')) => options
+                .expressions
+                .push(Expression { text: parser.value()?.string()?, is_printed: flag == 'p' }),
             Short('i') => options.headers.headers.push(parser.value()?.string()?),
             Short('A') => options.library_folders.push(parser.value()?.into()),
             Long("engine") => options.engine = parser.value()?.parse_with(engine)?,
             Value(first) => {
                 // After `-e` or `-p` there is no script, and every word is an argument.
                 let mut words = [first].into_iter().chain(parser.raw_args()?);
-                options.script = options.expressions.is_empty().then(|| words.next()).flatten().map(PathBuf::from);
+                options.script =
+                    options.expressions.is_empty().then(|| words.next()).flatten().map(PathBuf::from);
                 options.arguments = words.map(ValueExt::string).collect::<Result<_, _>>()?;
             }
             _ => return Err(argument.unexpected()),
@@ -77,6 +80,10 @@ fn engine(name: &str) -> Result<Engine, &'static str> {
 }
 
 fn stress() -> Result<Option<NonZeroU64>, lexopt::Error> {
-    let Some(text) = std::env::var_os("ESH_GC_STRESS").filter(|text| !text.is_empty()) else { return Ok(None) };
-    text.parse().map(NonZeroU64::new).map_err(|_| "ESH_GC_STRESS must be a whole number of allocations".into())
+    let Some(text) = std::env::var_os("ESH_GC_STRESS").filter(|text| !text.is_empty()) else {
+        return Ok(None);
+    };
+    text.parse()
+        .map(NonZeroU64::new)
+        .map_err(|_| "ESH_GC_STRESS must be a whole number of allocations".into())
 }

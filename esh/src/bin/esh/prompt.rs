@@ -26,7 +26,12 @@ impl Console {
     }
 
     /// Prints each value of a result on a line, as `show` spells it.
-    pub fn print(&self, scheme: &mut Context, result: &Value, show: fn(&mut Context, &Value) -> Result<String>) -> Result<()> {
+    pub fn print(
+        &self,
+        scheme: &mut Context,
+        result: &Value,
+        show: fn(&mut Context, &Value) -> Result<String>,
+    ) -> Result<()> {
         scheme.spread(result)?.iter().filter(|value| !value.is_unspecified()).try_for_each(|value| {
             let line = show(scheme, value)? + "\n";
             scheme.call(&self.write_string, (line,))
@@ -36,8 +41,13 @@ impl Console {
     /// Runs until the input ends or the program exits. Other errors are reported, and it goes on.
     pub fn converse(&self, scheme: &mut Context) -> Result<()> {
         while let Some(text) = self.read_forms(scheme)? {
-            match scheme.eval_named("<prompt>", &text).and_then(|result| self.print(scheme, &result, Context::write)) {
-                Err(error) if error.exit_status().is_none() => scheme.call(&self.write_string, (error.report() + "\n", &self.error_port))?,
+            match scheme
+                .eval_named("<prompt>", &text)
+                .and_then(|result| self.print(scheme, &result, Context::write))
+            {
+                Err(error) if error.exit_status().is_none() => {
+                    scheme.call(&self.write_string, (error.report() + "\n", &self.error_port))?
+                }
                 outcome => outcome?,
             }
         }
@@ -53,7 +63,9 @@ impl Console {
                 scheme.call::<()>(&self.flush, ())?;
             }
             let line: Value = scheme.call(&self.read_line, ())?;
-            let Ok(line) = scheme.convert::<String>(&line) else { return Ok(Some(text).filter(|text| !text.is_empty())) };
+            let Ok(line) = scheme.convert::<String>(&line) else {
+                return Ok(Some(text).filter(|text| !text.is_empty()));
+            };
             text = text + &line + "\n";
             let forms = Reader::new(Source::new("", None, &text)).remaining_forms();
             if !forms.is_err_and(|error| error.kind == ErrorKind::Incomplete) {

@@ -1,0 +1,312 @@
+//! Direct calls of C functions, by the same plan that the runtime gives libffi.
+//!
+//! Each argument converts inline if it is of the usual kind, and through the runtime if not. Only when that
+//! refuses it too, for `&out` or for an error, does the call miss and go the general way.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I32, I64};
+use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData, Signature};
+use cranelift_codegen::isa::CallConv;
+use esh_runtime::c::abi::{INTEGER_REGISTERS, Passing, Plan, Register, Return, WORD_BYTES};
+use esh_runtime::c::{
+    Address, C_ARGUMENT, CFunction, Destination, Form, Function, HANDED_OVER_ENTRIES, Kind, PointerCache,
+    Type,
+};
+use esh_runtime::engine::layout::thread as layout;
+use esh_runtime::object::{Bytevector, Owned, Text};
+use esh_runtime::{TypeId, Value};
+
+use crate::c_data::{C_MEMORY, machine_type};
+use crate::emit::WORD;
+use crate::operand::Operand;
+use crate::translate::Translator;
+
+/// Copying more than this inline would only make the code long.
+const MAX_STACK_WORDS: usize = 64;
+
+/// The arguments of a call, by where they go.
+struct Arguments {
+    integers: Vec<ir::Value>,
+    sses: Vec<ir::Value>,
+    stack: Vec<ir::Value>,
+}
+
+impl Translator<'_> {
+    pub fn call_c(&mut self, callee: Owned<CFunction>, arguments: &[Operand]) -> Option<Operand> {
+        let (address, function) = callee.direct()?;
+        let plan = function.plan().ok()?;
+        let is_simple = |ty: Type| {
+            machine_type(ty).is_some() || matches!(ty.kind, Kind::Record(_)) && ty.size() > Some(0)
+        };
+        let result_type = match function.result.kind {
+            Kind::Void => None,
+            Kind::Record(_)
+                if plan.result != Return::X87
+                    && function.result.alignment() <= 16
+                    && is_simple(function.result) =>
+            {
+                Some(self.immediate_type(
+                    self.thread.runtime().c_types.unqualified(function.result),
+                    Form::Single,
+                )?)
+            }
+            _ => machine_type(function.result).map(|_| None)?,
+        };
+        let is_direct = !function.variadic
+            && arguments.len() == function.parameters.len()
+            && plan.usage.stack_words <= MAX_STACK_WORDS
+            && function.parameters.iter().all(|parameter| is_simple(parameter.ty))
+            && !arguments.contains(&Operand::Constant(Value::OUT));
+        if !is_direct {
+            return None;
+        }
+        self.instead_of_calling(callee.value(), arguments, |this| {
+            let mut placed = this.place_arguments(callee, function, plan, arguments);
+            let record = result_type
+                .map(|id| (id, this.allocate(function.result.format(), function.result.size().unwrap_or(0))));
+            if let (Return::Memory, Some((_, cell))) = (plan.result, record) {
+                placed.integers[0] = cell;
+            }
+            let results = this.cross(callee.value(), address, placed, &result_types(function, plan));
+            match (record, plan.result, results.first()) {
+                (Some((id, cell)), result, _) => {
+                    let used = if let Return::Registers(registers) = result { registers } else { [None; 2] };
+                    let words = (0..).zip(used).filter(|(_, register)| register.is_some());
+                    words
+                        .zip(results)
+                        .for_each(|((word, _), result)| this.store(result, cell, word * WORD_BYTES));
+                    Operand::Word(this.typed(id, cell), Some(id))
+                }
+                (None, _, Some(&raw)) => this.operand_of_c(function.result, raw),
+                (None, _, None) => Operand::Constant(Value::UNSPECIFIED),
+            }
+        })
+    }
+
+    fn place_arguments(
+        &mut self,
+        callee: Owned<CFunction>,
+        function: &Function,
+        plan: &Plan,
+        arguments: &[Operand],
+    ) -> Arguments {
+        let (usage, zero) = (plan.usage, self.integer(0));
+        // Integers go on the stack only when their registers are all taken.
+        let integers = if usage.stack_words > 0 { INTEGER_REGISTERS } else { usage.integers };
+        let mut placed = Arguments {
+            integers: vec![zero; integers],
+            sses: vec![zero; usage.sses],
+            stack: vec![zero; usage.stack_words],
+        };
+        for (position, (parameter, &operand)) in function.parameters.iter().zip(arguments).enumerate() {
+            let converted = self.argument(callee, position, parameter.ty, parameter.nonnull, operand);
+            let size = parameter.ty.size().unwrap_or(0);
+            let word = |this: &mut Self, index: usize| match parameter.ty.kind {
+                Kind::Record(_) => this.load_bytes(
+                    converted,
+                    index * WORD_BYTES,
+                    (size - index * WORD_BYTES).min(WORD_BYTES),
+                ),
+                _ => converted,
+            };
+            match plan.parameters[position] {
+                Passing::Stack(start) => {
+                    for index in 0..size.div_ceil(WORD_BYTES) {
+                        let word = word(self, index);
+                        placed.stack[start + index] = self.in_bank(word, false);
+                    }
+                }
+                Passing::Registers(registers) => {
+                    for (index, register) in registers
+                        .into_iter()
+                        .enumerate()
+                        .filter_map(|(index, register)| Some((index, register?)))
+                    {
+                        let word = word(self, index);
+                        match register {
+                            Register::Integer(number) => placed.integers[number] = word,
+                            Register::Sse(number) => placed.sses[number] = self.in_bank(word, true),
+                        }
+                    }
+                }
+            }
+        }
+        placed
+    }
+
+    /// The same bits, as a type that goes in a vector register or as one that does not.
+    fn in_bank(&mut self, value: ir::Value, is_sse: bool) -> ir::Value {
+        match (self.builder.func.dfg.value_type(value), is_sse) {
+            (I64, true) => self.builder.ins().bitcast(F64, MemFlagsData::new(), value),
+            (ty, false) if ty.is_float() => {
+                self.builder.ins().bitcast(ty.as_int(), MemFlagsData::new(), value)
+            }
+            _ => value,
+        }
+    }
+
+    /// Up to a word of a record. No byte past them is read, as the record may end its page.
+    fn load_bytes(&mut self, address: ir::Value, offset: usize, bytes: usize) -> ir::Value {
+        let first = 1 << bytes.ilog2();
+        let ty = ir::Type::int_with_byte_size(first as u16).unwrap_or(I64);
+        let loaded = self.builder.ins().load(ty, C_MEMORY, address, offset as i32);
+        let low = if ty == I64 { loaded } else { self.builder.ins().uextend(I64, loaded) };
+        if first == bytes {
+            return low;
+        }
+        let high = self.load_bytes(address, offset + first, bytes - first);
+        let high = self.builder.ins().ishl_imm_u(high, 8 * first as i64);
+        self.builder.ins().bor(low, high)
+    }
+
+    /// An argument as a C number or pointer, or as the address of a record.
+    fn argument(
+        &mut self,
+        callee: Owned<CFunction>,
+        position: usize,
+        ty: Type,
+        nonnull: bool,
+        operand: Operand,
+    ) -> ir::Value {
+        let cache = &callee.pointer_caches[position];
+        let usual = |this: &mut Self, otherwise: Block| match ty.kind {
+            Kind::Scalar(scalar) => this.number_for_c(scalar, operand, otherwise),
+            Kind::Pointer(_) if operand == Operand::Constant(Value::FALSE) && !nonnull => this.integer(0),
+            Kind::Pointer(pointee) => {
+                this.pointer_argument(Destination { ty, pointee }, cache, operand, otherwise)
+            }
+            _ => {
+                let word = this.word(operand);
+                let [is_single, is_foreign] =
+                    [Form::Single, Form::Foreign].map(|form| this.is_cached(cache, form, word));
+                let is_known = this.builder.ins().bor(is_single, is_foreign);
+                this.unless(is_known, otherwise);
+                this.payload(word)
+            }
+        };
+        self.mostly(usual, |this| {
+            let arguments = [
+                Operand::Constant(callee.value()),
+                Operand::Constant(Value::fixnum(position as i64)),
+                operand,
+            ];
+            let converted = this.service(&C_ARGUMENT, &arguments);
+            let converted = this.truth(Operand::Word(converted, None));
+            this.require(converted);
+            this.load_thread(machine_type(ty).filter(|ty| ty.is_float()).unwrap_or(I64), layout::C_WORD)
+        })
+    }
+
+    /// A pointer that needs neither a check of its type nor handing over, since it has had them before.
+    fn pointer_argument(
+        &mut self,
+        destination: Destination,
+        cache: &PointerCache,
+        operand: Operand,
+        otherwise: Block,
+    ) -> ir::Value {
+        let (word, done) = (self.word(operand), self.builder.create_block());
+        let address = self.builder.append_block_param(done, I64);
+        let payload = self.payload(word);
+        // Each case that does not apply goes on to the next.
+        let case = |this: &mut Self, applies: ir::Value, address: &dyn Fn(&mut Self) -> ir::Value| {
+            let next = this.builder.create_block();
+            this.unless(applies, next);
+            let address = address(this);
+            this.builder.ins().jump(done, &[address.into()]);
+            this.builder.switch_to_block(next);
+        };
+        if destination.borrows_text() {
+            let is_string = self.has_type(word, TypeId::STRING);
+            case(self, is_string, &|this| {
+                let lent = this.slot(word, Text::LENT);
+                let is_lent = this.truth(Operand::Word(lent, None));
+                this.unless(is_lent, otherwise);
+                let bytes = this.payload(lent);
+                this.builder.ins().iadd_imm_s(bytes, Bytevector::DATA_OFFSET as i64)
+            });
+        }
+        let is_foreign = self.is_cached(cache, Form::Foreign, word);
+        case(self, is_foreign, &|_| payload);
+        let is_handed_over = self.is_handed_over(word, payload);
+        self.unless(is_handed_over, otherwise);
+        let is_single = self.is_cached(cache, Form::Single, word);
+        case(self, is_single, &|_| payload);
+        let is_boxed = self.is_cached(cache, Form::Boxed, word);
+        case(self, is_boxed, &|this| this.load(I64, payload, Form::ADDRESS * WORD));
+        if destination.takes_bytes() {
+            let is_bytevector = self.has_type(word, TypeId::BYTEVECTOR);
+            case(self, is_bytevector, &|this| {
+                this.builder.ins().iadd_imm_s(payload, Bytevector::DATA_OFFSET as i64)
+            });
+        }
+        self.builder.ins().jump(otherwise, &[]);
+        self.builder.switch_to_block(done);
+        address
+    }
+
+    fn is_cached(&mut self, cache: &PointerCache, form: Form, word: ir::Value) -> ir::Value {
+        let (place, type_word) = (self.address(&cache[form as usize]), self.type_word(word));
+        let cached = self.load(I32, place, 0);
+        self.builder.ins().icmp(IntCC::Equal, cached, type_word)
+    }
+
+    fn is_handed_over(&mut self, word: ir::Value, payload: ir::Value) -> ir::Value {
+        let granule = self.builder.ins().ushr_imm_u(payload, 4);
+        let index = self.builder.ins().band_imm_u(granule, HANDED_OVER_ENTRIES as i64 - 1);
+        let (offset, thread) =
+            (self.builder.ins().imul_imm_s(index, WORD as i64), self.builder.ins().get_pinned_reg(I64));
+        let place = self.builder.ins().iadd(thread, offset);
+        let remembered = self.load(I64, place, layout::HANDED_OVER);
+        self.builder.ins().icmp(IntCC::Equal, remembered, word)
+    }
+
+    /// The call itself, with what a callback, a fault and `errno` need around it.
+    fn cross(
+        &mut self,
+        callee: Value,
+        address: Address,
+        arguments: Arguments,
+        results: &[ir::Type],
+    ) -> Vec<ir::Value> {
+        let Arguments { integers, sses, stack } = arguments;
+        let values = [integers, sses, stack].concat();
+        let params =
+            values.iter().map(|&value| AbiParam::new(self.builder.func.dfg.value_type(value))).collect();
+        let returns = results.iter().copied().map(AbiParam::new).collect();
+        let signature =
+            self.builder.import_signature(Signature { params, returns, call_conv: CallConv::SystemV });
+
+        let site = self.builder.ins().iconst(I32, i64::from(self.job.template.site(self.label).0));
+        let (frame, callee) = (self.builder.ins().get_frame_pointer(I64), self.constant(callee));
+        for (value, field) in
+            [(frame, layout::CALLER_FRAME), (site, layout::CALLER_SITE), (callee, layout::C_FUNCTION)]
+        {
+            self.store_thread(value, field);
+        }
+        let (errno, location) =
+            (self.load_thread(I32, layout::ERRNO), self.load_thread(I64, layout::ERRNO_LOCATION));
+        self.store(errno, location, 0);
+        let target = self.integer(address as u64);
+        let call = self.builder.ins().call_indirect(signature, target, &values);
+        let (location, none) = (self.load_thread(I64, layout::ERRNO_LOCATION), self.constant(Value::FALSE));
+        let errno = self.load(I32, location, 0);
+        self.store_thread(errno, layout::ERRNO);
+        self.store_thread(none, layout::C_FUNCTION);
+        // This is where an escape out of a callback goes on.
+        self.safe_point();
+        self.builder.inst_results(call).to_vec()
+    }
+}
+
+fn result_types(function: &Function, plan: &Plan) -> Vec<ir::Type> {
+    match (machine_type(function.result), plan.result) {
+        (Some(ty), _) => vec![ty],
+        (None, Return::Registers(registers)) => registers
+            .into_iter()
+            .flatten()
+            .map(|register| if matches!(register, Register::Sse(_)) { F64 } else { I64 })
+            .collect(),
+        (None, _) => Vec::new(),
+    }
+}
