@@ -35,6 +35,16 @@ impl Primitive {
         BY_NAME.get(name).copied()
     }
 
+    /// Every primitive.
+    pub fn all() -> &'static [&'static Self] {
+        &PRIMITIVES
+    }
+
+    /// What a name of the front end's `Home::Primitive` stands for: a primitive, or the marker `&out`.
+    pub fn constant_named(name: &str) -> Option<Value> {
+        if name == "&out" { Some(Value::OUT) } else { Self::named(name).map(Self::value) }
+    }
+
     /// The primitive as a procedure.
     pub fn value(&'static self) -> Value {
         Value::typed(TypeId::PRIMITIVE, ptr::from_ref(self) as usize)

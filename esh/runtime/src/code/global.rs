@@ -142,8 +142,7 @@ impl Thread {
         let runtime = self.runtime();
         let name = global.name.name.as_str();
         let value = match global.name.home {
-            Home::Primitive if name == "&out" => Some(Value::OUT),
-            Home::Primitive => Primitive::named(name).map(Primitive::value),
+            Home::Primitive => Primitive::constant_named(name),
             Home::Accessor => Some(self.accessor(name)),
             Home::BuiltIn(_) => {
                 let procedure = runtime.expander.lock().built_in_procedure(&global.name);

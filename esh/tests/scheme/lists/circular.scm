@@ -1,5 +1,5 @@
 ;; No procedure goes round a circular list for ever.
-(include "report.inc")
+(include "../report.inc")
 
 (define ring (list 1 2 3))
 (set-cdr! (cddr ring) (cdr ring))

@@ -1,5 +1,5 @@
 ;; equal? ends on cycles, and takes no longer for sharing.
-(include "report.inc")
+(include "../report.inc")
 
 (define (ring . items)
   (set-cdr! (list-tail items (- (length items) 1)) items)

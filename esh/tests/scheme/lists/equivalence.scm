@@ -1,5 +1,5 @@
 ;; eq?, eqv? and equal?, booleans and symbols.
-(include "report.inc")
+(include "../report.inc")
 
 (show (eq? 'a 'a) (eq? '() '()) (eq? (list 1) (list 1)) (eqv? "" 'a) (eqv? car car))
 ;> #t #t #f #f #t

@@ -1,5 +1,5 @@
 ;; Coming back into a mapping leaves its earlier results as they were.
-(include "report.inc")
+(include "../report.inc")
 
 (define (every-result mapper items)
   (let ((again #f) (results '()))

@@ -1,5 +1,5 @@
 ;; map and for-each go from left to right and stop with the shortest list.
-(include "report.inc")
+(include "../report.inc")
 
 (show (map - '()) (map - '(1 2)) (map + '(1 2 3) '(10 20)) (map list '(1 2) '(a b) '(x y z)))
 ;> () (-1 -2) (11 22) ((1 a x) (2 b y))

@@ -1,5 +1,5 @@
 ;; Making, measuring, joining and copying lists.
-(include "report.inc")
+(include "../report.inc")
 
 (show (list) (make-list 2 'a) (make-list 0) (length '(1 2 3)) (reverse '(1 (2 3) 4)))
 ;> () (a a) () 3 (4 (2 3) 1)

@@ -1,5 +1,5 @@
 ;; Pairs, the compositions of car and cdr, and their setters.
-(include "report.inc")
+(include "../report.inc")
 
 (define tree (list (list 1 2) 3 4 (list 5)))
 (show (caar tree) (cadar tree) (cddr tree) (cadddr tree) (cddddr tree))

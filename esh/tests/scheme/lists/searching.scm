@@ -1,5 +1,5 @@
 ;; Finding elements and entries.
-(include "report.inc")
+(include "../report.inc")
 
 (show (memq 'b '(a b c)) (memq 'd '(a b c)) (memv 1.5 '(1 1.5)) (member '(a) '(b (a) c)))
 ;> (b c) #f (1.5) ((a) c)

@@ -1,5 +1,5 @@
 ;; Sums, differences, products and quotients keep exact operands exact.
-(include "report.inc")
+(include "../report.inc")
 
 (show (+) (+ 1) (+ 1 2 3) (*) (* 2 3 4) (- 5) (- 10 1 2))
 ;> 0 1 6 1 24 -5 7

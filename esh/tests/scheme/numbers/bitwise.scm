@@ -1,5 +1,5 @@
 ;; Integers as strings of bits.
-(include "report.inc")
+(include "../report.inc")
 
 (define big (expt 2 100))
 (show (bitwise-and) (bitwise-and 12 10) (bitwise-ior 12 10 1) (bitwise-xor 12 10) (bitwise-not 0))

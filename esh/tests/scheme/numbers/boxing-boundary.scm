@@ -1,5 +1,5 @@
 ;; Doubles behave alike whether they are immediate or boxed.
-(include "report.inc")
+(include "../report.inc")
 
 (show 2e77 3e77 2e-77 1e-77)
 ;> 2e77 3e77 2e-77 1e-77

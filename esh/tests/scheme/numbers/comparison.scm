@@ -1,5 +1,5 @@
 ;; Comparison is exact, also between an exact number and an inexact one.
-(include "report.inc")
+(include "../report.inc")
 
 (show (= 1 1 1) (< 1 2 3) (< 1 3 2) (>= 3 3 2) (<= 1/3 1/2 1) (= 1/2 0.5) (= 0.0 -0.0))
 ;> #t #t #f #t #t #t #t

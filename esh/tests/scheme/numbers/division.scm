@@ -1,5 +1,5 @@
 ;; Division of integers, for every pair of signs.
-(include "report.inc")
+(include "../report.inc")
 
 (define (both divide dividend divisor) (call-with-values (lambda () (divide dividend divisor)) list))
 (show (both floor/ 7 2) (both floor/ -7 2) (both floor/ 7 -2) (both floor/ -7 -2))

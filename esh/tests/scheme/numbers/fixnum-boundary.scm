@@ -1,5 +1,5 @@
 ;; Integers cross between 62 bits and bignums, and each has only one form.
-(include "report.inc")
+(include "../report.inc")
 
 (define greatest 2305843009213693951)
 (define least -2305843009213693952)

@@ -1,5 +1,5 @@
 ;; Powers and roots are exact wherever they can be.
-(include "report.inc")
+(include "../report.inc")
 
 (define (whole-root integer) (call-with-values (lambda () (exact-integer-sqrt integer)) list))
 (show (expt 2 100) (expt 2/3 3) (expt -2 -3) (expt 0 0))

@@ -1,5 +1,5 @@
 ;; The predicates on numbers.
-(include "report.inc")
+(include "../report.inc")
 
 (show (number? 1) (number? 'a) (complex? 1/2) (real? 1.5))
 ;> #t #f #t #t

@@ -1,5 +1,5 @@
 ;; Rounding, exactness and the parts of a fraction.
-(include "report.inc")
+(include "../report.inc")
 
 (show (map floor '(-7/2 7/2 -3.5 3)) (map ceiling '(-7/2 7/2 -3.5 3)))
 ;> (-4 3 -4.0 3) (-3 4 -3.0 3)

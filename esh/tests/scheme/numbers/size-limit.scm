@@ -1,5 +1,5 @@
 ;; A product, power or shift may have 2^28 bits and no more.
-(include "report.inc")
+(include "../report.inc")
 
 (define limit (expt 2 28))
 (define largest (arithmetic-shift 1 (- limit 1)))

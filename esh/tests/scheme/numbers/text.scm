@@ -1,5 +1,5 @@
 ;; Numbers to text and back, in any radix.
-(include "report.inc")
+(include "../report.inc")
 
 (show (number->string 255) (number->string -255 16) (number->string 5/8 2) (number->string 1.5))
 ;> "255" "-ff" "101/1000" "1.5"

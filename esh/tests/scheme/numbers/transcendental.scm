@@ -1,5 +1,5 @@
 ;; Exponentials, logarithms and trigonometry.
-(include "report.inc")
+(include "../report.inc")
 
 (define (thousandths number) (exact (round (* number 1000))))
 (show (exp 0) (log 1) (sin 0) (cos 0) (tan 0) (asin 0) (acos 1) (atan 0) (atan 0 2))

@@ -1,5 +1,5 @@
 ;; Reading from and writing to bytevectors.
-(include "report.inc")
+(include "../report.inc")
 
 (define in (open-input-bytevector #u8(1 2 3 4 5 6)))
 (define buffer (make-bytevector 4 0))

@@ -1,5 +1,5 @@
 ;; A port knows its kind, and refuses to be used once it is closed.
-(include "report.inc")
+(include "../report.inc")
 
 (define in (open-input-string "a"))
 (define out (open-output-string))

@@ -1,5 +1,5 @@
 ;; The current ports are parameters.
-(include "report.inc")
+(include "../report.inc")
 
 (define out (open-output-string))
 (parameterize ((current-output-port out)

@@ -1,5 +1,5 @@
 ;; A loop that drops its ports does not run out of descriptors.
-(include "report.inc")
+(include "../report.inc")
 
 (define limit (c-new "struct rlimit" 40 40))
 (show (setrlimit RLIMIT_NOFILE limit))

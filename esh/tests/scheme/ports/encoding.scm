@@ -1,5 +1,5 @@
 ;; A byte-order mark and CRLF make no difference, and invalid UTF-8 is an error.
-(include "report.inc")
+(include "../report.inc")
 
 (define (port-on . pieces)
   (call-with-port (open-binary-output-file "encoding.tmp")

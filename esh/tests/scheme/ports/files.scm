@@ -1,5 +1,5 @@
 ;; Writing a file, reading it back and removing it.
-(include "report.inc")
+(include "../report.inc")
 
 (with-output-to-file "files.tmp" (lambda () (write '(1 "λ")) (newline) (display "more")))
 (show (call-with-input-file "files.tmp" read) (with-input-from-file "files.tmp" read-line))

@@ -1,5 +1,5 @@
 ;; A write that fails is an error, whichever call finds out.
-(include "report.inc")
+(include "../report.inc")
 
 (define (full)
   (let ((port (open-output-file "/dev/full")))

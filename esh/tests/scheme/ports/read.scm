@@ -1,5 +1,5 @@
 ;; read takes one datum and no more.
-(include "report.inc")
+(include "../report.inc")
 
 (define in (open-input-string "(a . #(1 \"λ\")) ; note\n#!fold-case B C|rest"))
 (show (read in) (read in) (read in) (read-line in))

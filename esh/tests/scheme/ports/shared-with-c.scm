@@ -1,5 +1,5 @@
 ;; Scheme's ports and C's streams keep program order.
-(include "report.inc")
+(include "../report.inc")
 
 (display "one ")
 (printf "two ")

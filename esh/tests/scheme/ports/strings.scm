@@ -1,5 +1,5 @@
 ;; Reading from and writing to strings.
-(include "report.inc")
+(include "../report.inc")
 
 (define in (open-input-string "λx\nsecond\r\nthird\rlast"))
 (show (peek-char in) (read-char in) (char-ready? in) (read-line in))

@@ -1,5 +1,5 @@
 ;; Data nested a million deep prints and compares.
-(include "report.inc")
+(include "../report.inc")
 
 (define-record-type box (make-box content) box? (content unbox))
 (define (nested depth wrap leaf)

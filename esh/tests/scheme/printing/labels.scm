@@ -1,5 +1,5 @@
 ;; Cycles get datum labels, and with write-shared so does sharing.
-(include "report.inc")
+(include "../report.inc")
 
 (define ring (list 1 2))
 (set-cdr! (cdr ring) ring)

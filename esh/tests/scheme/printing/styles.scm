@@ -1,5 +1,5 @@
 ;; write spells data as the reader does, and display shows text as it is.
-(include "report.inc")
+(include "../report.inc")
 
 (define data (list "a\"b\n" #\a #\space '|two words| #:key 1.0 -1/2 #t '() #(1 "x") #u8(1 2) '(1 . 2)))
 (show data)

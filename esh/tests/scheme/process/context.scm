@@ -1,5 +1,5 @@
 ;; The command line, features and the clocks.
-(include "report.inc")
+(include "../report.inc")
 
 (show (command-line))
 ;> ("context.scm")

@@ -1,5 +1,5 @@
 ;; Environment variables are read when they are asked for.
-(include "report.inc")
+(include "../report.inc")
 
 (setenv "ESH_TEST_VARIABLE" "λ=1" 1)
 (show (get-environment-variable "ESH_TEST_VARIABLE") (assoc "ESH_TEST_VARIABLE" (get-environment-variables)))

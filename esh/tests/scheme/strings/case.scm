@@ -1,5 +1,5 @@
 ;; Comparison by code point, and Unicode's full case mappings.
-(include "report.inc")
+(include "../report.inc")
 
 (show (string<? "" "a" "ab" "b") (string<? "z" "é" "😀") (string=? "a" "a" "b") (string>=? "b" "b" "a"))
 ;> #t #t #f #t

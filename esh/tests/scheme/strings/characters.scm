@@ -1,5 +1,5 @@
 ;; Characters in any script.
-(include "report.inc")
+(include "../report.inc")
 
 (show (char->integer #\A) (integer->char 955) (char? "a"))
 ;> 65 #\λ #f

@@ -1,5 +1,5 @@
 ;; string-map and string-for-each.
-(include "report.inc")
+(include "../report.inc")
 
 (show (string-map char-upcase "añb") (string-map (lambda (a b) (if (char<? a b) a b)) "adc" "bb"))
 ;> "AÑB" "ab"

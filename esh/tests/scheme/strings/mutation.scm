@@ -1,5 +1,5 @@
 ;; A string can be changed in place, whatever the width of its characters.
-(include "report.inc")
+(include "../report.inc")
 
 (define text (string-copy "abcde"))
 (string-set! text 0 #\λ)

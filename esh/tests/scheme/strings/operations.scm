@@ -1,5 +1,5 @@
 ;; Making strings and taking them apart. Indexes count characters.
-(include "report.inc")
+(include "../report.inc")
 
 (show (make-string 2 #\λ) (string) (string #\a #\€) (string-length "añ€😀") (string-ref "añ€😀" 3))
 ;> "λλ" "" "a€" 4 #\😀

@@ -1,5 +1,5 @@
 ;; Symbols and keywords.
-(include "report.inc")
+(include "../report.inc")
 
 (show (symbol->string 'Abc) (eq? (string->symbol "abc") 'abc) (symbol? "a") (symbol? #:a) (keyword? #:a) (keyword? 'a))
 ;> "Abc" #t #f #f #t #f

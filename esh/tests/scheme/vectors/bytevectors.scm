@@ -1,5 +1,5 @@
 ;; Bytevectors, and UTF-8.
-(include "report.inc")
+(include "../report.inc")
 
 (show (bytevector 0 255) (make-bytevector 2) (make-bytevector 2 7) (bytevector-length #u8()))
 ;> #u8(0 255) #u8(0 0) #u8(7 7) 0

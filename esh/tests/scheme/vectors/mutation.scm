@@ -1,5 +1,5 @@
 ;; Copying within a vector works in both directions.
-(include "report.inc")
+(include "../report.inc")
 
 (define items (vector 1 2 3 4 5))
 (vector-copy! items 1 items 0 3)

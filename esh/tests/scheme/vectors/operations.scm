@@ -1,5 +1,5 @@
 ;; Making vectors and taking them apart.
-(include "report.inc")
+(include "../report.inc")
 
 (show (vector) (make-vector 2 'a) (vector-length (make-vector 0)) (vector-ref #(a b) 1))
 ;> #() #(a a) 0 b

@@ -1,0 +1,39 @@
+# Everything uses the release profile, so that Cranelift and bindgen are compiled once.
+
+BUILD_PACKAGES = gcc libc6-dev libclang-dev pkg-config
+DEMO_PACKAGES = $(BUILD_PACKAGES) zlib1g-dev libsqlite3-dev
+TEST_PACKAGES = $(DEMO_PACKAGES) libx11-dev libglib2.0-dev libmotif-dev python3 xvfb xauth
+
+CARGO_FLAGS = --release --locked
+ESH = $(abspath $(or $(CARGO_TARGET_DIR),target))/release/esh
+
+.PHONY: build demo test test-long lint bench
+
+build:
+	@.ci/packages $(BUILD_PACKAGES)
+	cargo build $(CARGO_FLAGS) --workspace
+
+demo:
+	@.ci/packages $(DEMO_PACKAGES)
+	cargo build $(CARGO_FLAGS) --workspace
+	"$(ESH)" examples/demo.scm
+
+test:
+	@.ci/packages $(TEST_PACKAGES)
+	cargo test $(CARGO_FLAGS) --workspace
+
+# The tests again with debug assertions and Cranelift's verifier, many more seeds, and a host's least build.
+test-long:
+	@.ci/packages $(TEST_PACKAGES)
+	ESH_TEST_SEEDS=40 cargo test --locked --workspace
+	cargo test --locked -p esh-scheme --no-default-features --doc
+
+lint:
+	@.ci/packages $(BUILD_PACKAGES)
+	cargo fmt --all --check
+	cargo clippy $(CARGO_FLAGS) --workspace --all-targets -- -D warnings
+	cargo clippy $(CARGO_FLAGS) -p esh-scheme --no-default-features -- -D warnings
+
+bench: build
+	ESH="$(ESH)" bench/crossing/run
+	ESH="$(ESH)" bench/scheme/run

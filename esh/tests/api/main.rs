@@ -1,0 +1,4 @@
+//! The Rust API, used as a host uses it.
+
+mod engines;
+mod host;

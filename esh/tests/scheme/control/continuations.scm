@@ -1,0 +1,34 @@
+(include "../report.inc")
+
+(show (+ 1 (call/cc (lambda (k) (* 100 (k 2))))) (call/cc procedure?))
+;> 3 #t
+(show (call-with-values (lambda () (call/cc (lambda (k) (k 1 2 3)))) list))
+;> (1 2 3)
+
+;; A variable that set! changes is shared by every re-entry; a loop variable is not.
+(define (re-enter)
+  (let ((again #f) (visits 0))
+    (let ((seen (let loop ((i 0) (seen '()))
+                  (if (= i 3)
+                      seen
+                      (loop (+ i 1) (cons (call/cc (lambda (k) (when (= i 1) (set! again k)) i)) seen))))))
+      (set! visits (+ visits 1))
+      (if (< visits 3) (again (* 10 visits)) (list visits seen)))))
+(show (re-enter))
+;> (3 (2 20 0))
+
+;; Frames far below the capture come back whole, doubles and all, however often.
+(define bottom #f)
+(define (descend n x) (if (= n 0) (call/cc (lambda (k) (set! bottom k) 0)) (+ (descend (- n 1) (+ x 0.5)) x)))
+(define totals '())
+(set! totals (cons (descend 20000 0.0) totals))
+(when (< (length totals) 2) (collect-garbage) (bottom 1))
+(show totals)
+;> (99995001.0 99995000.0)
+
+;; A later form re-enters an earlier one, and the program goes on after the later.
+(define resume #f)
+(show (call/cc (lambda (k) (set! resume k) 'first)))
+;> first
+(resume 'second)
+;> second
