@@ -6,7 +6,10 @@ use esh_runtime::engine::Integrated;
 
 #[test]
 fn the_built_in_libraries_use_only_primitives_that_exist() {
-    let missing: Vec<_> = esh_library::PRIMITIVES_USED.iter().filter(|name| Primitive::constant_named(name).is_none()).collect();
+    let missing: Vec<_> = esh_library::PRIMITIVES_USED
+        .iter()
+        .filter(|name| Primitive::constant_named(name).is_none())
+        .collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
 
@@ -20,8 +23,16 @@ fn every_operation_has_a_primitive_of_its_arity() {
 #[test]
 fn every_primitive_has_its_own_name_a_doc_and_a_setter_that_exists() {
     for &primitive in Primitive::all() {
-        assert!(std::ptr::eq(Primitive::named(primitive.name).unwrap(), primitive), "{} is declared twice", primitive.name);
+        assert!(
+            std::ptr::eq(Primitive::named(primitive.name).unwrap(), primitive),
+            "{} is declared twice",
+            primitive.name
+        );
         assert!(!primitive.documentation.is_empty(), "{} has no doc", primitive.name);
-        assert!(primitive.setter.is_none_or(|setter| Primitive::named(setter).is_some()), "{}", primitive.name);
+        assert!(
+            primitive.setter.is_none_or(|setter| Primitive::named(setter).is_some()),
+            "{}",
+            primitive.name
+        );
     }
 }

@@ -21,7 +21,8 @@ fn values_convert_both_ways_and_never_silently() {
 fn an_error_has_its_place_and_leaves_the_interpreter_usable() {
     fn can_be_shared(_: &(impl Send + Sync)) {}
     let mut scheme = Interpreter::new();
-    let error = scheme.eval_named::<()>("rules.scm", "(define kept 1)\n  (vector-ref (vector) kept)").unwrap_err();
+    let error =
+        scheme.eval_named::<()>("rules.scm", "(define kept 1)\n  (vector-ref (vector) kept)").unwrap_err();
     can_be_shared(&error);
     assert_eq!(error.location(), Some(Location { file: "rules.scm".into(), line: 2, column: 3 }));
     assert_eq!(error.to_string(), "rules.scm:2:3: vector-ref: index 1 is out of range for length 0");
@@ -36,7 +37,9 @@ fn a_function_fails_in_ways_that_scheme_can_catch() {
     scheme.define_function("parse", |text: String| text.parse::<i32>());
     scheme.define_function("refuse", || Err::<(), _>(Error::new("not today")));
     scheme.define_function("crash", |index: usize| [1, 2][index]);
-    let mut message = |call: &str| scheme.eval::<String>(&format!("(guard (e (#t (error-object-message e))) {call})")).unwrap();
+    let mut message = |call: &str| {
+        scheme.eval::<String>(&format!("(guard (e (#t (error-object-message e))) {call})")).unwrap()
+    };
     assert_eq!(message("(parse \"x\")"), "parse: invalid digit found in string");
     assert_eq!(message("(parse 1)"), "parse: argument 1: expected a string, got");
     assert_eq!(message("(parse)"), "parse: expected 1 argument, got 0");
@@ -58,7 +61,9 @@ fn raised_objects_and_escapes_pass_through_a_function_and_run_its_destructors() 
         let _guard = Counted(counter.clone());
         context.call::<Value>(&thunk, ())
     });
-    scheme.define_function("swallow", |context: &mut Context, thunk: Value| context.call::<()>(&thunk, ()).is_err());
+    scheme.define_function("swallow", |context: &mut Context, thunk: Value| {
+        context.call::<()>(&thunk, ()).is_err()
+    });
     assert_eq!(scheme.eval::<i32>("(guard (e (#t e)) (through (lambda () (raise 7))))").unwrap(), 7);
     assert_eq!(scheme.eval::<i32>("(call/cc (lambda (k) (through (lambda () (k 8))) 0))").unwrap(), 8);
     assert_eq!(scheme.eval::<()>("(through (lambda () (exit 9)))").unwrap_err().exit_status(), Some(9));
@@ -72,12 +77,17 @@ fn handles_keep_their_values_and_stay_with_their_interpreter() {
     let kept = Rc::new(RefCell::new(Vec::new()));
     let sink = kept.clone();
     scheme.define_function("keep", move |value: Value| sink.borrow_mut().push(value));
-    scheme.eval::<()>("(do ((i 0 (+ i 1))) ((= i 50)) (keep (list i (number->string i)))) (collect-garbage)").unwrap();
+    scheme
+        .eval::<()>("(do ((i 0 (+ i 1))) ((= i 50)) (keep (list i (number->string i)))) (collect-garbage)")
+        .unwrap();
     let last = kept.borrow()[49].clone();
     kept.borrow_mut().clear();
     scheme.eval::<()>("(collect-garbage)").unwrap();
     assert_eq!(scheme.write(&last).unwrap(), "(49 \"49\")");
-    assert_eq!(Interpreter::new().write(&last).unwrap_err().message(), "the value belongs to another interpreter");
+    assert_eq!(
+        Interpreter::new().write(&last).unwrap_err().message(),
+        "the value belongs to another interpreter"
+    );
     drop(scheme);
     assert_eq!(Rc::strong_count(&kept), 1);
 }
@@ -101,7 +111,10 @@ fn c_is_out_of_reach_until_it_is_allowed() {
     assert_eq!(scheme.eval::<i32>("(getpid)").unwrap_err().kind(), ErrorKind::Unbound);
     assert!(scheme.eval::<()>("(c-include \"zlib.h\")").unwrap_err().message().contains("not allowed"));
 
-    let mut scheme = Interpreter::builder().allow_c().importer(Importer::new("/nonexistent/ix".into(), Vec::new())).build();
+    let mut scheme = Interpreter::builder()
+        .allow_c()
+        .importer(Importer::new("/nonexistent/ix".into(), Vec::new()))
+        .build();
     assert_eq!(scheme.eval::<u32>("(getpid)").unwrap(), std::process::id());
     assert!(scheme.eval::<()>("(c-include \"zlib.h\")").unwrap_err().message().contains("/nonexistent/ix"));
 }
@@ -109,8 +122,16 @@ fn c_is_out_of_reach_until_it_is_allowed() {
 #[test]
 fn an_error_in_a_callback_comes_back_to_the_host() {
     let mut scheme = Interpreter::builder().allow_c().build();
-    scheme.eval::<()>("(define numbers (c-array \"int\" '(3 1 2))) (define (at p) (c-ref (c-cast \"int *\" p)))").unwrap();
-    assert_eq!(scheme.eval::<()>("(qsort numbers 3 4 (lambda (a b) (error \"no order\")))").unwrap_err().message(), "no order");
-    let sort = "(qsort numbers 3 4 (lambda (a b) (collect-garbage) (- (at a) (at b)))) (c-array->list numbers)";
+    scheme
+        .eval::<()>(
+            "(define numbers (c-array \"int\" '(3 1 2))) (define (at p) (c-ref (c-cast \"int *\" p)))",
+        )
+        .unwrap();
+    assert_eq!(
+        scheme.eval::<()>("(qsort numbers 3 4 (lambda (a b) (error \"no order\")))").unwrap_err().message(),
+        "no order"
+    );
+    let sort =
+        "(qsort numbers 3 4 (lambda (a b) (collect-garbage) (- (at a) (at b)))) (c-array->list numbers)";
     assert_eq!(scheme.eval::<Vec<i32>>(sort).unwrap(), [1, 2, 3]);
 }

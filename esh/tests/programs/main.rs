@@ -32,7 +32,11 @@ impl Folder {
 
     fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(&self.0).env("ESH_CACHE", self.0.path().join("cache")).env("ESH", ESH);
+        command
+            .args(arguments)
+            .current_dir(&self.0)
+            .env("ESH_CACHE", self.0.path().join("cache"))
+            .env("ESH", ESH);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -59,7 +63,12 @@ impl Outcome {
 
     #[track_caller]
     fn fails(self, status: i32, complaint: &str) {
-        assert!(self.status == Some(status) && self.errors.contains(complaint), "{:?}: {}", self.status, self.errors);
+        assert!(
+            self.status == Some(status) && self.errors.contains(complaint),
+            "{:?}: {}",
+            self.status,
+            self.errors
+        );
     }
 }
 
@@ -67,7 +76,10 @@ impl Outcome {
 fn one_liners_print_each_value() {
     let folder = Folder::new();
     assert_eq!(folder.esh(&["-p", "(frexp 8.0 &out)"]).succeeds(), "0.5\n4\n");
-    assert_eq!(folder.esh(&["-e", "(define x 2)", "-p", "(set! x 3)", "-p", "1 (strerror x)"]).succeeds(), "No such process\n");
+    assert_eq!(
+        folder.esh(&["-e", "(define x 2)", "-p", "(set! x 3)", "-p", "1 (strerror x)"]).succeeds(),
+        "No such process\n"
+    );
     assert_eq!(folder.esh(&["-i", "zlib.h", "-p", "(crc32 0 \"hello\" 5)"]).succeeds(), "907060870\n");
     assert_eq!(folder.esh(&["-p", "(command-line)", "a", "-b"]).succeeds(), "(esh a -b)\n");
     folder.esh(&["-p", "(car 1)"]).fails(70, "<command line>:1:1");
@@ -83,7 +95,10 @@ fn scripts_get_their_arguments_however_they_were_saved() {
     folder.write("direct", format!("#!{ESH}\n(display 'direct)"));
     fs::set_permissions(folder.0.path().join("direct"), fs::Permissions::from_mode(0o755)).unwrap();
     assert_eq!(run(&mut folder.command("sh", &["-c", "./direct"]), "").succeeds(), "direct");
-    assert_eq!(run(&mut folder.command(ESH, &["-", "x"]), "(write (command-line))").succeeds(), r#"("-" "x")"#);
+    assert_eq!(
+        run(&mut folder.command(ESH, &["-", "x"]), "(write (command-line))").succeeds(),
+        r#"("-" "x")"#
+    );
 
     folder.write("latin.scm", b"(display 1)\n(display \"caf\xe9\")");
     folder.esh(&["latin.scm"]).fails(70, "latin.scm:2:14");
@@ -93,7 +108,12 @@ fn scripts_get_their_arguments_however_they_were_saved() {
 #[test]
 fn a_wrong_command_line_exits_with_2() {
     let folder = Folder::new();
-    for (arguments, complaint) in [(&["--wrong"][..], "--wrong"), (&["-e"], "-e"), (&["--engine=fast"], "interp"), (&["-lz"], "-i HEADER")] {
+    for (arguments, complaint) in [
+        (&["--wrong"][..], "--wrong"),
+        (&["-e"], "-e"),
+        (&["--engine=fast"], "interp"),
+        (&["-lz"], "-i HEADER"),
+    ] {
         folder.esh(arguments).fails(2, complaint);
     }
     run(folder.command(ESH, &["-e", "1"]).env("ESH_GC_STRESS", "often"), "").fails(2, "ESH_GC_STRESS");
@@ -119,14 +139,19 @@ fn a_closed_pipe_ends_the_program_quietly() {
 #[test]
 fn libraries_are_found_along_the_path_in_order() {
     let folder = Folder::new();
-    let library = |name: &str, place: &str| format!("(define-library (my {name}) (import (scheme base)) (export {name}) (begin (define {name} '{place})))");
+    let library = |name: &str, place: &str| {
+        format!(
+            "(define-library (my {name}) (import (scheme base)) (export {name}) (begin (define {name} '{place})))"
+        )
+    };
     for (place, names) in [("home", "a"), ("option", "ab"), ("variable", "abc")] {
         for name in names.chars() {
             folder.write(&format!("{place}/my/{name}.sld"), library(&name.to_string(), place));
         }
     }
     folder.write("home/main.scm", "(chdir \"/\") (import (my a) (my b) (my c)) (display (list a b c))");
-    let outcome = run(folder.command(ESH, &["-A", "option", "home/main.scm"]).env("ESH_PATH", "variable"), "");
+    let outcome =
+        run(folder.command(ESH, &["-A", "option", "home/main.scm"]).env("ESH_PATH", "variable"), "");
     assert_eq!(outcome.succeeds(), "(home option variable)");
 }
 
@@ -134,11 +159,15 @@ fn libraries_are_found_along_the_path_in_order() {
 fn glue_is_imported_without_its_header_or_libclang() {
     let folder = Folder::new();
     folder.write("mylib.h", "#define ANSWER 42\nint mylib_greet(const char *name);\n");
-    folder.write("mylib.c", "#include <stdio.h>\nint mylib_greet(const char *name) { return printf(\"hello, %s\", name); }\n");
+    folder.write(
+        "mylib.c",
+        "#include <stdio.h>\nint mylib_greet(const char *name) { return printf(\"hello, %s\", name); }\n",
+    );
     run(&mut folder.command("cc", &["-shared", "-fPIC", "mylib.c", "-o", "libmylib.so"]), "").succeeds();
     run(&mut folder.command(IX, &["mylib.h", "-l", "./libmylib.so"]), "").succeeds();
     fs::remove_file(folder.0.path().join("mylib.h")).unwrap();
-    let without_libclang = |forms: &[&str]| run(folder.command(ESH, forms).env("LIBCLANG_PATH", "/nonexistent"), "");
+    let without_libclang =
+        |forms: &[&str]| run(folder.command(ESH, forms).env("LIBCLANG_PATH", "/nonexistent"), "");
     let program = "(import (prefix (mylib) my:)) (my:mylib_greet \"you\") (display my:ANSWER)";
     assert_eq!(without_libclang(&["-e", program]).succeeds(), "hello, you42");
     without_libclang(&["-e", "(c-include \"zlib.h\")"]).fails(70, "install libclang-dev");
@@ -153,7 +182,12 @@ fn glue_is_imported_without_its_header_or_libclang() {
 fn a_system_header_needs_no_options() {
     let folder = Folder::new();
     run(&mut folder.command(IX, &["zlib.h"]), "").succeeds();
-    assert_eq!(folder.esh(&["-e", "(import (zlib)) (display (equal? (c-string (zlibVersion)) ZLIB_VERSION))"]).succeeds(), "#t");
+    assert_eq!(
+        folder
+            .esh(&["-e", "(import (zlib)) (display (equal? (c-string (zlibVersion)) ZLIB_VERSION))"])
+            .succeeds(),
+        "#t"
+    );
 }
 
 #[test]
@@ -178,7 +212,12 @@ fn calls_follow_the_abi() {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs/abi.py");
     let seeds = std::env::var("ESH_TEST_SEEDS").map_or(2, |count| count.parse().unwrap());
     for seed in 1..=seeds {
-        let output = run(&mut Folder::new().command("python3", &[script.to_str().unwrap(), "--exotic", &format!("--seed={seed}")]), "").succeeds();
+        let output = run(
+            &mut Folder::new()
+                .command("python3", &[script.to_str().unwrap(), "--exotic", &format!("--seed={seed}")]),
+            "",
+        )
+        .succeeds();
         assert_eq!(output, "abi: 1000 passed, 0 failed\n");
     }
 }

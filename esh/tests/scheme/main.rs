@@ -61,7 +61,8 @@ fn run(script: &Path, engine: &str, is_stressed: bool) -> Result<(), Failed> {
     let scratch = tempfile::tempdir()?;
     let folder = prepare(script.parent().unwrap(), &source, scratch.path())?;
 
-    let display: &[&str] = if source.contains("\"X11/") { &["xvfb-run", "-a", "-s", "-screen 0 640x480x24"] } else { &[] };
+    let display: &[&str] =
+        if source.contains("\"X11/") { &["xvfb-run", "-a", "-s", "-screen 0 640x480x24"] } else { &[] };
     let output = Command::new("timeout")
         .args(["-k1", "300"])
         .args(display)
@@ -69,7 +70,7 @@ fn run(script: &Path, engine: &str, is_stressed: bool) -> Result<(), Failed> {
         .arg(script.file_name().unwrap())
         .current_dir(folder)
         .env("ESH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
-        .env("ESH_GC_STRESS", if is_stressed { expected(";stress").first().unwrap_or(&"100") } else { "" })
+        .env("ESH_GC_STRESS", if is_stressed { expected(";stress").pop().unwrap_or("100") } else { "" })
         .stdin(Stdio::null())
         .output()?;
     let (printed, complaints) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
@@ -82,16 +83,28 @@ fn run(script: &Path, engine: &str, is_stressed: bool) -> Result<(), Failed> {
     for line in (0..printed.len().max(wanted.len())).filter(|&line| printed.get(line) != wanted.get(line)) {
         faults.push(format!("expected {:?}\n printed {:?}", wanted.get(line), printed.get(line)));
     }
-    faults.extend(expected(";!").iter().filter(|text| !complaints.contains(**text)).map(|text| format!("standard error lacks {text:?}")));
+    faults.extend(
+        expected(";!")
+            .iter()
+            .filter(|text| !complaints.contains(**text))
+            .map(|text| format!("standard error lacks {text:?}")),
+    );
     if faults.is_empty() { Ok(()) } else { Err(format!("{}\n{complaints}", faults.join("\n")).into()) }
 }
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();
-    for folder in entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scheme")).iter().filter(|path| path.is_dir()) {
+    for folder in entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scheme"))
+        .iter()
+        .filter(|path| path.is_dir())
+    {
         for script in entries(folder).into_iter().filter(|path| has_extension(path, "scm")) {
             for (mode, engine, is_stressed) in MODES {
-                let name = format!("{}/{} {mode}", folder.file_name().unwrap().display(), script.file_stem().unwrap().display());
+                let name = format!(
+                    "{}/{} {mode}",
+                    folder.file_name().unwrap().display(),
+                    script.file_stem().unwrap().display()
+                );
                 let script = script.clone();
                 trials.push(Trial::test(name, move || run(&script, engine, is_stressed)));
             }

@@ -24,7 +24,7 @@
 (fails (byte #\é))
 ;> same_byte: argument 1 (n): expected an exact integer for uint8_t, got #\é
 (fails (truth 0))
-;> negate: argument 1 (truth): expected #t or #f for _Bool, got 0
+;> negate: argument 1 (truth): expected #t or #f for bool, got 0
 (fails (same_byte))
 ;> same_byte: expected 1 argument, got 0
 (show (c-cast "uint8_t" 257) (c-cast "signed char" 200) (c-cast "int" -2.9) (c-cast "float" 0.1) (c-cast "bool" 2))

@@ -20,7 +20,7 @@
 (define bytes (bytevector 97 98))
 (scribble text)
 (scribble bytes)
-(show text bytes (length-of text) (begin (string-set! text 0 #\é) (length-of text)))
+(show (string-copy text) bytes (length-of text) (begin (string-set! text 0 #\é) (length-of text)))
 ;> "abc" #u8(33 98) 3 4
 (string-set! text 1 #\null)
 (fails (length-of text))

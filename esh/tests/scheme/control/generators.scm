@@ -1,4 +1,5 @@
 ;; Generators whose frames overlap on the stack, driven from depths that keep changing.
+;stress 5000
 (include "../report.inc")
 
 (define (generator produce)

@@ -27,4 +27,4 @@
 (fails (sum (append (make-list 20000 2) '(x))))
 ;> +: expected a number as argument 2, got x
 (fails (sum (append (make-list 20000 2) 7)))
-;> car: expected a pair as argument 1, got 7
+;> cdr: expected a pair as argument 1, got 7

@@ -3,4 +3,4 @@
   (first 7))
 ;status 70
 ;! car: expected a pair as argument 1, got 7
-;! in-macro.scm:3:1
+;! in-macro.scm:3:3
