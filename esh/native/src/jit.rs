@@ -44,7 +44,8 @@ impl Compiler for Jit {
                 break retained;
             }
         };
-        match module.define_function(id, &mut context).and_then(|()| module.finalize_definitions()) {
+        let defined = module.define_function(id, &mut context);
+        match if defined.is_ok() { module.finalize_definitions() } else { defined } {
             Ok(()) => {}
             Err(
                 ModuleError::Allocation { .. }

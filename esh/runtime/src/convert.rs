@@ -91,8 +91,9 @@ into_value! {
     bool => |truth, _| Ok(Value::boolean(truth));
     char => |character, _| Ok(Value::character(character));
     u8, i32, u32 => |integer, _| Ok(Value::fixnum(integer.into()));
-    i64, u64, usize, i128, u128 => |integer, thread| {
-        let fixnum = i64::try_from(i128::try_from(integer).unwrap_or(i128::MAX)).ok().and_then(Value::try_fixnum);
+    i64 => |integer, thread| i128::from(integer).into_value(thread);
+    u64, usize, i128, u128 => |integer, thread| {
+        let fixnum = i64::try_from(integer).ok().and_then(Value::try_fixnum);
         fixnum.map_or_else(|| thread.integer(&IBig::from(integer)), Ok)
     };
     f64 => |real, thread| Ok(thread.real(real));

@@ -221,3 +221,12 @@ fn calls_follow_the_abi() {
         assert_eq!(output, "abi: 1000 passed, 0 failed\n");
     }
 }
+
+#[test]
+fn the_example_host_runs() {
+    let host = Path::new(ESH).with_file_name("examples/host");
+    assert_eq!(
+        run(&mut Folder::new().command(host.to_str().unwrap(), &[]), "").succeeds(),
+        "3 cost 7.5\n40 cost 90\npricing.scm:4:31: cannot sell a negative quantity: -1\nnotes: bulk discount\n"
+    );
+}

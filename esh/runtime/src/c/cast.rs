@@ -50,7 +50,7 @@ fn to_pointer(thread: &mut Thread, ty: Type, pointee: Type, value: Value) -> Res
         Pointer { address: source.address, pointee, bounds: whole_bounds(thread, source) }
     } else if thread.is_procedure(value) && super::function::address_of(value).is_none() {
         Pointer {
-            address: thread.to_address(value, Destination { ty, pointee })?,
+            address: thread.address_for(value, Destination { ty, pointee })?,
             pointee,
             bounds: Bounds::UNKNOWN,
         }

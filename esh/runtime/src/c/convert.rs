@@ -139,7 +139,7 @@ impl Thread {
         let real =
             || value.to_real().ok_or_else(|| Error::wrong_type(&format!("a real number for {ty}"), value));
         Ok(match ty.kind {
-            Kind::Pointer(pointee) => self.to_address(value, Destination { ty, pointee })? as u128,
+            Kind::Pointer(pointee) => self.address_for(value, Destination { ty, pointee })? as u128,
             Kind::Scalar(Scalar::Float) => (real()? as f32).to_bits().into(),
             Kind::Scalar(Scalar::Double) => real()?.to_bits().into(),
             Kind::Scalar(Scalar::LongDouble) => store_long_double(real()?),

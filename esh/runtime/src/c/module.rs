@@ -159,8 +159,8 @@ impl Module {
         static PROGRAM: Lazy<Library> = Lazy::new(Library::this);
         // SAFETY: libc is already loaded, so no initializer runs.
         static LIBC: Lazy<Option<Library>> = Lazy::new(|| unsafe { Library::new("libc.so.6") }.ok());
-        // SAFETY: the symbol is only taken as an address.
         let find = |library: &Library| {
+            // SAFETY: the symbol is only taken as an address.
             unsafe { library.get::<*mut c_void>(symbol) }.ok().map(|found| found.into_raw() as Address)
         };
         // A library's handle also finds libc's own `malloc` and `stdout`, which the program may replace.

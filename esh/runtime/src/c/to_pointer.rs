@@ -51,7 +51,7 @@ impl Destination {
 impl Thread {
     /// The address that `value` stands for.
     #[inline]
-    pub(super) fn to_address(&mut self, value: Value, destination: Destination) -> Result<Address> {
+    pub(super) fn address_for(&mut self, value: Value, destination: Destination) -> Result<Address> {
         let address = match (self.method(value, TO_POINTER), destination.pointee.kind) {
             (Some(method), _) => method(self, value, destination)?,
             (None, Kind::Function(function)) if self.is_procedure(value) => {

@@ -277,6 +277,8 @@ impl Interned<Record> {
 }
 
 type Key = (Kind, bool, Option<Box<str>>, Option<usize>);
+/// A record's spelling, and its fingerprint if it is complete.
+type Identity = (String, Option<u64>);
 
 /// The C types of a runtime.
 #[derive(Default)]
@@ -285,8 +287,8 @@ pub struct CTypes {
     functions: boxcar::Vec<Function>,
     records: boxcar::Vec<Record>,
     by_key: Mutex<FxHashMap<Key, Type>>,
-    /// Records by spelling and fingerprint, so that a struct is one type whichever header it came from.
-    by_identity: Mutex<FxHashMap<(String, Option<u64>), Interned<Record>>>,
+    /// Records by identity, so that a struct is one type whichever header it came from.
+    by_identity: Mutex<FxHashMap<Identity, Interned<Record>>>,
 }
 
 impl CTypes {

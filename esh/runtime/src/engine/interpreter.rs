@@ -167,8 +167,8 @@ impl Activation<'_> {
                     let cell = self.thread.object(TypeId::BOX, [self.get(from)]);
                     self.set(to, cell);
                 }
-                // SAFETY: the compiler applies this only to what `MakeBox` made.
                 Instruction::Unbox { to, cell } => {
+                    // SAFETY: the compiler applies this only to what `MakeBox` made.
                     self.set(to, unsafe { self.get(cell).slot(VariableBox::CONTENT) })
                 }
                 // SAFETY: as for `Unbox`.
