@@ -1,9 +1,9 @@
 //! What the expander asks of the program that embeds it. The front end itself touches no file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Error, Source};
+use crate::{Error, HeaderRequest, Source};
 
 /// The expander's way to files, libraries and C. An error with no span gets that of the asking form.
 pub trait Host {
@@ -41,23 +41,4 @@ pub struct Foreign {
 pub trait ForeignNames: Send + Sync {
     /// Whether `name` is in the set.
     fn contains(&self, name: &str) -> bool;
-}
-
-/// The content of a `c-include` form.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct HeaderRequest {
-    /// The header, as it would stand in `#include`.
-    pub header: String,
-    /// The values of `#:link`.
-    pub links: Vec<String>,
-    /// The folders to look for those in, which only a command line can give.
-    pub library_folders: Vec<PathBuf>,
-    /// The values of `#:pkg`.
-    pub packages: Vec<String>,
-    /// The values of `#:flags`.
-    pub flags: Vec<String>,
-    /// The folder of the source file, where relative paths start.
-    pub base: Option<PathBuf>,
-    /// The ids of the headers included above this one in the same scope, in order.
-    pub earlier: Vec<u32>,
 }

@@ -1,4 +1,5 @@
-;;; Every built-in definition. Programs cannot import this library; the public ones export from it.
+;;; What every script sees. Programs cannot import this library: the public ones export from it, and those
+;;; with code of their own get the names that start with % from it.
 ;;;
 ;;; A name that is not defined here is a special form or a primitive. A procedure that is never
 ;;; assigned costs nothing until it is used, while every other form runs each time esh starts.
@@ -9,4 +10,6 @@
            "control.scm"
            "lists.scm"
            "sequences.scm"
-           "ports.scm"))
+           "ports.scm"
+           "match.scm"
+           "format.scm"))

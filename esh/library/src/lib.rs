@@ -1,7 +1,8 @@
 //! The built-in Scheme libraries of esh, compiled to bytecode.
 //!
-//! `scheme/core.sld` includes every definition. Each other `.sld` file there is a public library, which
-//! only lists what it exports. A name that no Scheme file defines is a primitive of the runtime.
+//! `scheme/core.sld` includes all that a script sees. A name that it uses or exports and does not define is
+//! a primitive of the runtime. Each other `.sld` file there is a public library: one that only exports from
+//! the core is in reach with no import, and any other is expanded when a program imports it.
 
 #![forbid(unsafe_code)]
 

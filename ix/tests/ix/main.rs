@@ -4,7 +4,9 @@
 mod cache;
 mod compiler;
 mod declarations;
+mod inline;
 mod libraries;
 mod macros;
 mod program;
+mod rust;
 mod support;

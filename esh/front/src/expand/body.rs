@@ -142,8 +142,8 @@ impl<'a> Expansion<'a> {
             }
             Special::SyntaxError => return Err(syntax_error(form)),
             Special::Import if is_top_level => self.import(form.operands)?,
-            Special::DefineLibrary if is_top_level => self.define_library(form.form)?,
-            Special::CInclude if is_top_level => self.c_include(form)?,
+            Special::DefineLibrary if is_top_level => self.define_library(form.form, false)?,
+            Special::CInclude | Special::CInline if is_top_level => self.c_include(form)?,
             _ => return Ok(false),
         }
         Ok(true)

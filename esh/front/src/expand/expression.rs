@@ -68,7 +68,7 @@ impl Expansion<'_> {
             Define | DefineValues | DefineRecordType | DefineSyntax => Err(form
                 .form
                 .error("a definition cannot stand where an expression must: it belongs in a body")),
-            DefineLibrary | Import | CInclude => {
+            DefineLibrary | Import | CInclude | CInline => {
                 Err(form.form.error(format!("`{}` belongs at the top level", form.special.name())))
             }
             SyntaxRules => Err(form.form.error("`syntax-rules` belongs in the definition of a macro")),

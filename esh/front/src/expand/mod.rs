@@ -43,6 +43,8 @@ pub(crate) struct Expansion<'a> {
     world: &'a mut World,
     host: &'a mut dyn Host,
     environment: EnvironmentId,
+    /// Whether this is a built-in library, which may import the core library's internals.
+    is_trusted: bool,
     scopes: Scopes,
     nesting: u32,
     fuel: Fuel,
@@ -80,6 +82,7 @@ impl<'a> Expansion<'a> {
             world,
             host,
             environment,
+            is_trusted: false,
             scopes: Scopes::default(),
             nesting: 0,
             fuel: Fuel(BASE_FUEL),

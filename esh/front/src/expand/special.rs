@@ -67,6 +67,7 @@ specials! {
     DefineLibrary = "define-library", "(NAME ...) DECLARATION ...";
     Import = "import", "(NAME ...) ...";
     CInclude = "c-include", "\"HEADER\" [#:link LIBRARY] [#:pkg PACKAGE] [#:flags (FLAG ...)]";
+    CInline = "c-inline", "\"C SOURCE\" [#:link LIBRARY] [#:pkg PACKAGE] [#:flags (FLAG ...)]";
     CCheck = "c-check", "CALL";
     Else = "else";
     Arrow = "=>";

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{BODY, DEFINITIONS, Definition, EXPORTS, LIBRARIES, PROCEDURES, Table, encode};
+use super::{BODY, DEFINITIONS, Definition, EXPORTS, LIBRARIES, PROCEDURES, SOURCES, Table, encode};
 use crate::bytecode::{GlobalName, Home, Procedure};
 use crate::error::Result;
 use crate::expand::{C_CHECK_HOOK, Expansion};
 use crate::tree::{Expression, Kind, exactly};
-use crate::world::{Binding, CORE, World};
+use crate::world::{Binding, CORE, CORE_NAME, World};
 use crate::{Datum, Error, ErrorKind, Host, Reader, Source, Syntax, passes};
 
 /// What [`build_image`] makes.
@@ -21,7 +21,7 @@ pub struct BuiltImage {
     pub primitives: BTreeSet<String>,
 }
 
-/// Compiles `core`, which defines the library `(esh core)`, and `libraries`, which only export from it.
+/// Compiles `core`, which defines the library `(esh core)`, and stores the public `libraries`.
 pub fn build_image(core: Arc<Source>, libraries: &[Arc<Source>], host: &mut dyn Host) -> Result<BuiltImage> {
     let mut builder =
         Builder { world: World::new(&[]), sections: Entries::new(), primitives: BTreeSet::new() };
@@ -104,12 +104,15 @@ impl Builder {
     }
 
     fn add_libraries(&mut self, sources: &[Arc<Source>], host: &mut dyn Host) -> Result<()> {
-        let (mut libraries, mut all_exports) = (Entries::new(), Entries::new());
+        let [mut libraries, mut all_exports, mut others] = [const { Entries::new() }; _];
         for source in sources {
             let form = only_form(source.clone())?;
             let declarations = Expansion::new(&mut self.world, host, CORE).declarations(&form)?;
-            if let Some(first) = declarations.body.first() {
-                return Err(first.error("a public built-in library only exports: define this in (esh core)"));
+            if !declarations.body.is_empty()
+                || declarations.imports.iter().any(|set| set.to_string() != CORE_NAME)
+            {
+                others.insert(declarations.name.to_string(), encode(&declarations.to_datum()));
+                continue;
             }
             let mut exports = Entries::new();
             for export in declarations.exports {
@@ -120,6 +123,7 @@ impl Builder {
             all_exports.append(&mut exports);
         }
         self.sections.insert(LIBRARIES.into(), Table::encode(&libraries));
+        self.sections.insert(SOURCES.into(), Table::encode(&others));
         self.sections.insert(EXPORTS.into(), Table::encode(&all_exports));
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The image: the built-in libraries, compiled when esh is built and decoded a name at a time.
 //!
-//! One library, `(esh core)`, holds every built-in definition. The public libraries only give names
-//! to its bindings. An image is a [`Table`] of the sections named below.
+//! One library, `(esh core)`, holds all that a script sees, and the standard libraries only give names to
+//! its bindings. Any other is kept as a datum, to be expanded if it is imported. An image is a [`Table`] of the sections named below.
 
 mod build;
 mod table;
@@ -23,7 +23,9 @@ const PROCEDURES: &str = "procedures";
 const BODY: &str = "body";
 /// For each public library, a table from the names that it exports to their names in the core library.
 const LIBRARIES: &str = "libraries";
-/// All those tables in one.
+/// The `define-library` form of each other library.
+const SOURCES: &str = "sources";
+/// All the tables of [`LIBRARIES`] in one.
 const EXPORTS: &str = "exports";
 
 #[derive(Serialize, Deserialize)]
@@ -62,6 +64,11 @@ impl Image {
     /// The exports of the library with this written name.
     pub fn library(self, name: &str) -> Option<Table> {
         self.sections.table(LIBRARIES)?.table(name)
+    }
+
+    /// The definition of the library with this written name, if it has code or imports of its own.
+    pub fn source(self, name: &str) -> Option<Datum> {
+        self.sections.table(SOURCES)?.get(name).map(decode)
     }
 }
 

@@ -19,6 +19,8 @@ pub(crate) struct Import {
 pub(crate) enum Origin {
     /// Exported names, each with its name in the core library.
     BuiltIn(Table),
+    /// The internal names of the core library.
+    Core,
     Library(Arc<FxHashMap<Symbol, Binding>>),
     Foreign(Foreign),
 }
@@ -54,6 +56,7 @@ impl Import {
     pub fn provides(&self, name: &str) -> bool {
         self.original(name).is_some_and(|name| match &self.origin {
             Origin::BuiltIn(exports) => exports.get(name).is_some(),
+            Origin::Core => super::is_internal(name),
             Origin::Library(exports) => exports.contains_key(name),
             Origin::Foreign(foreign) => foreign.names.contains(name),
         })

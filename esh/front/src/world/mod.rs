@@ -41,7 +41,7 @@ pub(crate) const CORE: EnvironmentId = EnvironmentId(0);
 
 pub(crate) const CORE_SITE: Site = Site { environment: CORE, depth: 0 };
 
-const CORE_NAME: &str = "(esh core)";
+pub(crate) const CORE_NAME: &str = "(esh core)";
 
 /// What a C name may carry to get past a Scheme binding of the same name.
 const C_PREFIX: &str = "c:";
@@ -155,6 +155,10 @@ impl World {
                         return Some(self.exported_built_in(name));
                     }
                 }
+                (Origin::Core, Some(name)) if is_internal(name) => {
+                    let name = Symbol::from(name);
+                    return Some(self.exported_built_in(name.as_str()));
+                }
                 _ => {}
             }
         }
@@ -178,6 +182,11 @@ impl World {
             binding => binding,
         }
     }
+}
+
+/// Whether `name` is one that only the built-in libraries can import.
+pub(crate) fn is_internal(name: &str) -> bool {
+    name.starts_with('%')
 }
 
 fn accessor(name: &str) -> Option<GlobalName> {

@@ -90,7 +90,7 @@ fn c_include_hands_its_options_to_the_host() {
         flags: strings(&["-DX", "-DY"]),
         base: Some("app".into()),
         earlier: vec![1],
-        library_folders: Vec::new(),
+        ..HeaderRequest::default()
     };
     assert_eq!(session.host.requests[1], expected);
     check_refusals(&[

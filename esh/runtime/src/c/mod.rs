@@ -15,6 +15,7 @@ mod fault;
 mod function;
 mod handle;
 mod interned;
+pub mod macros;
 mod module;
 mod place;
 mod pointer;
@@ -45,6 +46,7 @@ pub type Address = usize;
 
 pub(crate) fn install(thread: &mut Thread) {
     function::install(thread);
+    macros::install(thread);
     primitives::install(thread);
     to_pointer::install(thread);
 }

@@ -51,6 +51,7 @@ built_in_types! {
     HOST_FUNCTION = "host-function",
     OUT = "&out",
     C_TYPE = "c-type",
+    C_MACRO = "c-macro",
     C_BY_VALUE = "c-by-value",
     FLONUM = "flonum",
     BIGNUM = "bignum",

@@ -6,6 +6,7 @@ mod bytevector;
 mod character;
 mod control;
 mod equivalence;
+mod hash;
 pub mod host_function;
 mod list;
 mod number;

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::datum::Spaced;
 use crate::error::Result;
 use crate::expand::{Expansion, Special, identifier, located};
-use crate::world::{Filter, Import, LibraryId, Origin};
+use crate::world::{CORE_NAME, Filter, Import, LibraryId, Origin};
 use crate::{Datum, Error, ErrorKind, FoundLibrary, Number, Reader, Symbol, Syntax};
 
 const LIBC: &str = "(esh libc)";
@@ -13,7 +13,7 @@ const LIBC: &str = "(esh libc)";
 /// The name of a library. It displays as it is written.
 pub(crate) struct LibraryName {
     parts: Vec<String>,
-    form: Syntax,
+    pub(super) form: Syntax,
 }
 
 impl LibraryName {
@@ -90,7 +90,8 @@ impl Expansion<'_> {
     }
 
     pub(super) fn library_exists(&mut self, name: &LibraryName) -> Result<bool> {
-        if self.known_library(&name.to_string()).is_some() {
+        let written = name.to_string();
+        if self.known_library(&written).is_some() || self.world.image.source(&written).is_some() {
             return Ok(true);
         }
         Ok(self.host.find_library(&name.parts).map_err(located(&name.form))?.is_some())
@@ -105,6 +106,10 @@ impl Expansion<'_> {
         }
         if let Some(known) = self.known_library(&written) {
             return Ok(known);
+        }
+        if let Some(definition) = self.world.image.source(&written) {
+            self.define_library(&Syntax::from_datum(&definition), true).map_err(located(&name.form))?;
+            return self.find_library(name);
         }
         let source = match self.host.find_library(&name.parts).map_err(located(&name.form))? {
             Some(FoundLibrary::Source(source)) => source,
@@ -122,7 +127,7 @@ impl Expansion<'_> {
             if form.spine().0.first().and_then(Syntax::as_word) != Some(Special::DefineLibrary.name()) {
                 return Err(form.error("a library file may hold only `define-library` forms"));
             }
-            self.define_library(&form)?;
+            self.define_library(&form, false)?;
         }
         self.known_library(&written)
             .ok_or_else(|| name.error(format!("{} does not define {written}", source.name())))
@@ -134,6 +139,7 @@ impl Expansion<'_> {
             return Some((Origin::Library(library.exports.clone()), Some(id)));
         }
         let origin = match name {
+            CORE_NAME if self.is_trusted => Origin::Core,
             LIBC => Origin::Foreign(self.host.libc()?),
             _ => Origin::BuiltIn(self.world.image.library(name)?),
         };

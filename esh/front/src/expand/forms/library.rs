@@ -10,7 +10,7 @@ use crate::expand::{Expansion, Special, Use, identifier};
 use crate::syntax::Identifier;
 use crate::tree::Expression;
 use crate::world::{Binding, Library};
-use crate::{Symbol, Syntax, passes};
+use crate::{Datum, Symbol, Syntax, passes};
 
 /// A library's declarations, sorted by kind, with files included and features chosen.
 pub(crate) struct Declarations {
@@ -26,10 +26,26 @@ pub(crate) struct Export {
     form: Syntax,
 }
 
+impl Declarations {
+    /// A `define-library` form that declares the same, and needs no file.
+    pub fn to_datum(&self) -> Datum {
+        let form = |head: &str, parts: &mut dyn Iterator<Item = Datum>| {
+            Datum::List(std::iter::once(Datum::Symbol(head.into())).chain(parts).collect())
+        };
+        let declarations = [
+            self.name.form.to_datum(),
+            form("export", &mut self.exports.iter().map(|export| export.form.to_datum())),
+            form("import", &mut self.imports.iter().map(Syntax::to_datum)),
+            form("begin", &mut self.body.iter().map(Syntax::to_datum)),
+        ];
+        form(Special::DefineLibrary.name(), &mut declarations.into_iter())
+    }
+}
+
 impl Expansion<'_> {
-    pub(in crate::expand) fn define_library(&mut self, form: &Syntax) -> Result<()> {
+    pub(in crate::expand) fn define_library(&mut self, form: &Syntax, is_trusted: bool) -> Result<()> {
         let environment = self.world.add_environment(false);
-        let mut inner = Expansion::new(self.world, self.host, environment);
+        let mut inner = Expansion { is_trusted, ..Expansion::new(self.world, self.host, environment) };
         let declarations = inner.declarations(form)?;
         let name = declarations.name.to_string();
         if inner.world.libraries.in_progress.contains(&name) {

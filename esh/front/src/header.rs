@@ -1,0 +1,22 @@
+//! What a program asks for when it imports C.
+
+use std::path::PathBuf;
+
+/// The content of a `c-include` or `c-inline` form.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct HeaderRequest {
+    /// The header, as it would stand in `#include`.
+    pub header: String,
+    /// The values of `#:link`.
+    pub links: Vec<String>,
+    /// The folders to look for those in, which only a command line can give.
+    pub library_folders: Vec<PathBuf>,
+    /// The values of `#:pkg`.
+    pub packages: Vec<String>,
+    /// The values of `#:flags`.
+    pub flags: Vec<String>,
+    /// The folder of the source file, where relative paths start.
+    pub base: Option<PathBuf>,
+    /// The ids of the headers included above this one in the same scope, in order.
+    pub earlier: Vec<u32>,
+}

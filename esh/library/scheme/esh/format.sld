@@ -1,0 +1,5 @@
+;;; Formatted output, which every script sees.
+
+(define-library (esh format)
+  (import (esh core))
+  (export))

@@ -1,0 +1,5 @@
+;;; Pattern matching, which every script sees.
+
+(define-library (esh match)
+  (import (esh core))
+  (export))

@@ -1,0 +1,1 @@
+//! Inline functions and `c-inline`.

@@ -1,0 +1,1 @@
+//! The bindings that `ix --rust` prints.
