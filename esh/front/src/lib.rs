@@ -36,7 +36,7 @@ pub use expander::{Expander, is_program};
 pub use header::*;
 pub use host::{Foreign, ForeignNames, FoundLibrary, Host};
 pub use image::{BuiltImage, build_image};
-pub use number::Number;
+pub use number::{Number, rectangular_text};
 pub use passes::Observer;
 pub use read::{Chars, Reader, char_name, needs_bars, read_datum, write_escaped};
 pub use source::{Source, Span};

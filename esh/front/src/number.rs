@@ -10,15 +10,17 @@ use serde::{Deserialize, Serialize};
 /// of multiplication.
 const MAX_EXACT_EXPONENT: u64 = 100_000;
 
-/// A real number.
+/// A number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Number {
     /// An exact integer.
     Integer(IBig),
     /// An exact fraction whose denominator is not 1.
     Rational(RBig),
-    /// An inexact number.
+    /// An inexact real number.
     Real(f64),
+    /// A real and an imaginary part, both exact or both inexact. The second is not an exact zero.
+    Complex(Box<[Number; 2]>),
 }
 
 /// Why text is not a [`Number`].
@@ -30,6 +32,8 @@ pub(crate) enum Refusal {
     Unrepresentable(&'static str),
 }
 
+const NO_EXACT_VALUE: Refusal = Refusal::Unrepresentable("it has no exact value");
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Exactness {
     Exact,
@@ -38,7 +42,7 @@ enum Exactness {
 }
 
 impl Number {
-    /// Parses a real number in R7RS syntax. A prefix such as `#x` overrides `radix`.
+    /// Parses a number in R7RS syntax. A prefix such as `#x` overrides `radix`.
     pub fn parse(text: &str, radix: u32) -> Option<Self> {
         Self::parse_or_explain(text, radix).ok()
     }
@@ -46,11 +50,44 @@ impl Number {
     pub(crate) fn parse_or_explain(text: &str, radix: u32) -> Result<Self, Refusal> {
         let (text, radix, exactness) = split_prefixes(text, radix).ok_or(Refusal::Malformed)?;
         match parse_real(text, radix, exactness) {
-            Err(Refusal::Malformed) if is_complex(text, radix) => {
-                Err(Refusal::Unrepresentable("complex numbers are not supported"))
-            }
+            Err(Refusal::Malformed) => parse_complex(text, radix, exactness),
             result => result,
         }
+    }
+
+    /// The number with these real numbers as its parts.
+    pub fn rectangular(real: Self, imaginary: Self) -> Self {
+        match [real, imaginary] {
+            [real, imaginary] if imaginary.is_exact_zero() => real,
+            parts if parts.iter().any(|part| matches!(part, Self::Real(_))) => {
+                Self::Complex(Box::new(parts.map(|part| Self::Real(part.to_real().unwrap_or(f64::NAN)))))
+            }
+            parts => Self::Complex(Box::new(parts)),
+        }
+    }
+
+    /// The number at this distance from zero and this angle, which are real.
+    pub fn polar(magnitude: Self, angle: Self) -> Self {
+        match magnitude.to_real().zip(angle.to_real()) {
+            Some((length, radians)) if !magnitude.is_exact_zero() && !angle.is_exact_zero() => {
+                Self::rectangular(Self::Real(length * radians.cos()), Self::Real(length * radians.sin()))
+            }
+            _ => magnitude,
+        }
+    }
+
+    /// The nearest double, unless the number is not real.
+    pub fn to_real(&self) -> Option<f64> {
+        match self {
+            Self::Integer(integer) => Some(integer.to_f64().value()),
+            Self::Rational(fraction) => Some(fraction.to_f64().value()),
+            Self::Real(real) => Some(*real),
+            Self::Complex(_) => None,
+        }
+    }
+
+    fn is_exact_zero(&self) -> bool {
+        matches!(self, Self::Integer(integer) if integer.is_zero())
     }
 
     fn exact(fraction: RBig) -> Self {
@@ -66,6 +103,7 @@ impl Number {
             Self::Integer(integer) => Self::Integer(-integer),
             Self::Rational(fraction) => Self::Rational(-fraction),
             Self::Real(real) => Self::Real(-real),
+            Self::Complex(parts) => Self::Complex(Box::new(parts.map(Self::negated))),
         }
     }
 }
@@ -98,9 +136,7 @@ fn parse_real(text: &str, radix: u32, exactness: Exactness) -> Result<Number, Re
         .into_iter()
         .find(|(name, _)| is_signed && unsigned.eq_ignore_ascii_case(name));
     let magnitude = match special {
-        Some(_) if exactness == Exactness::Exact => {
-            return Err(Refusal::Unrepresentable("it has no exact value"));
-        }
+        Some(_) if exactness == Exactness::Exact => return Err(NO_EXACT_VALUE),
         Some((_, real)) => Number::Real(real),
         None => parse_unsigned(unsigned, radix, exactness)?,
     };
@@ -160,18 +196,37 @@ fn parse_decimal(text: &str, exactness: Exactness) -> Result<Number, Refusal> {
     }))
 }
 
-/// Whether `text` has the rectangular or polar syntax.
-fn is_complex(text: &str, radix: u32) -> bool {
-    let is_real = |part: &str| parse_real(part, radix, Exactness::AsWritten) != Err(Refusal::Malformed);
+/// Parses the rectangular or the polar syntax.
+fn parse_complex(text: &str, radix: u32, exactness: Exactness) -> Result<Number, Refusal> {
+    // Text is a symbol if either part is malformed, whatever is wrong with the other.
+    let both =
+        |first: &str, second: &str| match [first, second].map(|part| parse_real(part, radix, exactness)) {
+            [Err(Refusal::Malformed), _] | [_, Err(Refusal::Malformed)] => Err(Refusal::Malformed),
+            [first, second] => Ok((first?, second?)),
+        };
     if let Some((magnitude, angle)) = text.split_once('@') {
-        return is_real(magnitude) && is_real(angle);
+        let (magnitude, angle) = both(magnitude, angle)?;
+        return match Number::polar(magnitude, angle) {
+            Number::Complex(_) if exactness == Exactness::Exact => Err(NO_EXACT_VALUE),
+            number => Ok(number),
+        };
     }
-    let Some(text) = text.strip_suffix(['i', 'I']) else { return false };
+    let text = text.strip_suffix(['i', 'I']).ok_or(Refusal::Malformed)?;
     // The imaginary part starts at the last sign, or at the one before if its exponent has a sign.
-    text.rmatch_indices(['+', '-']).take(2).any(|(sign, _)| {
+    let mut attempts = text.rmatch_indices(['+', '-']).take(2).map(|(sign, _)| {
         let (real, imaginary) = text.split_at(sign);
-        (real.is_empty() || is_real(real)) && (imaginary.len() == 1 || is_real(imaginary))
-    })
+        let imaginary = if imaginary.len() == 1 { &format!("{imaginary}1") } else { imaginary };
+        both(if real.is_empty() { "0" } else { real }, imaginary)
+    });
+    let parts = attempts.find(|parts| *parts != Err(Refusal::Malformed)).unwrap_or(Err(Refusal::Malformed));
+    parts.map(|(real, imaginary)| Number::rectangular(real, imaginary))
+}
+
+/// A number in the rectangular syntax, from the texts of its parts.
+pub fn rectangular_text(real: &str, imaginary: &str) -> String {
+    let sign = if imaginary.starts_with(['+', '-']) { "" } else { "+" };
+    let imaginary = if matches!(imaginary, "1" | "-1") { imaginary.trim_end_matches('1') } else { imaginary };
+    format!("{}{sign}{imaginary}i", if real == "0" { "" } else { real })
 }
 
 impl fmt::Display for Number {
@@ -186,6 +241,9 @@ impl fmt::Display for Number {
             Self::Real(real) if real != 0.0 && !(1e-6..1e21).contains(&real.abs()) => write!(out, "{real:e}"),
             Self::Real(real) if real.fract() == 0.0 => write!(out, "{real}.0"),
             Self::Real(real) => write!(out, "{real}"),
+            Self::Complex(ref parts) => {
+                out.write_str(&rectangular_text(&parts[0].to_string(), &parts[1].to_string()))
+            }
         }
     }
 }

@@ -146,6 +146,21 @@
     (%run imports)
     environment))
 
+(define (scheme-report-environment version)
+  (%check-report-version 'scheme-report-environment version)
+  (environment '(scheme r5rs)))
+
+(define (null-environment version)
+  (%check-report-version 'null-environment version)
+  (environment '(only (scheme r5rs)
+                      ... => _ and begin case cond define define-syntax delay do else if lambda let let*
+                      let-syntax letrec letrec-syntax or quasiquote quote set! syntax-rules unquote
+                      unquote-splicing)))
+
+(define (%check-report-version who version)
+  (unless (eqv? version 5)
+    (%wrong-argument who 0 "5" version)))
+
 (define (%exit-status optional)
   (let ((status (if (null? optional) #t (car optional))))
     (cond ((exact-integer? status) (bitwise-and status 255))

@@ -56,6 +56,7 @@ built_in_types! {
     FLONUM = "flonum",
     BIGNUM = "bignum",
     RATIO = "ratio",
+    COMPLEX = "complex",
     C_FUNCTION = "c-function",
     WIDE = "wide",
 }

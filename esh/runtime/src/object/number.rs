@@ -1,5 +1,5 @@
-//! How numbers are stored. Each has one form: an integer is a bignum only if it is no fixnum, and a ratio
-//! is in lowest terms with a denominator above one.
+//! How numbers are stored. Each has one form: an integer is a bignum only if it is no fixnum, a ratio
+//! is in lowest terms with a denominator above one, and a complex number has parts of one exactness.
 //!
 //! A bignum's words lie in the collected heap, after their signed count, so they need no finalizer and
 //! count towards the next collection.
@@ -10,13 +10,30 @@ use dashu_int::{IBig, Sign, UBig, Word};
 use dashu_ratio::RBig;
 use esh_front::Number;
 use esh_gc::Format;
+use num_complex::Complex64;
 
 use crate::{Result, Thread, TypeId, Value};
 
 impl Value {
     /// Whether this is a number.
     pub fn is_number(self) -> bool {
+        self.is_real() || self.is(TypeId::COMPLEX)
+    }
+
+    /// Whether this is a real number.
+    pub fn is_real(self) -> bool {
         matches!(self.type_id(), TypeId::FIXNUM | TypeId::FLONUM | TypeId::BIGNUM | TypeId::RATIO)
+    }
+
+    /// The real and imaginary parts, if this is a number. Anything else is taken for a real one.
+    #[inline]
+    pub fn parts(self) -> [Self; 2] {
+        // SAFETY: a complex number has two slots.
+        if self.is(TypeId::COMPLEX) {
+            unsafe { [self.slot(0), self.slot(1)] }
+        } else {
+            [self, Self::fixnum(0)]
+        }
     }
 
     /// The exact integer that this is.
@@ -42,20 +59,24 @@ impl Value {
             let (numerator, denominator) =
                 unsafe { (self.slot(0).as_integer()?, self.slot(1).as_integer()?) };
             return Some(Number::Rational(RBig::from_parts_signed(numerator, denominator)));
+        } else if self.is(TypeId::COMPLEX) {
+            let [real, imaginary] = self.parts();
+            return Some(Number::Complex(Box::new([real.as_number()?, imaginary.as_number()?])));
         }
         self.as_flonum().map(Number::Real).or_else(|| self.as_integer().map(Number::Integer))
     }
 
-    /// The double nearest to the number that this is.
+    /// The double nearest to the real number that this is.
     #[inline]
     pub fn to_real(self) -> Option<f64> {
-        self.as_flonum().or_else(|| self.as_fixnum().map(|integer| integer as f64)).or_else(|| {
-            Some(match self.as_number()? {
-                Number::Integer(integer) => integer.to_f64().value(),
-                Number::Rational(ratio) => ratio.to_f64().value(),
-                Number::Real(real) => real,
-            })
-        })
+        let small = self.as_flonum().or_else(|| self.as_fixnum().map(|integer| integer as f64));
+        small.or_else(|| self.as_number()?.to_real())
+    }
+
+    /// The doubles nearest to the parts of the number that this is.
+    pub fn to_complex(self) -> Option<Complex64> {
+        let [real, imaginary] = self.parts();
+        Some(Complex64::new(real.to_real()?, imaginary.to_real()?))
     }
 }
 
@@ -69,6 +90,12 @@ impl Thread {
             unsafe { (address as *mut f64).write(real) };
             Value::typed(TypeId::FLONUM, address)
         })
+    }
+
+    /// An inexact complex number.
+    pub fn complex(&mut self, number: Complex64) -> Value {
+        let parts = [self.real(number.re), self.real(number.im)];
+        self.object(TypeId::COMPLEX, parts)
     }
 
     /// An exact integer.
@@ -97,6 +124,10 @@ impl Thread {
                 Ok(self.object(TypeId::RATIO, parts))
             }
             Number::Real(real) => Ok(self.real(*real)),
+            Number::Complex(parts) => {
+                let parts = [self.number(&parts[0])?, self.number(&parts[1])?];
+                Ok(self.object(TypeId::COMPLEX, parts))
+            }
         }
     }
 }

@@ -48,13 +48,17 @@ impl Thread {
             if self.is_eqv(left, right) {
                 continue;
             }
-            let Some(method) = self.method(left, EQUAL) else { return Ok(false) };
             let is_remembered = credit <= 0;
             if is_remembered && !classes.merge(left, right) {
                 continue;
             }
             let before = pending.len();
-            if !method(self, left, right, &mut pending)? {
+            let mut ask = |receiver: Value, other: Value| {
+                self.method(receiver, EQUAL)
+                    .map_or(Ok(false), |method| method(self, receiver, other, &mut pending))
+            };
+            // Between two types, either may be the one that knows of the other.
+            if !(ask(left, right)? || left.type_id() != right.type_id() && ask(right, left)?) {
                 return Ok(false);
             }
             credit += if is_remembered { CREDIT_PER_MERGE } else { before as isize - pending.len() as isize };
@@ -111,6 +115,9 @@ pub(super) fn install(thread: &mut Thread) {
             left.type_id() == right.type_id() && left.as_number() == right.as_number()
         });
     }
+    thread.define_method(TypeId::COMPLEX, EQV, |thread, left, right| {
+        left.parts().into_iter().zip(right.parts()).all(|(left, right)| thread.is_eqv(left, right))
+    });
     thread.define_method(TypeId::PAIR, EQUAL, |_, left, right, pending| {
         let (left, Some(right)) = (left.expect::<Pair>()?, right.to::<Pair>()) else { return Ok(false) };
         pending.extend([(left.cdr(), right.cdr()), (left.car(), right.car())]);

@@ -21,6 +21,7 @@ pub(crate) fn install(thread: &mut Thread) {
         (TypeId::FLONUM, number),
         (TypeId::BIGNUM, number),
         (TypeId::RATIO, number),
+        (TypeId::COMPLEX, number),
         (TypeId::CHAR, character),
         (TypeId::STRING, string),
         (TypeId::SYMBOL, |printer, value| name(printer, receiver::<Symbol>(value)?.name())),
@@ -41,13 +42,18 @@ fn receiver<T: FromValue>(value: Value) -> Result<T, fmt::Error> {
     value.to().ok_or(fmt::Error)
 }
 
-fn number(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
-    let number = receiver(value)?;
-    let bits = match &number {
+fn exact_bits(number: &Number) -> usize {
+    match number {
         Number::Integer(integer) => integer.bit_len(),
         Number::Rational(ratio) => ratio.numerator().bit_len() + ratio.denominator().bit_len(),
         Number::Real(_) => 0,
-    };
+        Number::Complex(parts) => parts.iter().map(exact_bits).sum(),
+    }
+}
+
+fn number(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
+    let number = receiver(value)?;
+    let bits = exact_bits(&number);
     if printer.is_brief && bits > MAX_BRIEF_BITS {
         return write!(printer, "#<number of {bits} bits>");
     }

@@ -16,4 +16,4 @@
 (show (max 1 2 3) (max 3 2.0) (min 1/2 1) (min 1 +nan.0 0))
 ;> 3 3.0 1/2 +nan.0
 (fails (< 2 1 'zero))
-;> <: expected a number as argument 3, got zero
+;> <: expected a real number as argument 3, got zero

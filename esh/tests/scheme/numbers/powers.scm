@@ -19,9 +19,5 @@
 ;> (0 0) (4 1) (100000000000000000000 5)
 (fails (expt 0 -1))
 ;> expt: division by zero
-(fails (sqrt -4))
-;> sqrt: the result would be a complex number, and those are not supported
-(fails (expt -8 1/3))
-;> expt: the result would be a complex number, and those are not supported
 (fails (exact-integer-sqrt -1))
 ;> exact-integer-sqrt: the integer must not be negative

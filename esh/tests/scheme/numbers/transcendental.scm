@@ -12,9 +12,5 @@
 ;> (841 540 1557 1571 3142 785)
 (show (map thousandths (list (atan 1 0) (atan 0 -1) (atan -0.0 -1.0) (atan -1 -1))))
 ;> (1571 3142 -3142 -2356)
-(fails (log -1))
-;> log: the result would be a complex number, and those are not supported
-(fails (asin 1.0000001))
-;> asin: the result would be a complex number, and those are not supported
 (fails (atan 0 0))
 ;> atan: the origin has no angle

@@ -13,6 +13,7 @@ pub const FEATURES: &[&str] = &[
     "r7rs",
     "esh",
     "exact-closed",
+    "exact-complex",
     "ratios",
     "ieee-float",
     "full-unicode",

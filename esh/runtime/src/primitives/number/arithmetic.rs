@@ -8,7 +8,7 @@ use esh_macros::primitive;
 
 use super::Numeric::{self, Bignum, Fixnum, Ratio, Real};
 use super::Operands::{Fixnums, Integers, Ratios, Reals};
-use super::{check_size, division_by_zero};
+use super::{Complex, check_size, division_by_zero};
 use crate::primitives::arguments::{each, each_after};
 use crate::{Result, Value};
 
@@ -93,31 +93,31 @@ fn ratio_bits(ratio: &RBig) -> usize {
 
 /// The sum of the numbers.
 #[primitive("+")]
-fn add(numbers: &[Value]) -> Result<Numeric> {
+fn add(numbers: &[Value]) -> Result<Complex> {
     // Starting from zero would lose the sign of -0.0.
-    each::<Numeric>(numbers).reduce(|sum, next| Ok(sum? + next?)).unwrap_or(Ok(Fixnum(0)))
+    each::<Complex>(numbers).reduce(|sum, next| Ok(sum? + next?)).unwrap_or(Ok(Fixnum(0).into()))
 }
 
 /// The product of the numbers.
 #[primitive("*")]
-fn multiply(numbers: &[Value]) -> Result<Numeric> {
-    each::<Numeric>(numbers).reduce(|product, next| product?.times(next?)).unwrap_or(Ok(Fixnum(1)))
+fn multiply(numbers: &[Value]) -> Result<Complex> {
+    each::<Complex>(numbers).reduce(|product, next| product?.times(next?)).unwrap_or(Ok(Fixnum(1).into()))
 }
 
 /// The first number less the others, or its negation if it is alone.
 #[primitive("-")]
-fn subtract(first: Numeric, rest: &[Value]) -> Result<Numeric> {
+fn subtract(first: Complex, rest: &[Value]) -> Result<Complex> {
     if rest.is_empty() {
         return Ok(-first);
     }
-    each_after::<Numeric>(1, rest).try_fold(first, |difference, next| Ok(difference - next?))
+    each_after::<Complex>(1, rest).try_fold(first, |difference, next| Ok(difference - next?))
 }
 
 /// The first number divided by the others, or its reciprocal if it is alone. No divisor may be an exact zero.
 #[primitive("/")]
-fn divide(first: Numeric, rest: &[Value]) -> Result<Numeric> {
+fn divide(first: Complex, rest: &[Value]) -> Result<Complex> {
     if rest.is_empty() {
-        return Fixnum(1).over(first);
+        return Complex::from(Fixnum(1)).over(first);
     }
     each_after(1, rest).try_fold(first, |quotient, next| quotient.over(next?))
 }
@@ -134,6 +134,6 @@ pub(super) fn abs(number: Numeric) -> Numeric {
 
 /// The number times itself.
 #[primitive("square")]
-fn square(number: Numeric) -> Result<Numeric> {
+fn square(number: Complex) -> Result<Complex> {
     number.clone().times(number)
 }

@@ -8,7 +8,7 @@ use dashu_int::ops::BitTest;
 use esh_macros::primitive;
 
 use super::Numeric::{self, Bignum, Fixnum, Ratio, Real};
-use super::{Integer, Rational};
+use super::{Complex, Integer, Rational};
 use crate::primitives::arguments::{chain, each_after};
 use crate::{Result, TypeId, Value};
 
@@ -46,21 +46,21 @@ fn compare_with_real(exact: &Numeric, real: f64) -> Option<Ordering> {
 }
 
 macro_rules! comparisons {
-    ($($function:ident = $name:literal, $operator:tt;)*) => {$(
+    ($($function:ident = $name:literal, $number:ident, $operator:tt;)*) => {$(
         /// Whether each number stands in this relation to the next. A NaN stands in none.
         #[primitive($name)]
-        fn $function(first: Numeric, second: Numeric, rest: &[Value]) -> Result<bool> {
+        fn $function(first: $number, second: $number, rest: &[Value]) -> Result<bool> {
             chain(first, second, rest, |left, right| Ok(left $operator right))
         }
     )*};
 }
 
 comparisons! {
-    are_equal = "=", ==;
-    are_increasing = "<", <;
-    are_decreasing = ">", >;
-    are_nondecreasing = "<=", <=;
-    are_nonincreasing = ">=", >=;
+    are_equal = "=", Complex, ==;
+    are_increasing = "<", Numeric, <;
+    are_decreasing = ">", Numeric, >;
+    are_nondecreasing = "<=", Numeric, <=;
+    are_nonincreasing = ">=", Numeric, >=;
 }
 
 /// The number that no other lies on this `side` of.
@@ -102,10 +102,10 @@ fn is_complex(object: Value) -> bool {
 /// Whether `object` is a real number.
 #[primitive("real?")]
 fn is_real(object: Value) -> bool {
-    object.is_number()
+    object.is_real()
 }
 
-/// Whether `object` is a number other than an infinity or a NaN.
+/// Whether `object` is a real number other than an infinity or a NaN.
 #[primitive("rational?")]
 fn is_rational(object: Value) -> bool {
     object.to::<Rational>().is_some()
@@ -125,37 +125,37 @@ fn is_exact_integer(object: Value) -> bool {
 
 /// Whether the number is exact.
 #[primitive("exact?")]
-fn is_exact(number: Numeric) -> bool {
+fn is_exact(number: Complex) -> bool {
     !number.is_inexact()
 }
 
 /// Whether the number is inexact.
 #[primitive("inexact?")]
-fn is_inexact(number: Numeric) -> bool {
+fn is_inexact(number: Complex) -> bool {
     number.is_inexact()
 }
 
-/// Whether the number is neither an infinity nor a NaN.
+/// Whether no part of the number is an infinity or a NaN.
 #[primitive("finite?")]
-fn is_finite(number: Numeric) -> bool {
-    number.is_finite()
+fn is_finite(number: Complex) -> bool {
+    !number.has_part(|part| !part.is_finite())
 }
 
-/// Whether the number is an infinity.
+/// Whether a part of the number is an infinity.
 #[primitive("infinite?")]
-fn is_infinite(number: Numeric) -> bool {
-    matches!(number, Real(real) if real.is_infinite())
+fn is_infinite(number: Complex) -> bool {
+    number.has_part(|part| matches!(part, Real(real) if real.is_infinite()))
 }
 
-/// Whether the number is a NaN.
+/// Whether a part of the number is a NaN.
 #[primitive("nan?")]
-fn is_nan(number: Numeric) -> bool {
-    matches!(number, Real(real) if real.is_nan())
+fn is_nan(number: Complex) -> bool {
+    number.has_part(|part| matches!(part, Real(real) if real.is_nan()))
 }
 
 /// Whether the number is zero.
 #[primitive("zero?")]
-fn is_zero(number: Numeric) -> bool {
+fn is_zero(number: Complex) -> bool {
     number.is_zero()
 }
 

@@ -3,29 +3,40 @@
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_ratio::RBig;
-use esh_front::Number;
+use esh_front::{Number, rectangular_text};
 use esh_macros::primitive;
 
 use super::Numeric::{self, Fixnum, Ratio, Real};
-use super::Rational;
 use super::arithmetic::abs;
+use super::{Complex, Rational};
 use crate::object::Text;
-use crate::{FromValue, Result, Thread, Value};
+use crate::{Error, FromValue, Result, Thread, Value};
 
-/// The exact number that equals this one.
-#[primitive("exact")]
-pub(super) fn exact(number: Rational) -> Numeric {
-    match number.0 {
-        Real(real) if real.fract() == 0.0 && real.abs() < i64::MAX as f64 => (real as i64).into(),
-        inexact @ Real(_) => inexact.into_ratio().into(),
-        exact => exact,
+impl Numeric {
+    /// The exact number that equals this finite one.
+    #[inline]
+    pub(super) fn into_exact(self) -> Self {
+        match self {
+            Real(real) if real.fract() == 0.0 && real.abs() < i64::MAX as f64 => (real as i64).into(),
+            inexact @ Real(_) => inexact.into_ratio().into(),
+            exact => exact,
+        }
     }
 }
 
-/// The double nearest to the number.
+/// The exact number that equals this one.
+#[primitive("exact")]
+fn exact(value: Value) -> Result<Complex> {
+    let finite = value.to::<Complex>().filter(|number| !number.has_part(|part| !part.is_finite()));
+    finite
+        .ok_or_else(|| Error::wrong_argument(0, "a finite number", value))?
+        .map(|part| Ok(part.into_exact()))
+}
+
+/// The inexact number that is nearest to this one.
 #[primitive("inexact")]
-fn inexact(number: Numeric) -> f64 {
-    number.to_real()
+fn inexact(number: Complex) -> Result<Complex> {
+    number.map(|part| Ok(Real(part.to_real())))
 }
 
 #[inline]
@@ -121,16 +132,25 @@ impl FromValue for Radix {
 /// Text that `string->number` turns back into the number. Only decimal has a point, so in another radix an
 /// inexact number is `#i` and a fraction.
 #[primitive("number->string")]
-fn number_to_string(number: Numeric, radix: Option<Radix>) -> String {
+fn number_to_string(number: Complex, radix: Option<Radix>) -> String {
     let radix = radix.unwrap_or(Radix::DECIMAL);
+    let has_fraction =
+        radix != Radix::DECIMAL && number.has_part(|part| part.is_inexact() && part.is_finite());
+    let text = match number {
+        Complex { real, imaginary: Fixnum(0) } => real_text(real, radix),
+        Complex { real, imaginary } => {
+            rectangular_text(&real_text(real, radix), &real_text(imaginary, radix))
+        }
+    };
+    if has_fraction { format!("#i{text}") } else { text }
+}
+
+fn real_text(number: Numeric, radix: Radix) -> String {
     match number {
         Fixnum(integer) if radix == Radix::DECIMAL => integer.to_string(),
         Real(real) if radix == Radix::DECIMAL || !real.is_finite() => Number::Real(real).to_string(),
-        Real(real) => {
-            let sign = if real.is_sign_negative() { "-" } else { "" };
-            format!("#i{sign}{}", fraction_text(&Real(real.abs()).into_ratio(), radix))
-        }
-        exact => fraction_text(&exact.into_ratio(), radix),
+        Real(real) if real.is_sign_negative() => format!("-{}", real_text(Real(-real), radix)),
+        number => fraction_text(&number.into_ratio(), radix),
     }
 }
 

@@ -6,8 +6,7 @@ use esh_macros::primitive;
 
 use super::Numeric::{self, Fixnum, Real};
 use super::arithmetic::abs;
-use super::conversion::exact;
-use super::{Integer, Rational, division_by_zero};
+use super::{Integer, division_by_zero};
 use crate::primitives::arguments::each;
 use crate::{Result, Value};
 
@@ -86,7 +85,7 @@ fn combine(
     let result = each::<Integer>(integers).try_fold(Fixnum(identity), |result, next| {
         let Integer(next) = next?;
         is_inexact |= next.is_inexact();
-        step(result, abs(exact(Rational(next))))
+        step(result, abs(next.into_exact()))
     });
     Ok(result?.inexact_if(is_inexact))
 }

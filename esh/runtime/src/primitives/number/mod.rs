@@ -1,12 +1,13 @@
-//! Numbers: exact integers and ratios of any size, and doubles.
+//! Numbers: exact integers and ratios of any size, doubles, and complex numbers of either.
 //!
-//! The primitives work on [`Numeric`], which has one form for each number, as the heap has. Fixnums and
-//! doubles stay in machine words. An inexact operand makes the result inexact, and a result that would be
-//! complex is an error.
+//! The primitives work on [`Numeric`], which has one form for each real number, as the heap has, and on
+//! [`Complex`], which is two of those. Fixnums and doubles stay in machine words. An inexact operand makes
+//! the result inexact.
 
 mod arithmetic;
 mod bitwise;
 mod comparison;
+mod complex;
 mod conversion;
 mod division;
 mod power;
@@ -16,13 +17,14 @@ use dashu_int::IBig;
 use dashu_ratio::RBig;
 use esh_front::Number;
 
+use self::complex::Complex;
 use crate::{Error, ErrorKind, FromValue, IntoValue, Result, Thread, Value};
 
 /// The size of the largest integer that a product, power or shift may give: 32 MB, or 80 million digits.
 /// With no limit, a small expression could exhaust memory inside dashu, which would end the process.
 const MAX_BITS: usize = 1 << 28;
 
-/// A number, out of the heap. The `From` conversions choose the form.
+/// A real number, out of the heap. The `From` conversions choose the form.
 #[derive(Clone)]
 enum Numeric {
     /// It has 62 bits, so sums and negations do not overflow.
@@ -131,8 +133,19 @@ impl From<RBig> for Numeric {
     }
 }
 
+impl From<Numeric> for Number {
+    fn from(number: Numeric) -> Self {
+        match number {
+            Fixnum(integer) => Self::Integer(integer.into()),
+            Bignum(integer) => Self::Integer(integer),
+            Ratio(ratio) => Self::Rational(ratio),
+            Real(real) => Self::Real(real),
+        }
+    }
+}
+
 impl FromValue for Numeric {
-    const EXPECTED: &str = "a number";
+    const EXPECTED: &str = "a real number";
 
     #[inline]
     fn from_value(value: Value) -> Option<Self> {
@@ -141,6 +154,7 @@ impl FromValue for Numeric {
                 Number::Integer(integer) => Bignum(integer),
                 Number::Rational(ratio) => Ratio(ratio),
                 Number::Real(real) => Real(real),
+                Number::Complex(_) => return None,
             })
         })
     }
@@ -176,8 +190,8 @@ macro_rules! subset {
 }
 
 subset! {
-    /// Any number but an infinity or a NaN.
-    Rational, "a finite number", Numeric::is_finite;
+    /// Any real number but an infinity or a NaN.
+    Rational, "a finite real number", Numeric::is_finite;
     /// An integer, which may be inexact.
     Integer, "an integer", Numeric::is_integer;
     /// A fixnum or a bignum.
@@ -195,9 +209,4 @@ fn check_size(bits: usize) -> Result<()> {
 #[cold]
 fn division_by_zero() -> Error {
     Error::new(ErrorKind::Range, "division by zero")
-}
-
-#[cold]
-fn complex_result() -> Error {
-    Error::new(ErrorKind::Range, "the result would be a complex number, and those are not supported")
 }

@@ -8,7 +8,9 @@ use esh_macros::primitive;
 use super::Numeric::{self, Bignum, Fixnum, Ratio, Real};
 use super::arithmetic::abs;
 use super::comparison::is_odd;
-use super::{ExactInteger, Integer, check_size, complex_result};
+use super::complex::magnitude;
+use super::transcendental::libm;
+use super::{Complex, ExactInteger, Integer, check_size, division_by_zero};
 use crate::{Error, ErrorKind, Result};
 
 impl Numeric {
@@ -48,16 +50,31 @@ fn exact_root(number: &Numeric, degree: usize) -> Option<Numeric> {
     }
 }
 
-/// The square root that is not negative.
-#[primitive("sqrt")]
-fn sqrt(number: Numeric) -> Result<Numeric> {
-    if number.is_negative() {
-        return Err(complex_result());
-    }
-    Ok(exact_root(&number, 2).unwrap_or_else(|| match number.to_scaled_real() {
+/// The square root of a number that is not negative.
+pub(super) fn real_sqrt(number: Numeric) -> Numeric {
+    exact_root(&number, 2).unwrap_or_else(|| match number.to_scaled_real() {
         (real, 0.0) => Real(real.sqrt()),
         (real, scale) => Real(real.sqrt() * (scale / 2.0).exp2()),
-    }))
+    })
+}
+
+/// The square root with a positive real part, or else with an imaginary part that is not negative.
+#[primitive("sqrt")]
+fn sqrt(number: Complex) -> Result<Complex> {
+    Ok(match number {
+        Complex { real, imaginary: Fixnum(0) } if real.is_negative() => {
+            Complex::new(Fixnum(0), real_sqrt(-real))
+        }
+        Complex { real, imaginary: Fixnum(0) } => real_sqrt(real).into(),
+        _ => exact_complex_sqrt(&number)?.unwrap_or_else(|| libm::csqrt(number.to_doubles()).into()),
+    })
+}
+
+fn exact_complex_sqrt(number: &Complex) -> Result<Option<Complex>> {
+    let square_of_real_part = (magnitude(number.clone())? + number.real.clone()).over(Fixnum(2))?;
+    let complete =
+        |real: Numeric| Ok(Complex::new(real.clone(), number.imaginary.clone().over(real.clone() + real)?));
+    exact_root(&square_of_real_part, 2).map(complete).transpose()
 }
 
 /// The greatest integer whose square is not above this one, and what is left over.
@@ -77,12 +94,46 @@ fn exact_integer_sqrt(integer: ExactInteger) -> Result<(Numeric, Numeric)> {
 
 /// `base` raised to the power `exponent`.
 #[primitive("expt")]
-fn expt(base: Numeric, exponent: Numeric) -> Result<Numeric> {
+fn expt(base: Complex, exponent: Complex) -> Result<Complex> {
+    let is_fraction = exponent.real.is_finite() && !exponent.real.is_integer();
+    if base.is_real() && exponent.is_real() && !(base.real.is_negative() && is_fraction) {
+        return real_power(base.real, exponent.real).map(Complex::from);
+    }
+    match &exponent {
+        Complex { real: whole @ (Fixnum(_) | Bignum(_)), imaginary: Fixnum(0) } => {
+            whole_power(base, whole.clone().into_integer())
+        }
+        Complex { real: Ratio(ratio), imaginary: Fixnum(0) } if *ratio.denominator() == 2u8.into() => {
+            whole_power(sqrt(base)?, ratio.numerator().clone())
+        }
+        _ if base.is_zero() && exponent.real > Fixnum(0) => {
+            Ok(Fixnum(0).inexact_if(base.is_inexact() || exponent.is_inexact()).into())
+        }
+        _ if base.is_zero() && !base.is_inexact() => Err(division_by_zero()),
+        _ => Ok(libm::cpow(base.to_doubles(), exponent.to_doubles()).into()),
+    }
+}
+
+/// A complex number to the power of an exact integer, by squaring.
+fn whole_power(base: Complex, exponent: IBig) -> Result<Complex> {
+    let one = Complex::from(Fixnum(1));
+    if exponent < IBig::ZERO {
+        return whole_power(one.over(base)?, -exponent);
+    }
+    // Each factor that is exact and no unit adds at least half a bit.
+    if !base.is_inexact() && !(base.real.is_zero() && abs(base.imaginary.clone()) == Fixnum(1)) {
+        check_size(usize::try_from(&exponent).unwrap_or(usize::MAX) / 2)?;
+    }
+    (0..exponent.bit_len()).try_rfold(one, |power, bit| {
+        let square = power.clone().times(power)?;
+        if exponent.bit(bit) { square.times(base.clone()) } else { Ok(square) }
+    })
+}
+
+/// A power that is real.
+fn real_power(base: Numeric, exponent: Numeric) -> Result<Numeric> {
     match &exponent {
         Fixnum(_) | Bignum(_) if !base.is_inexact() => return exact_power(base, exponent),
-        _ if base.is_negative() && exponent.is_finite() && !exponent.is_integer() => {
-            return Err(complex_result());
-        }
         Ratio(ratio) => {
             let degree = usize::try_from(ratio.denominator()).unwrap_or(usize::MAX);
             if let Some(root) = exact_root(&base, degree) {
