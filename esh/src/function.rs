@@ -19,7 +19,7 @@ pub trait Function<Signature>: 'static {
 
 fn argument<T: FromScheme>(thread: &mut Thread, arguments: &[Raw], position: usize) -> Result<T> {
     from_scheme(thread, arguments[position])
-        .map_err(|error| error.about(format_args!("argument {}", position + 1)))
+        .map_err(|error| error.about(format_args!("argument {}", position + 1)).at_argument(position))
 }
 
 macro_rules! signatures {

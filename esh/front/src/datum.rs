@@ -1,12 +1,14 @@
 //! Scheme data as plain Rust values: what `quote` holds and `read` returns.
 
+use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Number, Symbol, char_name, needs_bars, write_escaped};
 
-/// A tree of data. It displays as text that reads back as the same tree.
+/// A tree of data. If nothing in it is opaque, it displays as text that reads back as the same tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Datum {
     /// `#t` or `#f`.
@@ -29,6 +31,36 @@ pub enum Datum {
     List(Vec<Datum>),
     /// At least one element, and a tail that is not a list.
     Dotted(Vec<Datum>, Box<Datum>),
+    /// `#0=datum`
+    Labelled(u32, Box<Datum>),
+    /// `#0#`, which stands for the very datum with that label, around it or before it.
+    Reference(u32),
+    /// Something that has no written form.
+    #[serde(skip)]
+    Opaque(Opaque),
+}
+
+/// An object that one side of the [`Host`](crate::Host) trait carries for the other without looking inside: a
+/// value of the runtime in code that a program made, or a syntax object in the data of a transformer.
+#[derive(Clone, Debug)]
+pub struct Opaque(pub Arc<dyn Any + Send + Sync>);
+
+impl Opaque {
+    /// Wraps `object`.
+    pub fn new(object: impl Any + Send + Sync) -> Self {
+        Self(Arc::new(object))
+    }
+
+    /// The object, if it is a `T`.
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        self.0.downcast_ref()
+    }
+}
+
+impl PartialEq for Opaque {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 impl fmt::Display for Datum {
@@ -48,6 +80,9 @@ impl fmt::Display for Datum {
             Self::Vector(items) => write!(out, "#({})", Spaced(items)),
             Self::List(items) => write!(out, "({})", Spaced(items)),
             Self::Dotted(items, tail) => write!(out, "({} . {tail})", Spaced(items)),
+            Self::Labelled(label, datum) => write!(out, "#{label}={datum}"),
+            Self::Reference(label) => write!(out, "#{label}#"),
+            Self::Opaque(_) => out.write_str("#<object>"),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::bytecode::{GlobalName, Home, Procedure};
 use crate::error::Result;
-use crate::expand::{Expansion, declare_assignments, declare_definitions};
+use crate::expand::{Expansion, MacroStep, declare_assignments, declare_definitions};
 use crate::passes::{self, Observer};
 use crate::tree::Expression;
 use crate::world::{Binding, EnvironmentId, Inherited, World};
@@ -32,14 +32,15 @@ pub fn is_program(first_form: &Syntax) -> bool {
 /// Expansion recurses over forms. Those nested [`MAX_NESTING`](crate::MAX_NESTING) deep need up to
 /// 256 MB of stack in a build without optimization.
 pub struct Expander {
-    world: World,
-    has_started: bool,
+    pub(crate) world: World,
+    /// The use of a macro whose transformer is running, or an empty one if none is.
+    pub(crate) step: MacroStep,
 }
 
 impl Expander {
     /// An expander with the built-in libraries of `image`, which [`build_image`](crate::build_image) made.
     pub fn new(image: &'static [u8]) -> Self {
-        Self { world: World::new(image), has_started: false }
+        Self { world: World::new(image), step: MacroStep::idle() }
     }
 
     /// A new top level that sees all built-in libraries, and libc.
@@ -85,19 +86,9 @@ impl Expander {
         let steps =
             Expansion::new(&mut self.world, host, environment).top_level(std::slice::from_ref(form))?;
         let procedure = passes::compile(Expression::sequence(steps).at(form.span()), observe)?;
-
-        let mut procedures = Vec::from_iter(self.take_built_in_body());
-        let needs = std::mem::take(&mut self.world.environment(environment).needs);
-        self.world.libraries.instantiate(needs, &mut procedures);
+        let mut procedures = self.world.take_prerequisites(environment);
         procedures.push(Arc::new(procedure));
         Ok(procedures)
-    }
-
-    /// The procedure that sets up the built-in variables, unless it has been handed out. The first
-    /// [`Expander::compile`] includes it; this is for a host that calls built-in code before that.
-    pub fn take_built_in_body(&mut self) -> Option<Arc<Procedure>> {
-        let has_started = std::mem::replace(&mut self.has_started, true);
-        if has_started { None } else { self.world.image.body().map(Arc::new) }
     }
 
     /// The code of a [`Home::BuiltIn`] procedure, which no body defines. It has no captures.

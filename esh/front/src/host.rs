@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Error, HeaderRequest, Source};
+use crate::bytecode::Procedure;
+use crate::{Datum, Error, ErrorKind, Expander, HeaderRequest, Opaque, Source};
 
 /// The expander's way to files, libraries and C. An error with no span gets that of the asking form.
 pub trait Host {
@@ -18,6 +19,30 @@ pub trait Host {
 
     /// The C library, unless this host leaves it out.
     fn libc(&mut self) -> Option<Foreign>;
+
+    /// Runs procedures of no arguments now, and gives the value of the last. The code may use `expander`,
+    /// which is the asking one's state, on loan.
+    fn evaluate(
+        &mut self,
+        _expander: &mut Expander,
+        _procedures: Vec<Arc<Procedure>>,
+    ) -> Result<Datum, Error> {
+        Err(runs_no_code())
+    }
+
+    /// Calls a procedure that [`Host::evaluate`] gave, in the same way.
+    fn call(
+        &mut self,
+        _expander: &mut Expander,
+        _procedure: &Opaque,
+        _argument: &Datum,
+    ) -> Result<Datum, Error> {
+        Err(runs_no_code())
+    }
+}
+
+fn runs_no_code() -> Error {
+    Error::new(ErrorKind::Syntax, "here a macro must be defined by `syntax-rules`", None)
 }
 
 /// What a library name stands for.

@@ -7,7 +7,7 @@
 //! A [`Reader`] makes forms of a [`Source`], and an [`Expander`] compiles them to [`bytecode`]. Between
 //! forms the expander keeps its top levels and libraries in the `world` module. It takes the built-in
 //! libraries from an image that [`build_image`] made ahead of time, and all else from a [`Host`].
-//! Nothing here runs Scheme code or touches a file.
+//! Nothing here runs Scheme code or touches a file: the host does, also for a macro that is a procedure.
 
 #![forbid(unsafe_code)]
 
@@ -29,7 +29,7 @@ mod syntax;
 mod tree;
 mod world;
 
-pub use datum::Datum;
+pub use datum::{Datum, Opaque};
 pub use error::{Error, ErrorKind};
 pub use expand::FEATURES;
 pub use expander::{Expander, is_program};
@@ -38,7 +38,7 @@ pub use host::{Foreign, ForeignNames, FoundLibrary, Host};
 pub use image::{BuiltImage, build_image};
 pub use number::{Number, rectangular_text};
 pub use passes::Observer;
-pub use read::{Chars, Reader, char_name, needs_bars, read_datum, write_escaped};
+pub use read::{Builder, Built, Chars, Forms, Reader, char_name, needs_bars, read_datum, write_escaped};
 pub use source::{Source, Span};
 pub use symbol::Symbol;
 pub use syntax::{MAX_NESTING, Syntax};

@@ -11,7 +11,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::{Datum, EnvironmentId, Error, ErrorKind, Span, Symbol};
+use rustc_hash::FxHashSet;
+
+use crate::{Datum, EnvironmentId, Error, ErrorKind, Opaque, Span, Symbol};
 
 /// How deeply data and forms may nest. The front end recurses over them, so this bounds its stack.
 pub const MAX_NESTING: u32 = 10_000;
@@ -23,16 +25,19 @@ pub struct Syntax(Arc<Node>);
 struct Node {
     shape: Shape,
     span: Option<Span>,
+    /// Its datum label. That means nothing in code, and is kept for `quote`.
+    label: Option<u32>,
     size: u32,
     height: u32,
 }
 
+#[derive(Clone)]
 pub(crate) enum Shape {
     Identifier(Identifier),
     /// A datum that has no symbol, pair or vector in it.
     Atom(Datum),
     List(Vec<Syntax>),
-    /// At least one element, and a tail that is not a list.
+    /// At least one element, and a tail that is not a list, or has a label.
     Dotted(Vec<Syntax>, Syntax),
     Vector(Vec<Syntax>),
 }
@@ -93,27 +98,86 @@ impl From<Symbol> for Identifier {
 impl Syntax {
     /// The form that `datum` spells, with no places.
     pub fn from_datum(datum: &Datum) -> Self {
-        let all = |items: &[Datum]| items.iter().map(Self::from_datum).collect();
+        Self::from_datum_in(datum, None, None)
+    }
+
+    /// The same, with symbols that mean what they would in the place of the identifier `context`, and with
+    /// `span` on all that has no place. Syntax objects in it are taken as they are.
+    pub fn from_datum_in(datum: &Datum, context: Option<&Self>, span: Option<&Span>) -> Self {
+        let convert = |datum: &Datum| Self::from_datum_in(datum, context, span);
+        let all = |items: &[Datum]| items.iter().map(convert).collect();
         let shape = match datum {
-            Datum::Symbol(name) => Shape::Identifier(name.clone().into()),
+            Datum::Symbol(name) => {
+                let mark = context.and_then(Self::as_identifier).and_then(|context| context.mark.clone());
+                Shape::Identifier(Identifier { name: name.clone(), mark })
+            }
             Datum::List(items) => Shape::List(all(items)),
-            Datum::Dotted(items, tail) => return Self::dotted(all(items), Self::from_datum(tail), None),
+            Datum::Dotted(items, tail) => return Self::dotted(all(items), convert(tail), span.cloned()),
             Datum::Vector(items) => Shape::Vector(all(items)),
+            Datum::Labelled(label, datum) => return convert(datum).labelled(*label),
+            Datum::Opaque(object) if let Some(form) = object.get::<Self>() => match form.shape() {
+                Shape::Identifier(_) if form.span().is_none() => form.shape().clone(),
+                _ => return form.clone(),
+            },
             atom => Shape::Atom(atom.clone()),
         };
-        Self::new(shape, None)
+        Self::new(shape, span.cloned())
     }
 
     /// The datum that it spells, without places and marks.
     pub fn to_datum(&self) -> Datum {
-        let all = |items: &[Syntax]| items.iter().map(Self::to_datum).collect();
-        match self.shape() {
+        self.to_datum_keeping(|_| false, &mut FxHashSet::default())
+    }
+
+    /// The form as a transformer sees it. What a transformer has made is plain data around identifiers; what
+    /// was written somewhere is one syntax object, so that it keeps its place and costs nothing to pass on.
+    pub fn to_syntax_object(&self) -> Datum {
+        let is_kept = |form: &Self| form.is_identifier() || form.span().is_some() || form.0.label.is_some();
+        self.to_datum_keeping(is_kept, &mut FxHashSet::default())
+    }
+
+    fn to_datum_keeping(&self, is_kept: fn(&Self) -> bool, labels: &mut FxHashSet<u32>) -> Datum {
+        if is_kept(self) {
+            return Datum::Opaque(Opaque::new(self.clone()));
+        } else if let Some(label) = self.0.label.filter(|&label| !labels.insert(label)) {
+            return Datum::Reference(label);
+        }
+        let mut all =
+            |items: &[Self]| items.iter().map(|item| item.to_datum_keeping(is_kept, labels)).collect();
+        let datum = match self.shape() {
             Shape::Identifier(identifier) => Datum::Symbol(identifier.name.clone()),
             Shape::Atom(datum) => datum.clone(),
             Shape::List(items) => Datum::List(all(items)),
-            Shape::Dotted(items, tail) => Datum::Dotted(all(items), Box::new(tail.to_datum())),
+            Shape::Dotted(items, tail) => {
+                Datum::Dotted(all(items), Box::new(tail.to_datum_keeping(is_kept, labels)))
+            }
             Shape::Vector(items) => Datum::Vector(all(items)),
+        };
+        match self.0.label {
+            Some(label) => Datum::Labelled(label, Box::new(datum)),
+            None => datum,
         }
+    }
+
+    /// Whether it is an identifier.
+    pub fn is_identifier(&self) -> bool {
+        self.as_identifier().is_some()
+    }
+
+    /// Itself if it is an identifier, or else the identifier that it starts with.
+    pub fn first_identifier(&self) -> Option<&Self> {
+        Some(self.spine().0.first().unwrap_or(self)).filter(|form| form.is_identifier())
+    }
+
+    /// Whether both are identifiers, and a binding of one would capture the other.
+    pub fn would_capture(&self, other: &Self) -> bool {
+        self.is_identifier() && self.as_identifier() == other.as_identifier()
+    }
+
+    /// An identifier that no other captures.
+    pub fn temporary() -> Self {
+        let mark = Some(Mark::new(crate::world::CORE_SITE, None));
+        Self::new(Shape::Identifier(Identifier { name: "temporary".into(), mark }), None)
     }
 
     /// Where it was written; for a form that a macro made, where the macro was used.
@@ -130,7 +194,26 @@ impl Syntax {
         let (size, height) = items.iter().chain(tail).fold((1u32, 0), |(size, height), part| {
             (size.saturating_add(part.size()), height.max(part.height() + 1))
         });
-        Self(Arc::new(Node { shape, span, size, height }))
+        Self(Arc::new(Node { shape, span, label: None, size, height }))
+    }
+
+    /// The same form with a datum label, unless it has one or has no identity to keep.
+    pub(crate) fn labelled(self, label: u32) -> Self {
+        let has_identity = match self.shape() {
+            Shape::Identifier(_) => false,
+            Shape::Atom(datum) => matches!(datum, Datum::String(_) | Datum::Bytevector(_)),
+            Shape::List(items) => !items.is_empty(),
+            Shape::Dotted(..) | Shape::Vector(_) => true,
+        };
+        if !has_identity || self.0.label.is_some() {
+            return self;
+        }
+        Self(Arc::new(Node {
+            shape: self.shape().clone(),
+            span: self.0.span.clone(),
+            label: Some(label),
+            ..*self.0
+        }))
     }
 
     /// `(items ... . tail)`, which is a proper list if `tail` is one, and just `tail` without items.
@@ -138,7 +221,7 @@ impl Syntax {
         if items.is_empty() {
             return tail;
         }
-        let (more, end) = tail.spine();
+        let (more, end) = if tail.0.label.is_some() { (&[][..], Some(&tail)) } else { tail.spine() };
         items.extend_from_slice(more);
         match end {
             Some(end) => Self::new(Shape::Dotted(items, end.clone()), span),
@@ -156,7 +239,7 @@ impl Syntax {
     }
 
     /// How deeply a walk over it recurses.
-    pub(crate) fn height(&self) -> u32 {
+    pub fn height(&self) -> u32 {
         self.0.height
     }
 
@@ -186,12 +269,13 @@ impl Syntax {
         if let Some(Datum::String(text)) = self.as_atom() { Some(text) } else { None }
     }
 
-    pub(crate) fn as_list(&self) -> Option<&[Syntax]> {
+    /// Its elements, if it is a proper list.
+    pub fn as_list(&self) -> Option<&[Syntax]> {
         if let Shape::List(items) = self.shape() { Some(items) } else { None }
     }
 
     /// Its text for a message, cut short if it is long.
-    pub(crate) fn brief(&self) -> String {
+    pub fn brief(&self) -> String {
         const LENGTH: usize = 100;
         let text = self.to_string();
         text.char_indices().nth(LENGTH).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))

@@ -38,6 +38,26 @@
     ((_ ((parameter value) ...) body more ...)
      (%parameterize (list parameter ...) (list value ...) (lambda () body more ...)))))
 
+(define-syntax fluid-let
+  (syntax-rules ()
+    ((_ ((place value) ...) body more ...)
+     (%fluid-let ((place value) ...) () (lambda () body more ...)))))
+
+;; Gives each place a variable for the value that it does not have just now.
+(define-syntax %fluid-let
+  (syntax-rules ()
+    ((_ ((place value) binding ...) (named ...) thunk)
+     (%fluid-let (binding ...) (named ... (other place value)) thunk))
+    ((_ () ((other place value) ...) thunk)
+     (let ((other value) ...)
+       (define (exchange!)
+         (let ((current place))
+           (set! place other)
+           (set! other current))
+         ...
+         #t)
+       (dynamic-wind exchange! thunk exchange!)))))
+
 ;; The tests run apart from the clause that they choose, so that %guard decides where each runs.
 (define-syntax guard
   (syntax-rules ()

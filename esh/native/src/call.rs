@@ -127,7 +127,7 @@ impl Translator<'_> {
                 Some(self.negate(operand, |this| this.service(primitive, arguments)))
             }
             [Operand::Constant(getter)] if is(&accessor::SETTER) => {
-                accessor::setter(self.thread, getter).ok().map(Operand::Constant)
+                accessor::fixed_setter(self.thread, getter).map(Operand::Constant)
             }
             [ty, ref fields @ ..] if is(&record::RECORD) => Some(self.object(record_type(ty)?, fields)),
             [record, ty, position, value] if is(&record::RECORD_SET) => {

@@ -32,6 +32,13 @@ impl Translator<'_> {
             Unary::IsString => self.is_of_type(operand, TypeId::STRING),
             Unary::IsVector => self.is_of_type(operand, TypeId::VECTOR),
             Unary::IsChar => self.is_of_type(operand, TypeId::CHAR),
+            Unary::IsExactInteger => {
+                let [is_small, is_large] = [TypeId::FIXNUM, TypeId::BIGNUM].map(|id| {
+                    let test = self.is_of_type(operand, id);
+                    self.truth(test)
+                });
+                Operand::Test(self.builder.ins().bor(is_small, is_large))
+            }
             Unary::IsZero => {
                 self.arithmetic(Binary::Equal, operand, Operand::Constant(Value::fixnum(0)), slow)
             }

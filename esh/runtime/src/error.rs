@@ -38,6 +38,25 @@ pub enum ErrorKind {
     Limit,
 }
 
+impl ErrorKind {
+    /// The symbol that a condition gives as its kind.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::General => "error",
+            Self::Read => "read",
+            Self::Syntax => "syntax",
+            Self::Import => "import",
+            Self::Unbound => "unbound-variable",
+            Self::Type => "wrong-type",
+            Self::Range => "out-of-range",
+            Self::Arity => "wrong-count",
+            Self::File => "file",
+            Self::System => "system",
+            Self::Limit => "limit",
+        }
+    }
+}
+
 /// A failure on its way from Rust to Scheme. Its values are not roots, so it must not be kept across a call.
 #[derive(Debug)]
 pub struct Error(pub(crate) Box<Cause>);
@@ -61,8 +80,17 @@ pub(crate) struct Fault {
     /// The place in a source that is at fault, where that is not the call in progress.
     pub span: Option<Span>,
     pub errno: Option<i32>,
+    /// The argument that is at fault, where the first irritant does not tell.
+    pub culprit: Option<Culprit>,
     /// Whether the message already says who is complaining.
     attributed: bool,
+}
+
+/// A way to find one argument of the failed call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Culprit {
+    Position(usize),
+    Value(Value),
 }
 
 impl Error {
@@ -76,6 +104,7 @@ impl Error {
             irritants,
             span: None,
             errno: None,
+            culprit: None,
             attributed: false,
         })))
     }
@@ -99,13 +128,15 @@ impl Error {
     /// The same for the argument at `position`, counted from zero.
     #[cold]
     pub fn wrong_argument(position: usize, expected: &str, value: Value) -> Self {
-        Self::wrong_type(&format!("{expected} as argument {}", position + 1), value)
+        Self::wrong_type(&format!("{expected} as argument {}", position + 1), value).at_argument(position)
     }
 
     /// An index that a sequence of `length` elements does not have.
     #[cold]
-    pub fn out_of_range(index: impl std::fmt::Display, length: usize) -> Self {
-        Self::new(ErrorKind::Range, format!("index {index} is out of range for length {length}"))
+    pub fn out_of_range(index: impl std::fmt::Display + TryInto<i64>, length: usize) -> Self {
+        Self::new(ErrorKind::Range, format!("index {index} is out of range for length {length}")).change(
+            |fault| fault.culprit = index.try_into().ok().and_then(Value::try_fixnum).map(Culprit::Value),
+        )
     }
 
     /// An attempt to `set!` through a procedure that is no accessor.
@@ -126,6 +157,12 @@ impl Error {
         self.change(|fault| fault.irritants.push(irritant))
     }
 
+    /// Says that the argument at `position`, counted from zero, is the one that `use-value` should replace.
+    #[must_use]
+    pub fn at_argument(self, position: usize) -> Self {
+        self.change(|fault| fault.culprit = Some(Culprit::Position(position)))
+    }
+
     /// Puts the name of the complaining procedure before the message, unless one is there.
     #[cold]
     #[must_use]
@@ -135,6 +172,12 @@ impl Error {
                 fault.message = format!("{name}: {}", fault.message);
             }
         })
+    }
+
+    /// Keeps any name from being put before the message.
+    #[must_use]
+    pub fn verbatim(self) -> Self {
+        self.change(|fault| fault.attributed = true)
     }
 
     /// Says what the message is about, as in "argument 2: expected ...".

@@ -1,14 +1,15 @@
 //! What a runtime asks of the program that embeds it.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fs, mem};
 
-use esh_front::{Error, ErrorKind, Foreign, FoundLibrary, HeaderRequest, Source};
+use esh_front::bytecode::Procedure;
+use esh_front::{Datum, Error, ErrorKind, Expander, Foreign, FoundLibrary, HeaderRequest, Opaque, Source};
 use esh_glue::Glue;
 
 use crate::engine::Unwinding;
-use crate::{Runtime, Thread};
+use crate::{Runtime, Thread, Value};
 
 /// The embedding program. Errors are messages for the user.
 pub trait Host {
@@ -46,16 +47,62 @@ fn import_error(message: String) -> Error {
 }
 
 /// The expander's host: the runtime's, with glue loaded and numbered on the way.
-pub(crate) struct ExpanderHost<'a>(pub &'a Runtime);
+pub(crate) struct ExpanderHost<'a> {
+    runtime: &'a Runtime,
+    /// The thread that runs transformers, if forms are being compiled.
+    thread: Option<&'a mut Thread>,
+}
+
+impl<'a> ExpanderHost<'a> {
+    /// A host for questions about names.
+    pub fn new(runtime: &'a Runtime) -> Self {
+        Self { runtime, thread: None }
+    }
+
+    /// Runs Scheme code for the expander, which is the runtime's again meanwhile. If the code does not return,
+    /// the reason waits in the thread, and the error only serves to stop the expansion.
+    fn run(
+        &mut self,
+        expander: &mut Expander,
+        work: impl FnOnce(&mut Thread) -> crate::Result<Value>,
+    ) -> Result<Datum, Error> {
+        let thread = self.thread.as_deref_mut().expect("only compiling runs code");
+        mem::swap(expander, &mut self.runtime.expander.lock());
+        let outcome = work(thread).and_then(|value| thread.datum_of(value));
+        mem::swap(expander, &mut self.runtime.expander.lock());
+        outcome.map_err(|error| {
+            thread.fail_expansion(error, expander.current_use());
+            Error::new(ErrorKind::Syntax, "a transformer did not return", None)
+        })
+    }
+}
+
+impl Thread {
+    /// Lets `work` use the expander in a way that may run transformers, and so may be a safe point.
+    pub(crate) fn expand<T>(
+        &mut self,
+        work: impl FnOnce(&mut Expander, &mut ExpanderHost) -> Result<T, Error>,
+    ) -> crate::Result<T> {
+        let runtime = self.runtime();
+        let mut expander = mem::replace(&mut *runtime.expander.lock(), Expander::new(&[]));
+        let imports = expander.import_generation();
+        let outcome = work(&mut expander, &mut ExpanderHost { runtime, thread: Some(self) });
+        if expander.import_generation() != imports {
+            runtime.globals.disinherit();
+        }
+        *runtime.expander.lock() = expander;
+        if self.roots.unwinding.is_true() { Err(crate::Error::unwind()) } else { Ok(outcome?) }
+    }
+}
 
 impl esh_front::Host for ExpanderHost<'_> {
     fn find_library(&mut self, name: &[String]) -> Result<Option<FoundLibrary>, Error> {
-        Ok(match self.0.host.find_library(name).map_err(import_error)? {
+        Ok(match self.runtime.host.find_library(name).map_err(import_error)? {
             None => None,
             Some(Library::Source(path)) => Some(FoundLibrary::Source(read_source(&path)?)),
             Some(Library::Glue(path)) => {
                 let glue = Glue::open(&path).map_err(|error| import_error(error.to_string()))?;
-                Some(FoundLibrary::Foreign(self.0.add_module(glue, None).map_err(import_error)?))
+                Some(FoundLibrary::Foreign(self.runtime.add_module(glue, None).map_err(import_error)?))
             }
         })
     }
@@ -66,12 +113,35 @@ impl esh_front::Host for ExpanderHost<'_> {
 
     fn import_header(&mut self, request: &HeaderRequest) -> Result<Foreign, Error> {
         let earlier: Vec<HeaderRequest> =
-            request.earlier.iter().filter_map(|&id| self.0.module_request(id)).collect();
-        let glue = self.0.host.import_header(request, &earlier).map_err(import_error)?;
-        self.0.add_module(glue, Some(request.clone())).map_err(import_error)
+            request.earlier.iter().filter_map(|&id| self.runtime.module_request(id)).collect();
+        let glue = self.runtime.host.import_header(request, &earlier).map_err(import_error)?;
+        self.runtime.add_module(glue, Some(request.clone())).map_err(import_error)
     }
 
     fn libc(&mut self) -> Option<Foreign> {
-        self.0.libc()
+        self.runtime.libc()
+    }
+
+    fn evaluate(&mut self, expander: &mut Expander, procedures: Vec<Arc<Procedure>>) -> Result<Datum, Error> {
+        // The form that is being compiled may already have imported something.
+        self.runtime.globals.disinherit();
+        self.run(expander, |thread| {
+            procedures.into_iter().try_fold(Value::UNSPECIFIED, |_, procedure| {
+                let step = thread.load_step(procedure)?;
+                thread.call(step, &[])
+            })
+        })
+    }
+
+    fn call(
+        &mut self,
+        expander: &mut Expander,
+        procedure: &Opaque,
+        argument: &Datum,
+    ) -> Result<Datum, Error> {
+        self.run(expander, |thread| {
+            let (procedure, argument) = (thread.value_of_opaque(procedure), thread.value_of(argument)?);
+            thread.call(procedure, &[argument])
+        })
     }
 }

@@ -104,7 +104,10 @@ impl Thread {
                 runtime.globals.values().for_each(&mut mark_value);
                 pins.keys().copied().for_each(&mut mark_value);
                 runtime.native.lock().retained().for_each(&mut mark_value);
-                callbacks.finish_marking(marker);
+                runtime.embedded.lock().values().for_each(&mut mark_value);
+                let mut ephemerons = runtime.ephemerons.lock();
+                callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker));
+                ephemerons.sweep();
                 drop((callbacks, pins));
 
                 runtime.symbols.lock().sweep(marker);

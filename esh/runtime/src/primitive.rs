@@ -45,6 +45,11 @@ impl Primitive {
         if name == "&out" { Some(Value::OUT) } else { Self::named(name).map(Self::value) }
     }
 
+    /// Whether it is for the built-in libraries and the engines alone.
+    pub fn is_internal(&self) -> bool {
+        self.name.starts_with('%')
+    }
+
     /// The primitive as a procedure.
     pub fn value(&'static self) -> Value {
         Value::typed(TypeId::PRIMITIVE, ptr::from_ref(self) as usize)
@@ -115,7 +120,7 @@ pub(crate) fn call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> R
     let primitive: &Primitive = callee.expect()?;
     let result =
         primitive.arity.check(arguments.len()).and_then(|()| (primitive.function)(thread, arguments));
-    result.map_err(|error| if primitive.name.starts_with('%') { error } else { error.within(primitive.name) })
+    result.map_err(|error| if primitive.is_internal() { error } else { error.within(primitive.name) })
 }
 
 pub(crate) fn install(thread: &mut Thread) {

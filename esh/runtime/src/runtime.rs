@@ -10,10 +10,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::c::{CTypes, Callbacks, Handles, Modules};
-use crate::code::{Globals, Sites};
+use crate::code::{EmbeddedValues, Globals, Sites};
 use crate::dispatch::Kernel;
 use crate::engine::{Compiler, Engine, NativeCode};
-use crate::object::{OwnedObjects, SymbolTable};
+use crate::object::{Ephemerons, OwnedObjects, SymbolTable};
 use crate::{Host, Value};
 
 /// The choices that are fixed when a runtime is made.
@@ -47,6 +47,8 @@ pub struct Runtime {
     pub(crate) globals: Globals,
     pub(crate) sites: Mutex<Sites>,
     pub(crate) expander: Mutex<Expander>,
+    pub(crate) embedded: Mutex<EmbeddedValues>,
+    pub(crate) ephemerons: Mutex<Ephemerons>,
     pub(crate) top_level: EnvironmentId,
     pub(crate) native: Mutex<NativeCode>,
     /// Values that are kept alive, each with the number of times that it was pinned.
@@ -77,6 +79,8 @@ impl Runtime {
             symbols: Mutex::default(),
             globals: Globals::default(),
             sites: Mutex::default(),
+            embedded: Mutex::default(),
+            ephemerons: Mutex::default(),
             top_level: expander.open_environment(),
             expander: Mutex::new(expander),
             engine: if options.compiler.is_some() { options.engine } else { Engine::Interpreter },

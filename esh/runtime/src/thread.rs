@@ -86,6 +86,7 @@ impl Thread {
         for install in [
             crate::primitive::install,
             crate::engine::install,
+            crate::code::install,
             crate::condition::install,
             crate::printer::install,
             crate::primitives::install,

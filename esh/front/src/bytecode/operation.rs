@@ -45,6 +45,7 @@ operations! {
         IsString = "string?",
         IsVector = "vector?",
         IsChar = "char?",
+        IsExactInteger = "exact-integer?",
         IsZero = "zero?",
         Car = "car",
         Cdr = "cdr",

@@ -7,7 +7,6 @@ use super::expression::syntax_error;
 use super::forms::{parameters, record_definitions};
 use super::{Binding, Builder, Expansion, Special, Use, identifier};
 use crate::error::Result;
-use crate::syntax::Identifier;
 use crate::tree::{Expression, Formals, Kind, Target, Variable};
 use crate::{Symbol, Syntax};
 
@@ -36,7 +35,11 @@ impl<'a> Expansion<'a> {
             |this, name| Ok(this.world.environment(this.environment).define(identifier(name)?));
         self.sweep(forms, define, &mut steps)?;
         let expand = |Step { defines, value, form }| {
-            let value = self.expression(&value)?;
+            if let Defines::Variable(global, _) = &defines {
+                self.awaiting.remove(global);
+            }
+            let mut value = self.expression(&value)?;
+            self.guard_tests(&mut value, false);
             let expression = match defines {
                 Defines::Variable(global, name) => Kind::DefineGlobal(global).with([value.named(&name)]),
                 Defines::Values(formals) => Expression::spread(formals, value, Kind::DefineGlobal),
@@ -123,10 +126,13 @@ impl<'a> Expansion<'a> {
                 let forms = self.spliced(form)?;
                 self.nested(form.form, |this| this.sweep(&forms, define, steps))?;
             }
-            Special::Define => {
+            Special::Define | Special::DefineStar => {
                 let (name, value) = uncurried(form)?;
-                let Identifier { name: symbol, .. } = identifier(&name)?;
-                let defines = Defines::Variable(define(self, &name)?, symbol.clone());
+                let defined = identifier(&name)?;
+                let defines = Defines::Variable(define(self, &name)?, defined.name.clone());
+                if is_top_level && let Binding::Defined(global) = self.resolve(defined) {
+                    self.awaiting.insert(global, value.clone());
+                }
                 steps.push(Step { defines, value, form: form.form.clone() });
             }
             Special::DefineValues => {
@@ -136,9 +142,9 @@ impl<'a> Expansion<'a> {
             }
             Special::DefineRecordType => self.sweep(&record_definitions(form)?, define, steps)?,
             Special::DefineSyntax => {
-                let [name, transformer] = form.exactly()?;
-                let binding = self.transformer(transformer)?;
-                self.bind(name, binding)?;
+                let (name, transformer) = uncurried(form)?;
+                let binding = self.transformer(&transformer)?;
+                self.bind(&name, binding)?;
             }
             Special::SyntaxError => return Err(syntax_error(form)),
             Special::Import if is_top_level => self.import(form.operands)?,
@@ -150,14 +156,15 @@ impl<'a> Expansion<'a> {
     }
 }
 
-/// The name and value of a `define`, with a `lambda` for each parameter list around the name.
+/// The name and value of a definition, with a `lambda` for each parameter list around the name.
 fn uncurried(form: Use) -> Result<(Syntax, Syntax)> {
     let builder = Builder(form.form);
     let (mut target, body) = form.first_and_rest()?;
+    let lambda = if form.special == Special::DefineStar { Special::LambdaStar } else { Special::Lambda };
     let mut body = body.to_vec();
     while let ([inner, required @ ..], rest) = target.spine() {
         body.insert(0, builder.dotted(required, rest));
-        body = vec![builder.form("lambda", body)];
+        body = vec![builder.form(lambda.name(), body)];
         target = inner;
     }
     let [value] = body.try_into().map_err(|_| form.malformed())?;

@@ -19,7 +19,7 @@ pub(crate) fn declare_definitions(environment: &mut Environment, form: &Syntax) 
         Some((Special::Begin, forms)) => {
             return forms.iter().for_each(|form| declare_definitions(environment, form));
         }
-        Some((Special::Define, [target, ..])) => vec![innermost_head(target)],
+        Some((Special::Define | Special::DefineStar, [target, ..])) => vec![innermost_head(target)],
         Some((Special::DefineValues, [formals, _])) => {
             let (required, rest) = formals.spine();
             required.iter().chain(rest).collect()
@@ -39,10 +39,17 @@ fn innermost_head(form: &Syntax) -> &Syntax {
     form.spine().0.first().map_or(form, innermost_head)
 }
 
-/// Tells `environment` of each name that follows `set!` anywhere in `form`.
+/// Tells `environment` of each name that `set!` or `fluid-let` assigns anywhere in `form`.
 pub(crate) fn declare_assignments(environment: &mut Environment, form: &Syntax) {
-    if let Some((Special::Set, [place, _])) = spelled(form) {
-        environment.assigned.extend(place.as_identifier().map(|identifier| identifier.name.clone()));
-    }
+    let places = match form.as_list() {
+        Some([head, place, _]) if head.as_word() == Some(Special::Set.name()) => vec![place],
+        Some([head, bindings, ..]) if head.as_word() == Some("fluid-let") => {
+            bindings.spine().0.iter().filter_map(|binding| binding.spine().0.first()).collect()
+        }
+        _ => Vec::new(),
+    };
+    environment
+        .assigned
+        .extend(places.into_iter().filter_map(Syntax::as_identifier).map(|name| name.name.clone()));
     form.spine().0.iter().for_each(|part| declare_assignments(environment, part));
 }

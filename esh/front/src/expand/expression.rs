@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::forms::disjunction;
+use super::forms::{disjunction, lambda_with_options};
 use super::{Binding, Expansion, Special, Use, identifier};
 use crate::bytecode::{GlobalName, Home};
 use crate::error::Result;
 use crate::passes::is_integrated;
 use crate::syntax::{Identifier, Shape};
 use crate::tree::{Expression, Kind};
-use crate::{EnvironmentId, Error, Symbol, Syntax};
+use crate::{Datum, EnvironmentId, Error, Symbol, Syntax};
 
 impl Expansion<'_> {
     pub(super) fn expression(&mut self, form: &Syntax) -> Result<Expression> {
@@ -18,6 +18,9 @@ impl Expansion<'_> {
             let expression = match (special, form.shape()) {
                 (Some(special), _) => this.special(Use::new(special, &form)?),
                 (None, Shape::Identifier(identifier)) => this.reference(identifier, &form),
+                (None, Shape::Atom(Datum::Reference(_))) => {
+                    Err(form.error("only quoted data may contain itself"))
+                }
                 (None, Shape::Atom(_) | Shape::Vector(_)) => this.quotation(&form),
                 (None, Shape::List(items)) if items.is_empty() => {
                     Err(form.error("() is not an expression: the empty list is written '()"))
@@ -57,22 +60,27 @@ impl Expansion<'_> {
             Cond => self.cond(form),
             Case => self.case(form),
             Lambda => self.lambda(form),
+            LambdaStar => self.expression(&lambda_with_options(form)?),
             CaseLambda => self.case_lambda(form),
             Let => self.parallel_let(form),
             LetStar => self.sequential_let(form),
             Letrec | LetrecStar => self.recursive_let(form),
             LetValues | LetStarValues => self.let_values(form),
             LetSyntax | LetrecSyntax => self.let_syntax(form),
+            SyntaxCase => self.syntax_case(form),
+            Syntax => self.syntax(form),
+            Quasisyntax => self.quasisyntax(form),
             CCheck => self.c_check(form),
             SyntaxError => Err(syntax_error(form)),
-            Define | DefineValues | DefineRecordType | DefineSyntax => Err(form
+            Define | DefineStar | DefineValues | DefineRecordType | DefineSyntax => Err(form
                 .form
                 .error("a definition cannot stand where an expression must: it belongs in a body")),
             DefineLibrary | Import | CInclude | CInline => {
                 Err(form.form.error(format!("`{}` belongs at the top level", form.special.name())))
             }
             SyntaxRules => Err(form.form.error("`syntax-rules` belongs in the definition of a macro")),
-            Else | Arrow | Ellipsis | Underscore | Unquote | UnquoteSplicing => Err(form.malformed()),
+            Else | Arrow | Ellipsis | Underscore | Unquote | UnquoteSplicing | Unsyntax
+            | UnsyntaxSplicing => Err(form.malformed()),
         }
     }
 
@@ -86,7 +94,10 @@ impl Expansion<'_> {
                 Kind::Global(default)
             }
             Binding::Late { own, .. } => Kind::Global(own),
-            Binding::Special(_) | Binding::Macro(_) => return Err(not_a_variable(form)),
+            Binding::Transformer(transformer) => {
+                return self.transform(&transformer, form).and_then(|result| self.expression(&result));
+            }
+            other => return Err(not_a_variable(form, &other)),
         };
         Ok(kind.with([]))
     }
@@ -120,14 +131,22 @@ impl Expansion<'_> {
             Binding::Imported(_) => {
                 return Err(place.error(format!("`{place}` is imported, so it cannot be assigned")));
             }
-            Binding::Special(_) | Binding::Macro(_) => return Err(not_a_variable(&place)),
+            Binding::Transformer(transformer) if transformer.is_variable => {
+                return self.transform(&transformer, form.form).and_then(|result| self.expression(&result));
+            }
+            other => return Err(not_a_variable(&place, &other)),
         };
         Ok(kind.with([self.expression(value)?]))
     }
 }
 
-fn not_a_variable(name: &Syntax) -> Error {
-    name.error(format!("`{name}` is syntax, not a variable"))
+fn not_a_variable(name: &Syntax, binding: &Binding) -> Error {
+    name.error(match binding {
+        Binding::Pattern(_) => {
+            format!("`{name}` is a pattern variable, so it belongs in a template: #'{name}")
+        }
+        _ => format!("`{name}` is syntax, not a variable"),
+    })
 }
 
 pub(super) fn syntax_error(form: Use) -> Error {

@@ -8,18 +8,22 @@ mod body;
 mod declare;
 mod expression;
 mod forms;
+mod habits;
+mod procedural;
 mod rules;
 mod scopes;
 mod special;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use declare::{declare_assignments, declare_definitions};
 pub(crate) use forms::C_CHECK_HOOK;
 pub use forms::FEATURES;
+pub(crate) use procedural::{MacroStep, PatternBinding, Transformer};
 pub(crate) use rules::Macro;
 pub(crate) use special::Special;
 
+use crate::bytecode::GlobalName;
 use crate::error::Result;
 use crate::syntax::{Identifier, Mark, Shape, Site};
 use crate::tree::{Expression, Kind};
@@ -46,6 +50,10 @@ pub(crate) struct Expansion<'a> {
     /// Whether this is a built-in library, which may import the core library's internals.
     is_trusted: bool,
     scopes: Scopes,
+    /// How many scopes are around the transformer that is being expanded; 0 outside any.
+    transformer_depth: u32,
+    /// The values of the top-level definitions that have been met and not expanded.
+    awaiting: FxHashMap<GlobalName, Syntax>,
     nesting: u32,
     fuel: Fuel,
     /// The texts of the files included so far.
@@ -84,6 +92,8 @@ impl<'a> Expansion<'a> {
             environment,
             is_trusted: false,
             scopes: Scopes::default(),
+            transformer_depth: 0,
+            awaiting: FxHashMap::default(),
             nesting: 0,
             fuel: Fuel(BASE_FUEL),
             included: FxHashSet::default(),
@@ -96,21 +106,13 @@ impl<'a> Expansion<'a> {
     }
 
     fn resolve(&mut self, identifier: &Identifier) -> Binding {
-        self.resolve_at(identifier, self.site())
+        let site = self.site();
+        self.scopes.resolve(self.world, identifier, site)
     }
 
-    fn resolve_at(&mut self, identifier: &Identifier, site: Site) -> Binding {
-        if let Some(binding) = self.scopes.find(identifier, site.depth) {
-            return binding.clone();
-        }
-        let Some(mark) = &identifier.mark else {
-            return self.world.resolve(site.environment, &identifier.name);
-        };
-        match self.world.environment(site.environment).definitions.get(identifier) {
-            Some(binding) => binding.clone(),
-            None => self
-                .resolve_at(&Identifier { name: identifier.name.clone(), mark: mark.inner() }, mark.site()),
-        }
+    /// Whether a local scope binds `identifier`.
+    fn is_local(&self, identifier: &Identifier) -> bool {
+        self.scopes.find(identifier, self.scopes.depth()).is_some()
     }
 
     /// Whether `form` is an identifier that means `special`.
@@ -125,16 +127,20 @@ impl<'a> Expansion<'a> {
         loop {
             let head = form.spine().0.first().and_then(Syntax::as_identifier);
             match head.map(|head| self.resolve(head)) {
-                Some(Binding::Macro(transformer)) => form = self.apply_macro(&transformer, &form)?,
+                Some(Binding::Macro(rules)) => {
+                    form = self.step(&form, |this| rules.transform(&form, this))?
+                }
+                Some(Binding::Transformer(transformer)) => form = self.transform(&transformer, &form)?,
                 Some(Binding::Special(special)) => return Ok((form, Some(special))),
                 _ => return Ok((form, None)),
             }
         }
     }
 
-    fn apply_macro(&mut self, transformer: &Macro, form: &Syntax) -> Result<Syntax> {
+    /// Applies a macro to `form`, within the limits.
+    fn step(&mut self, form: &Syntax, transform: impl FnOnce(&mut Self) -> Result<Syntax>) -> Result<Syntax> {
         self.fuel.spend(STEP_COST, form)?;
-        let result = transformer.transform(form, self)?;
+        let result = transform(self)?;
         if result.height() > MAX_NESTING {
             return Err(too_deep(form));
         }

@@ -6,8 +6,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::syntax::Identifier;
-use crate::world::Binding;
+use crate::syntax::{Identifier, Site};
+use crate::tree::Variable;
+use crate::world::{Binding, World};
 
 #[derive(Default)]
 pub(super) struct Scopes {
@@ -44,6 +45,37 @@ impl Scopes {
             self.open.last_mut().expect("a scope is open").push(identifier.clone());
         }
         is_new
+    }
+
+    /// What `identifier` means at `site`.
+    pub fn resolve(&self, world: &mut World, identifier: &Identifier, site: Site) -> Binding {
+        if let Some(binding) = self.find(identifier, site.depth) {
+            return binding.clone();
+        }
+        let Some(mark) = &identifier.mark else { return world.resolve(site.environment, &identifier.name) };
+        match world.environment(site.environment).definitions.get(identifier) {
+            Some(binding) => binding.clone(),
+            None => self.resolve(
+                world,
+                &Identifier { name: identifier.name.clone(), mark: mark.inner() },
+                mark.site(),
+            ),
+        }
+    }
+
+    /// Whether two identifiers, each at its site, have one meaning.
+    pub fn are_same(&self, world: &mut World, identifiers: [(&Identifier, Site); 2]) -> bool {
+        let [this, that] = identifiers.map(|(identifier, site)| self.resolve(world, identifier, site));
+        this.is_same(&that)
+    }
+
+    /// The variables of all open scopes.
+    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
+        self.bindings.values().flatten().filter_map(|(_, binding)| match binding {
+            Binding::Local(variable) => Some(variable),
+            Binding::Pattern(pattern) => Some(&pattern.matches),
+            _ => None,
+        })
     }
 
     /// The innermost binding of `identifier` in the outer `depth` scopes.

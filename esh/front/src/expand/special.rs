@@ -45,6 +45,7 @@ specials! {
     Cond = "cond", "(TEST EXPRESSION ...) ...";
     Case = "case", "KEY ((DATUM ...) EXPRESSION ...) ...";
     Lambda = "lambda", "PARAMETERS BODY ...";
+    LambdaStar = "lambda*", "(NAME ... [#:optional NAME ...] [#:key NAME ... [#:allow-other-keys]] [#:rest NAME]) BODY ...";
     CaseLambda = "case-lambda", "(PARAMETERS BODY ...) ...";
     Let = "let", "[NAME] ((VARIABLE VALUE) ...) BODY ...";
     LetStar = "let*", "((VARIABLE VALUE) ...) BODY ...";
@@ -53,6 +54,7 @@ specials! {
     LetValues = "let-values", "((PARAMETERS VALUES) ...) BODY ...";
     LetStarValues = "let*-values", "((PARAMETERS VALUES) ...) BODY ...";
     Define = "define", "NAME VALUE) or (define (NAME PARAMETER ...) BODY ...";
+    DefineStar = "define*", "(NAME PARAMETER ...) BODY ...";
     DefineValues = "define-values", "PARAMETERS VALUES";
     DefineRecordType = "define-record-type",
         "NAME (CONSTRUCTOR FIELD ...) PREDICATE (FIELD ACCESSOR [MODIFIER]) ...";
@@ -60,6 +62,9 @@ specials! {
     LetSyntax = "let-syntax", "((NAME TRANSFORMER) ...) BODY ...";
     LetrecSyntax = "letrec-syntax", "((NAME TRANSFORMER) ...) BODY ...";
     SyntaxRules = "syntax-rules", "[ELLIPSIS] (LITERAL ...) (PATTERN TEMPLATE) ...";
+    SyntaxCase = "syntax-case", "SYNTAX (LITERAL ...) (PATTERN [TEST] EXPRESSION) ...";
+    Syntax = "syntax", "TEMPLATE";
+    Quasisyntax = "quasisyntax", "TEMPLATE";
     SyntaxError = "syntax-error", "\"MESSAGE\" FORM ...";
     Include = "include", "\"FILE\" ...";
     IncludeCi = "include-ci", "\"FILE\" ...";
@@ -75,6 +80,8 @@ specials! {
     Underscore = "_";
     Unquote = "unquote";
     UnquoteSplicing = "unquote-splicing";
+    Unsyntax = "unsyntax";
+    UnsyntaxSplicing = "unsyntax-splicing";
 }
 
 impl Special {

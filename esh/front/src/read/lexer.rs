@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use unicase::UniCase;
+
 use super::Chars;
 use super::spelling::{CHARACTER_NAMES, ESCAPES, is_delimiter, may_be_number};
 use crate::error::Result;
 use crate::number::Refusal;
-use crate::{Datum, Error, ErrorKind, Number, Source, Span, Symbol};
+use crate::{Datum, Error, ErrorKind, Number, Source, Span};
 
 pub(super) enum Token {
     /// An opening parenthesis or bracket, with the character that must close it.
@@ -18,7 +20,11 @@ pub(super) enum Token {
     /// A prefix such as `'`, with the name of the form that it stands for.
     Abbreviation(&'static str),
     DatumComment,
-    Symbol(Symbol),
+    /// `#0=`
+    Label(u64),
+    /// `#0#`
+    Reference(u64),
+    /// A symbol, or another datum that has no parts.
     Atom(Datum),
     End,
 }
@@ -47,7 +53,7 @@ impl Lexer<'_> {
                 ',' if self.take_if('@') => Token::Abbreviation("unquote-splicing"),
                 ',' => Token::Abbreviation("unquote"),
                 '"' => Token::Atom(Datum::String(self.quoted('"', start)?)),
-                '|' => Token::Symbol(self.quoted('|', start)?.into()),
+                '|' => Token::Atom(Datum::Symbol(self.quoted('|', start)?.into())),
                 ';' => {
                     while self.take().is_some_and(|character| !matches!(character, '\n' | '\r')) {}
                     continue;
@@ -105,7 +111,7 @@ impl Lexer<'_> {
     }
 
     fn folded(&self, word: String) -> String {
-        if self.fold_case { word.to_lowercase() } else { word }
+        if self.fold_case { UniCase::new(word).to_folded_case() } else { word }
     }
 
     fn symbol_or_number(&mut self, first: char, start: usize) -> Result<Token> {
@@ -117,7 +123,7 @@ impl Lexer<'_> {
             return Ok(Token::Dot);
         }
         let number = if may_be_number(&word) { self.number(&word, start)? } else { None };
-        Ok(number.map_or_else(|| Token::Symbol(self.folded(word).into()), Token::Atom))
+        Ok(Token::Atom(number.unwrap_or_else(|| Datum::Symbol(self.folded(word).into()))))
     }
 
     fn number(&self, word: &str, start: usize) -> Result<Option<Datum>> {
@@ -139,20 +145,36 @@ impl Lexer<'_> {
             return Ok(Token::Atom(Datum::Char(self.character(start)?)));
         } else if self.take_if(':') {
             return Ok(Token::Atom(Datum::Keyword(self.keyword(start)?.into())));
+        } else if self.take_if('\'') {
+            return Ok(Token::Abbreviation("syntax"));
+        } else if self.take_if('`') {
+            return Ok(Token::Abbreviation("quasisyntax"));
+        } else if self.take_if(',') {
+            return Ok(Token::Abbreviation(if self.take_if('@') { "unsyntax-splicing" } else { "unsyntax" }));
+        } else if self.input.peek().is_some_and(|first| first.is_ascii_digit()) {
+            return self.label(start);
         }
         let word = self.word(Some('#'));
-        let after_digits = word[1..].trim_start_matches(|digit: char| digit.is_ascii_digit());
         match word.to_ascii_lowercase().as_str() {
             "#t" | "#true" => Ok(Token::Atom(Datum::Boolean(true))),
             "#f" | "#false" => Ok(Token::Atom(Datum::Boolean(false))),
             "#u8" if self.take_if('(') => Ok(Token::OpenBytevector),
-            _ if after_digits.len() + 1 < word.len() && after_digits.starts_with(['=', '#']) => {
-                Err(self.error(start, format!("datum labels are not supported: {word}")))
-            }
             _ => match self.number(&word, start)? {
                 Some(number) => Ok(Token::Atom(number)),
                 None => Err(self.error(start, format!("unknown syntax {word}"))),
             },
+        }
+    }
+
+    fn label(&mut self, start: usize) -> Result<Token> {
+        let mut digits = String::new();
+        while self.input.peek().is_some_and(|digit| digit.is_ascii_digit()) {
+            digits.extend(self.take());
+        }
+        match digits.parse() {
+            Ok(number) if self.take_if('=') => Ok(Token::Label(number)),
+            Ok(number) if self.take_if('#') => Ok(Token::Reference(number)),
+            _ => Err(self.error(start, format!("unknown syntax #{digits}"))),
         }
     }
 

@@ -3,16 +3,19 @@
 //! One parser serves source files and ports. It looks one character ahead and never backs up, so it
 //! consumes nothing past the datum that it returns.
 
+mod forms;
 mod lexer;
 mod parser;
 mod spelling;
 
 use std::sync::Arc;
 
+pub use forms::Forms;
+pub use parser::{Builder, Built};
 pub use spelling::{char_name, needs_bars, write_escaped};
 
 use crate::error::Result;
-use crate::{Datum, Source, Syntax};
+use crate::{Source, Syntax};
 use lexer::Lexer;
 
 /// A stream of characters, such as a port.
@@ -30,14 +33,14 @@ pub trait Chars {
 }
 
 /// Reads one datum, or `None` if only blanks and comments are left.
-pub fn read_datum(input: &mut dyn Chars) -> Result<Option<Datum>> {
+pub fn read_datum<B: Builder>(input: &mut dyn Chars, builder: &mut B) -> Result<Option<B::Node>> {
     let fold_case = input.fold_case().is_some_and(|flag| *flag);
     let mut lexer = Lexer { input, source: None, offset: 0, fold_case };
-    let form = parser::parse(&mut lexer);
+    let datum = parser::parse(&mut lexer, builder);
     if let Some(flag) = lexer.input.fold_case() {
         *flag = lexer.fold_case;
     }
-    Ok(form?.as_ref().map(Syntax::to_datum))
+    datum
 }
 
 /// Reads the forms of a source, one at a time.
@@ -68,7 +71,7 @@ impl Reader {
         let input = &mut self.source.text()[self.offset..].chars();
         let mut lexer =
             Lexer { input, source: Some(&self.source), offset: self.offset, fold_case: self.fold_case };
-        let form = parser::parse(&mut lexer);
+        let form = parser::parse(&mut lexer, &mut Forms);
         (self.offset, self.fold_case) = (lexer.offset, lexer.fold_case);
         form
     }

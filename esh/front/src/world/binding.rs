@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::bytecode::GlobalName;
-use crate::expand::{Macro, Special};
+use crate::bytecode::{GlobalName, Home};
+use crate::expand::{Macro, PatternBinding, Special, Transformer};
 use crate::tree::Variable;
 
 #[derive(Clone)]
@@ -21,6 +21,10 @@ pub(crate) enum Binding {
     },
     Special(Special),
     Macro(Arc<Macro>),
+    /// A macro that is a procedure.
+    Transformer(Arc<Transformer>),
+    /// A variable of a `syntax-case` pattern.
+    Pattern(Arc<PatternBinding>),
 }
 
 impl Binding {
@@ -29,7 +33,7 @@ impl Binding {
         match self {
             Self::Defined(global) | Self::Imported(global) => Some(global),
             Self::Late { default, .. } => default.as_ref(),
-            Self::Local(_) | Self::Special(_) | Self::Macro(_) => None,
+            _ => None,
         }
     }
 
@@ -40,9 +44,16 @@ impl Binding {
             (Self::Local(this), Self::Local(that)) => this == that,
             (Self::Special(this), Self::Special(that)) => this == that,
             (Self::Macro(this), Self::Macro(that)) => Arc::ptr_eq(this, that),
+            (Self::Transformer(this), Self::Transformer(that)) => Arc::ptr_eq(this, that),
+            (Self::Pattern(this), Self::Pattern(that)) => Arc::ptr_eq(this, that),
             (Self::Late { own: this, default: None }, Self::Late { own: that, default: None }) => {
                 this.name == that.name
             }
+            // The core library takes a name that it does not bind, such as a literal, for a primitive.
+            (
+                Self::Imported(GlobalName { home: Home::Primitive, name }),
+                Self::Late { own, default: None },
+            ) => *name == own.name,
             _ => self.global().is_some() && self.global() == other.global(),
         }
     }

@@ -16,7 +16,7 @@ pub(crate) use environment::Environment;
 pub(crate) use import::{Filter, Import, Origin};
 pub(crate) use libraries::{Libraries, Library, LibraryId};
 
-use crate::bytecode::{GlobalName, Home};
+use crate::bytecode::{GlobalName, Home, Procedure};
 use crate::expand::{Macro, Special};
 use crate::image::{Definition, Image};
 use crate::syntax::{Identifier, Site};
@@ -51,12 +51,20 @@ pub(crate) struct World {
     pub libraries: Libraries,
     pub import_generation: u64,
     environments: Vec<Environment>,
+    /// Whether the procedure that sets up the built-in variables has been handed out.
+    has_started: bool,
 }
 
 impl World {
     pub fn new(image: &'static [u8]) -> Self {
         let environments = vec![Environment::new(Home::BuiltIn(CORE_NAME.into()), false)];
-        Self { image: Image::new(image), libraries: Libraries::default(), import_generation: 0, environments }
+        Self {
+            image: Image::new(image),
+            libraries: Libraries::default(),
+            import_generation: 0,
+            environments,
+            has_started: false,
+        }
     }
 
     pub fn add_environment(&mut self, is_open: bool) -> EnvironmentId {
@@ -67,6 +75,16 @@ impl World {
 
     pub fn environment(&mut self, id: EnvironmentId) -> &mut Environment {
         &mut self.environments[id.0 as usize]
+    }
+
+    /// The code that must run before any of this top level's does, and has not been handed out.
+    pub fn take_prerequisites(&mut self, id: EnvironmentId) -> Vec<Arc<Procedure>> {
+        let has_started = std::mem::replace(&mut self.has_started, true);
+        let mut procedures =
+            Vec::from_iter((!has_started).then(|| self.image.body()).flatten().map(Arc::new));
+        let needs = std::mem::take(&mut self.environment(id).needs);
+        self.libraries.instantiate(needs, &mut procedures);
+        procedures
     }
 
     pub fn add_import(&mut self, id: EnvironmentId, import: Import) {

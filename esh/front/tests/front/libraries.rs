@@ -29,7 +29,8 @@ const FILES: &[(&str, &str)] = &[
 
 fn session() -> Session {
     let mut session = Session::open().with_files(FILES);
-    session.expander.take_built_in_body();
+    session.expand("0");
+    session.procedures.clear();
     session
 }
 

@@ -80,7 +80,7 @@ fn bad_rules_are_refused_where_they_are_defined() {
         ("(define-syntax m (syntax-rules () ((_ a) (a ...))))", "1:43: nothing here repeats"),
         ("(define-syntax m (syntax-rules () ((_) (... a b))))", "1:41: an ellipsis must follow a template"),
         ("(define-syntax m (syntax-rules () (a 1)))", "1:36: a pattern must be a list"),
-        ("(define-syntax m (lambda (form) 1))", "1:18: a macro must be defined by `syntax-rules`"),
+        ("(define-syntax m (lambda (form) 1))", "1:18: here a macro must be defined by `syntax-rules`"),
     ]);
 }
 

@@ -9,7 +9,7 @@ fn reread(text: &str) -> String {
 }
 
 fn datum(text: &str) -> Datum {
-    read_datum(&mut text.chars()).unwrap().unwrap()
+    read_datum(&mut text.chars(), &mut Forms).unwrap().unwrap().to_datum()
 }
 
 #[test]
@@ -92,7 +92,8 @@ fn bad_text_is_refused_at_its_place() {
         (r"#\xd800", "1:1: unknown character"),
         (r#" "a\qb""#, r"1:4: unknown escape \q"),
         (r#""\x41" "#, r"1:2: \x needs"),
-        ("#0=(a . #0#)", "1:1: datum labels are not supported"),
+        ("(a #0#)", "1:4: no datum has the label #0="),
+        ("#0=#1=#0#", "1:7: no datum has the label #0="),
         ("1+2/0i", "1:1: cannot read the number 1+2/0i: its denominator is zero"),
         ("#e1@2", "1:1: cannot read the number #e1@2: it has no exact value"),
         ("#e1e999999999", "1:1: cannot read the number #e1e999999999: its exponent is too large"),
@@ -120,8 +121,8 @@ fn invalid_utf8_is_refused_at_its_place() {
 fn reading_from_a_port_takes_nothing_past_the_datum() {
     for (text, rest) in [("(a) b", " b"), ("a b", " b"), ("\"a\"b", "b"), ("12)", ")"), ("#\\a(", "(")] {
         let mut input = text.chars();
-        read_datum(&mut input).unwrap();
+        read_datum(&mut input, &mut Forms).unwrap();
         assert_eq!(input.as_str(), rest);
     }
-    assert_eq!(read_datum(&mut " ; only a comment".chars()).unwrap(), None);
+    assert!(read_datum(&mut " ; only a comment".chars(), &mut Forms).unwrap().is_none());
 }

@@ -97,10 +97,11 @@ impl Callbacks {
         }
     }
 
-    /// Finishes marking, through each callback whose address turns up, and frees the others.
-    pub(crate) fn finish_marking(&mut self, marker: &mut Marker) {
+    /// Finishes marking, through each callback whose address turns up, and frees the others. `finish` marks
+    /// all else that the marks so far lead to.
+    pub(crate) fn finish_marking(&mut self, marker: &mut Marker, mut finish: impl FnMut(&mut Marker)) {
         loop {
-            marker.finish();
+            finish(marker);
             let seen = marker.take_watched();
             if seen.is_empty() {
                 break;

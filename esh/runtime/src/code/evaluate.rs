@@ -71,7 +71,7 @@ impl Thread {
     /// Does what `c-include` does at the top level, and gives the number of the import.
     pub fn include_header(&mut self, request: &HeaderRequest) -> Result<u32> {
         let runtime = self.runtime();
-        let foreign = esh_front::Host::import_header(&mut ExpanderHost(runtime), request)?;
+        let foreign = esh_front::Host::import_header(&mut ExpanderHost::new(runtime), request)?;
         runtime.expander.lock().add_foreign(runtime.top_level, foreign.clone());
         runtime.globals.disinherit();
         Ok(foreign.id)
@@ -86,7 +86,8 @@ impl Thread {
     /// The cell that `name` means at the top level, unless it is syntax.
     pub fn global_named(&self, name: &str) -> Option<&'static Global> {
         let runtime = self.runtime();
-        let name = runtime.expander.lock().lookup(runtime.top_level, name, &mut ExpanderHost(runtime))?;
+        let name =
+            runtime.expander.lock().lookup(runtime.top_level, name, &mut ExpanderHost::new(runtime))?;
         Some(runtime.globals.get(&name))
     }
 
@@ -103,17 +104,11 @@ impl Thread {
 /// A thunk for the next step of a program, or `#f` after the last.
 #[primitive("%next-step")]
 fn next_step(thread: &mut Thread, program: Owned<Program>) -> Result<Option<Value>> {
-    let runtime = thread.runtime();
     let mut compiled = program.compiled.borrow_mut();
     while compiled.is_empty() {
         let Some(form) = program.forms.borrow_mut().pop_front() else { return Ok(None) };
-        let mut expander = runtime.expander.lock();
-        let imports = expander.import_generation();
-        let procedures = expander.compile(program.environment.0, &form, &mut ExpanderHost(runtime));
-        if expander.import_generation() != imports {
-            runtime.globals.disinherit();
-        }
-        compiled.extend(procedures?);
+        compiled
+            .extend(thread.expand(|expander, host| expander.compile(program.environment.0, &form, host))?);
     }
     compiled.pop_front().map(|procedure| thread.load_step(procedure)).transpose()
 }
@@ -121,7 +116,7 @@ fn next_step(thread: &mut Thread, program: Owned<Program>) -> Result<Option<Valu
 /// A program of one form.
 #[primitive("%form->program")]
 fn form_to_program(thread: &mut Thread, form: Value, environment: Value) -> Result<Owned<Program>> {
-    let mut parts = || Ok((environment.expect()?, Syntax::from_datum(&thread.datum_of(form)?)));
+    let mut parts = || Ok((environment.expect()?, thread.syntax_of(form, None)?));
     let (environment, form) = parts().map_err(|error: Error| error.within("eval"))?;
     Ok(thread.program(environment, vec![form]))
 }

@@ -167,7 +167,8 @@ impl Thread {
     fn origin(&self, global: &'static Global) -> Option<Origin> {
         global.origin.get().or_else(|| {
             let runtime = self.runtime();
-            let inherited = runtime.expander.lock().inherited(&global.name, &mut ExpanderHost(runtime))?;
+            let inherited =
+                runtime.expander.lock().inherited(&global.name, &mut ExpanderHost::new(runtime))?;
             global.origin.set(Some(Origin {
                 global: runtime.globals.get(&inherited.global),
                 assignable: inherited.assignable,

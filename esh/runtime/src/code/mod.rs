@@ -1,13 +1,18 @@
 //! Code as one runtime holds it: bytecode linked to its constants and variables, and the way there from
 //! source.
 
+mod builder;
 mod datum;
 mod evaluate;
 mod global;
 mod site;
+mod syntax;
 mod template;
 
+pub(crate) use self::builder::ValueBuilder;
+pub(crate) use self::datum::EmbeddedValues;
 pub use self::evaluate::{Environment, Program};
 pub use self::global::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, Global, Globals, State};
 pub use self::site::{Site, Sites};
+pub(crate) use self::syntax::install;
 pub use self::template::{Feedback, Template};

@@ -86,7 +86,7 @@ impl Thread {
     }
 
     /// The same for a top-level form. It runs once, so only a loop in it is worth native code.
-    pub(super) fn load_step(&mut self, procedure: Arc<Procedure>) -> Result<Value> {
+    pub(crate) fn load_step(&mut self, procedure: Arc<Procedure>) -> Result<Value> {
         let template = self.load(procedure)?;
         template.coolness.set(template.coolness.get().max(1));
         Ok(self.object(TypeId::CLOSURE, [template.value()]))

@@ -45,6 +45,8 @@ built_in_types! {
     PORT = "port",
     ENVIRONMENT = "environment",
     PROGRAM = "program",
+    SYNTAX = "syntax",
+    EPHEMERON = "ephemeron",
     TYPE = "type",
     ACCESSOR = "accessor",
     SETTABLE = "settable",

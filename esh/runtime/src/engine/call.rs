@@ -175,13 +175,15 @@ pub(super) unsafe extern "C" fn dispatch(
 
 #[inline]
 fn send_call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
-    if callee.is(TypeId::PRIMITIVE) {
-        return crate::primitive::call(thread, callee, arguments);
-    }
-    match thread.method(callee, CALL) {
-        Some(method) => method(thread, callee, arguments),
-        None => Err(Error::wrong_type("a procedure to call", callee)),
-    }
+    let outcome = if callee.is(TypeId::PRIMITIVE) {
+        crate::primitive::call(thread, callee, arguments)
+    } else {
+        match thread.method(callee, CALL) {
+            Some(method) => method(thread, callee, arguments),
+            None => Err(Error::wrong_type("a procedure to call", callee)),
+        }
+    };
+    outcome.or_else(|error| thread.offer_restarts(error, callee, arguments))
 }
 
 #[cold]

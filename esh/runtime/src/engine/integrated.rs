@@ -54,6 +54,7 @@ pub(super) fn unary(
         Unary::IsString => Value::boolean(operand.is(TypeId::STRING)),
         Unary::IsVector => Value::boolean(operand.is(TypeId::VECTOR)),
         Unary::IsChar => Value::boolean(operand.is(TypeId::CHAR)),
+        Unary::IsExactInteger => Value::boolean(operand.as_fixnum().is_some() || operand.is(TypeId::BIGNUM)),
         Unary::IsZero => with_zero(Binary::Equal)?,
         Unary::Car => operand.to::<Pair>()?.car(),
         Unary::Cdr => operand.to::<Pair>()?.cdr(),

@@ -4,6 +4,7 @@
 //! safe. The native back end reads the same slot numbers.
 
 mod bytevector;
+mod ephemeron;
 mod list;
 mod number;
 mod owned;
@@ -12,6 +13,8 @@ mod symbol;
 mod vector;
 
 pub use self::bytevector::Bytevector;
+pub use self::ephemeron::Ephemeron;
+pub(crate) use self::ephemeron::Ephemerons;
 pub use self::list::ListIter;
 pub use self::owned::{Owned, OwnedObjects, Resident};
 pub use self::string::Text;

@@ -77,19 +77,42 @@ slots!(Settable {
 });
 
 /// The procedure that `(set! (accessor argument ...) value)` calls with the arguments and the value.
-#[primitive("setter")]
-pub fn setter(thread: &mut Thread, accessor: Value) -> Result<Value> {
-    let method = thread.method(accessor, dispatch::SETTER).ok_or_else(|| Error::no_setter(accessor));
-    method.and_then(|method| method(thread, accessor)).map_err(|error| error.within("set!"))
+#[primitive("setter", setter = "%set-setter!")]
+fn setter(thread: &mut Thread, accessor: Value) -> Result<Value> {
+    let runtime = thread.runtime();
+    let given = || Some(runtime.ephemerons.lock().setters.get(&accessor)?.datum());
+    fixed_setter(thread, accessor).or_else(given).ok_or_else(|| Error::no_setter(accessor).within("set!"))
+}
+
+/// The setter that `accessor` has by its type, and so has for good.
+pub fn fixed_setter(thread: &mut Thread, accessor: Value) -> Option<Value> {
+    thread.method(accessor, dispatch::SETTER)?(thread, accessor).ok()
+}
+
+/// Gives a procedure a setter, unless it was made with one.
+#[primitive("%set-setter!")]
+fn set_setter(thread: &mut Thread, getter: Value, setter: Value) -> Result<()> {
+    check_procedures(thread, [getter, setter]).map_err(|error| error.within("set! of setter"))?;
+    if fixed_setter(thread, getter).is_some() {
+        return Err(
+            Error::new(ErrorKind::Type, "set!: cannot change the setter that was made with").with(getter)
+        );
+    }
+    let ephemeron = thread.ephemeron(getter, setter)?;
+    thread.runtime().ephemerons.lock().setters.insert(getter, ephemeron);
+    Ok(())
+}
+
+fn check_procedures(thread: &Thread, arguments: [Value; 2]) -> Result<()> {
+    let culprit = arguments.iter().position(|&value| !thread.is_procedure(value));
+    culprit
+        .map_or(Ok(()), |position| Err(Error::wrong_argument(position, "a procedure", arguments[position])))
 }
 
 /// A procedure that does what `getter` does, and whose setter is `setter`.
 #[primitive("getter-with-setter")]
 fn getter_with_setter(thread: &mut Thread, getter: Value, setter: Value) -> Result<Value> {
-    match [getter, setter].iter().position(|&value| !thread.is_procedure(value)) {
-        Some(position) => Err(Error::wrong_argument(position, "a procedure", [getter, setter][position])),
-        None => Ok(thread.object(TypeId::SETTABLE, [getter, setter])),
-    }
+    check_procedures(thread, [getter, setter]).map(|()| thread.object(TypeId::SETTABLE, [getter, setter]))
 }
 
 pub(super) fn install(thread: &mut Thread) {

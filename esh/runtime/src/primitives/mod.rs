@@ -6,10 +6,12 @@ mod bytevector;
 mod character;
 mod control;
 mod equivalence;
+mod habits;
 mod hash;
 pub mod host_function;
 mod list;
 mod number;
+mod options;
 mod pair;
 pub mod port;
 mod process;
@@ -17,6 +19,7 @@ pub mod record;
 mod string;
 mod symbol;
 mod vector;
+mod weak;
 
 use crate::Thread;
 

@@ -14,4 +14,4 @@
 (fails (load "absent.scm"))
 ;> load: cannot read absent.scm: No such file or directory (os error 2)
 (fails (eval (let ((form (list 'begin 1))) (set-cdr! (cdr form) form) form)))
-;> eval: the code is circular or nested over 10000 deep
+;> eval: the code is circular, nested over 10000 deep, or of over 16777216 parts

@@ -144,17 +144,18 @@ impl Expansion<'_> {
         })
     }
 
-    /// The meaning that `form` gives a macro's name: new rules, or those of another name.
+    /// The meaning that `form` gives a macro's name: that of another name, rules, or a procedure.
     pub(in crate::expand) fn transformer(&mut self, form: &Syntax) -> Result<Binding> {
         let (form, special) = self.expand_head(form)?;
         if special == Some(Special::SyntaxRules) {
             self.fuel.spend(form.size().into(), &form)?;
-            let is_local = |identifier: &_| self.scopes.find(identifier, self.scopes.depth()).is_some();
-            return Ok(Binding::Macro(Arc::new(Macro::new(form, self.site(), &is_local)?)));
+            return Ok(Binding::Macro(Arc::new(Macro::new(form, self.site(), &|name| self.is_local(name))?)));
         }
         match form.as_identifier().map(|identifier| self.resolve(identifier)) {
-            Some(binding @ (Binding::Macro(_) | Binding::Special(_))) => Ok(binding),
-            _ => Err(form.error("a macro must be defined by `syntax-rules`")),
+            Some(binding @ (Binding::Macro(_) | Binding::Transformer(_) | Binding::Special(_))) => {
+                Ok(binding)
+            }
+            _ => Ok(Binding::Transformer(Arc::new(self.evaluate_transformer(&form)?))),
         }
     }
 

@@ -85,6 +85,9 @@ impl Expansion<'_> {
     pub(in crate::expand) fn case(&mut self, form: Use) -> Result<Expression> {
         let (value, clauses) = form.first_and_rest()?;
         let (key, value) = (Variable::temporary(), self.expression(value)?);
+        let labels =
+            clauses.iter().filter_map(|clause| clause.spine().0.first()).flat_map(|labels| labels.spine().0);
+        let guard = self.guard_case(&key, &Vec::from_iter(labels));
         let clauses = clauses.iter().enumerate().map(|(index, clause)| {
             let (labels, results) = form.clause(clause)?;
             let result = match self.passed_on(clause, results, &key)? {
@@ -100,8 +103,10 @@ impl Expansion<'_> {
             });
             Ok(Clause::Guarded { test: disjunction(tests.collect::<Result<_>>()?), result })
         });
-        let choice = chain(clauses.collect::<Result<_>>()?);
-        Ok(Kind::Let(vec![key]).with([value, choice]))
+        let mut clauses: Vec<_> = clauses.collect::<Result<_>>()?;
+        let otherwise = clauses.pop_if(|last| matches!(last, Clause::Else(_)));
+        clauses.extend(guard.map(Clause::Test).into_iter().chain(otherwise));
+        Ok(Kind::Let(vec![key]).with([value, chain(clauses)]))
     }
 
     /// Whether a clause starts with `else`, in which case none may follow it.

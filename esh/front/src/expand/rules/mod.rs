@@ -7,8 +7,8 @@ use super::{Builder, Expansion, Special, Use, identifier};
 use crate::error::Result;
 use crate::syntax::{Identifier, Site};
 use crate::{Error, Syntax};
-use pattern::{Matcher, Pattern, PatternVariables};
-use template::{Instance, Template};
+pub(super) use pattern::{Match, Matcher, Pattern, PatternVariable, PatternVariables};
+pub(super) use template::{Instance, Template};
 
 /// A macro and the place where it was defined.
 pub(crate) struct Macro {
@@ -27,10 +27,10 @@ struct Rule {
 }
 
 /// The identifiers that are not pattern variables.
-struct Vocabulary<'a> {
-    literals: Vec<&'a Identifier>,
-    custom_ellipsis: Option<&'a Identifier>,
-    is_local: &'a dyn Fn(&Identifier) -> bool,
+pub(super) struct Vocabulary<'a> {
+    pub literals: Vec<&'a Identifier>,
+    pub custom_ellipsis: Option<&'a Identifier>,
+    pub is_local: &'a dyn Fn(&Identifier) -> bool,
 }
 
 impl Vocabulary<'_> {
@@ -64,11 +64,14 @@ impl Macro {
     /// Rewrites `form`, which is a use of this macro, by the first rule that matches it.
     pub(super) fn transform(&self, form: &Syntax, expansion: &mut Expansion) -> Result<Syntax> {
         let (items, tail) = form.spine();
+        let (site, Expansion { scopes, world, fuel, .. }) = (expansion.site(), expansion);
+        let mut is_same =
+            |literal: &_, found: &_| scopes.are_same(world, [(literal, self.site), (found, site)]);
         for rule in &self.rules {
-            let mut matcher = Matcher::new(expansion, self.site, rule.variable_count);
+            let mut matcher = Matcher::new(&mut is_same, rule.variable_count);
             if matcher.matches_spine(&rule.pattern, form, &items[1..], tail) {
-                let matches = matcher.into_matches();
-                return Instance::new(&matches, self.site, form, &mut expansion.fuel).build(&rule.template);
+                return Instance::new(&matcher.into_matches(), self.site, form, fuel, &mut Vec::new())
+                    .build(&rule.template);
             }
         }
         Err(self.mismatch(form))

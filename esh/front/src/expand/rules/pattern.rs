@@ -1,16 +1,17 @@
 //! Patterns, and matching forms against them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::Vocabulary;
 use crate::error::Result;
-use crate::expand::{Builder, Expansion, Special};
-use crate::syntax::{Identifier, Shape, Site};
+use crate::expand::{Builder, Special};
+use crate::syntax::{Identifier, Shape};
 use crate::{Datum, Syntax};
 
-pub(super) enum Pattern {
+pub(in crate::expand) enum Pattern {
     Anything,
     /// Binds the variable with this index.
     Variable(usize),
@@ -21,7 +22,7 @@ pub(super) enum Pattern {
     Vector(Elements),
 }
 
-pub(super) struct Elements {
+pub(in crate::expand) struct Elements {
     /// The patterns that match one element each.
     single: Vec<Pattern>,
     repeated: Option<Box<Repetition>>,
@@ -36,28 +37,31 @@ struct Repetition {
     variables: Range<usize>,
 }
 
-pub(super) struct PatternVariable {
+#[derive(Clone)]
+pub(in crate::expand) struct PatternVariable {
     /// Its number, in the order of the text.
     pub index: usize,
     /// The repetitions around it, the outermost first, each known by the index of its first variable.
     pub path: Vec<usize>,
 }
 
-pub(super) type PatternVariables = FxHashMap<Identifier, PatternVariable>;
+pub(in crate::expand) type PatternVariables = FxHashMap<Identifier, PatternVariable>;
 
 /// What a variable matched: a form, inside as many sequences as there are repetitions around the variable.
 #[derive(Clone)]
-pub(super) enum Match {
+pub(in crate::expand) enum Match {
     Form(Syntax),
-    Sequence(Vec<Match>),
+    Sequence(Arc<[Match]>),
 }
 
-impl Match {
-    const EMPTY: Self = Self::Sequence(Vec::new());
+impl Default for Match {
+    fn default() -> Self {
+        Self::Sequence(Arc::default())
+    }
 }
 
 impl Pattern {
-    fn new(
+    pub fn new(
         form: &Syntax,
         path: &[usize],
         vocabulary: &Vocabulary,
@@ -126,16 +130,15 @@ impl Elements {
 }
 
 /// One attempt to match one rule.
-pub(super) struct Matcher<'a, 'world> {
-    expansion: &'a mut Expansion<'world>,
-    /// Where the pattern's literals have their meanings.
-    site: Site,
+pub(in crate::expand) struct Matcher<'a> {
+    /// Whether a literal of the pattern has the meaning of an identifier of the form.
+    is_same: &'a mut dyn FnMut(&Identifier, &Identifier) -> bool,
     matches: Vec<Match>,
 }
 
-impl<'a, 'world> Matcher<'a, 'world> {
-    pub fn new(expansion: &'a mut Expansion<'world>, site: Site, variable_count: usize) -> Self {
-        Self { expansion, site, matches: vec![Match::EMPTY; variable_count] }
+impl<'a> Matcher<'a> {
+    pub fn new(is_same: &'a mut dyn FnMut(&Identifier, &Identifier) -> bool, variable_count: usize) -> Self {
+        Self { is_same, matches: vec![Match::default(); variable_count] }
     }
 
     /// What each variable matched, by index.
@@ -164,16 +167,14 @@ impl<'a, 'world> Matcher<'a, 'world> {
         }
     }
 
-    fn matches(&mut self, pattern: &Pattern, form: &Syntax) -> bool {
+    pub fn matches(&mut self, pattern: &Pattern, form: &Syntax) -> bool {
         match (pattern, form.shape()) {
             (Pattern::Anything, _) => true,
             (Pattern::Variable(index), _) => {
                 self.matches[*index] = Match::Form(form.clone());
                 true
             }
-            (Pattern::Literal(literal), Shape::Identifier(found)) => {
-                self.expansion.resolve_at(literal, self.site).is_same(&self.expansion.resolve(found))
-            }
+            (Pattern::Literal(literal), Shape::Identifier(found)) => (self.is_same)(literal, found),
             (Pattern::Atom(wanted), Shape::Atom(found)) => wanted == found,
             (Pattern::Vector(elements), Shape::Vector(items)) => self.matches_elements(elements, items),
             (Pattern::List(..), _) => {
@@ -209,10 +210,11 @@ impl<'a, 'world> Matcher<'a, 'world> {
             for (sequence, latest) in
                 sequences.iter_mut().zip(&mut self.matches[repetition.variables.clone()])
             {
-                sequence.push(std::mem::replace(latest, Match::EMPTY));
+                sequence.push(std::mem::take(latest));
             }
         }
-        self.matches.splice(repetition.variables.clone(), sequences.into_iter().map(Match::Sequence));
+        let sequences = sequences.into_iter().map(|sequence| Match::Sequence(sequence.into()));
+        self.matches.splice(repetition.variables.clone(), sequences);
         true
     }
 }

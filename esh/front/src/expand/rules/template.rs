@@ -12,7 +12,7 @@ use crate::expand::{Builder, Fuel, NODE_COST};
 use crate::syntax::{Identifier, Mark, Shape, Site};
 use crate::{Datum, Syntax};
 
-pub(super) enum Template {
+pub(in crate::expand) enum Template {
     Variable(Reference),
     /// An identifier that the macro introduces.
     Identifier(Identifier),
@@ -25,7 +25,7 @@ pub(super) enum Template {
 
 /// A use of a pattern variable.
 #[derive(Clone, Copy)]
-pub(super) struct Reference {
+pub(in crate::expand) struct Reference {
     index: usize,
     /// How many of the ellipses around it, counted from outside, come before those that step through it.
     skipped: usize,
@@ -134,20 +134,26 @@ impl Compiler<'_> {
 }
 
 /// One use of a template. All that it makes has the place of the macro's use.
-pub(super) struct Instance<'a> {
+pub(in crate::expand) struct Instance<'a> {
     matches: &'a [Match],
     site: Site,
     form: &'a Syntax,
     fuel: &'a mut Fuel,
     /// The turn that each ellipsis around the current template is at, the outermost first.
     turns: Vec<usize>,
-    /// This step's mark, once for each mark that identifiers of the template had before.
-    marks: Vec<Mark>,
+    /// This step's mark, once for each site of a template and each mark that its identifiers had before.
+    marks: &'a mut Vec<Mark>,
 }
 
 impl<'a> Instance<'a> {
-    pub fn new(matches: &'a [Match], site: Site, form: &'a Syntax, fuel: &'a mut Fuel) -> Self {
-        Self { matches, site, form, fuel, turns: Vec::new(), marks: Vec::new() }
+    pub fn new(
+        matches: &'a [Match],
+        site: Site,
+        form: &'a Syntax,
+        fuel: &'a mut Fuel,
+        marks: &'a mut Vec<Mark>,
+    ) -> Self {
+        Self { matches, site, form, fuel, turns: Vec::new(), marks }
     }
 
     pub fn build(&mut self, template: &Template) -> Result<Syntax> {
@@ -207,7 +213,11 @@ impl<'a> Instance<'a> {
     }
 
     fn marked(&mut self, identifier: &Identifier) -> Identifier {
-        let known = self.marks.iter().find(|mark| mark.inner() == identifier.mark).cloned();
+        let known = self
+            .marks
+            .iter()
+            .find(|mark| mark.site() == self.site && mark.inner() == identifier.mark)
+            .cloned();
         let mark = known
             .unwrap_or_else(|| self.marks.push_mut(Mark::new(self.site, identifier.mark.clone())).clone());
         Identifier { name: identifier.name.clone(), mark: Some(mark) }

@@ -8,6 +8,7 @@ use esh_macros::primitive;
 
 use super::device::Device;
 use super::{Content, Direction, Port, chosen};
+use crate::code::ValueBuilder;
 use crate::object::{Bytevector, Owned};
 use crate::primitives::arguments::range;
 use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
@@ -175,13 +176,14 @@ impl Chars for Characters<'_> {
 fn read(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<Value>> {
     let port = textual(thread, port)?;
     let mut characters = Characters { port: &port, folds_case: port.folds_case.get(), failure: None };
-    let datum = read_datum(&mut characters);
+    let mut builder = ValueBuilder::new(thread);
+    let datum = read_datum(&mut characters, &mut builder);
     port.folds_case.set(characters.folds_case);
     if let Some(failure) = characters.failure {
         return Err(failure);
     }
     let datum = datum.map_err(|error| port.malformed(&error.message))?;
-    datum.map(|datum| thread.value_of(&datum)).transpose().map(OrEof)
+    datum.map(|datum| builder.finish(datum)).transpose().map(OrEof)
 }
 
 /// Takes the next byte.

@@ -46,6 +46,8 @@ struct Port {
     device: RefCell<Device>,
     /// The line that reading has reached.
     line: Cell<usize>,
+    /// How many characters Scheme has written since its last line feed.
+    column: Cell<usize>,
     /// Whether a byte-order mark would be the first thing read from a stream, and so no part of its text.
     may_have_mark: Cell<bool>,
     /// Whether `read` has met `#!fold-case`.
@@ -67,6 +69,7 @@ impl Port {
             may_have_mark: Cell::new(matches!(device, Device::Stream(_))),
             device: RefCell::new(device),
             line: Cell::new(1),
+            column: Cell::new(0),
             folds_case: Cell::new(false),
         }
     }

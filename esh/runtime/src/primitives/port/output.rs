@@ -31,8 +31,28 @@ fn with_output(
     outcome
 }
 
+impl Port {
+    #[inline]
+    fn write(&self, bytes: &[u8]) -> Result<()> {
+        let starts_character = |byte: u8| byte.leading_ones() != 1;
+        let advance = |column: usize, &byte: &u8| {
+            if byte == b'\n' { 0 } else { column + usize::from(starts_character(byte)) }
+        };
+        if self.content != Content::Bytes {
+            self.column.update(|column| bytes.iter().fold(column, advance));
+        }
+        self.with_device(|device| device.write(bytes))
+    }
+}
+
+/// How many characters have been written to a textual port since its last line feed.
+#[primitive("%port-column")]
+fn port_column(thread: &mut Thread, port: Value) -> Result<usize> {
+    Ok(chosen(thread, Some(port), Direction::Output, Content::Text)?.column.get())
+}
+
 fn put(thread: &mut Thread, port: Option<Value>, content: Content, bytes: &[u8]) -> Result<()> {
-    with_output(thread, port, content, |_, port| port.with_device(|device| device.write(bytes)))
+    with_output(thread, port, content, |_, port| port.write(bytes))
 }
 
 /// Writes a character.
@@ -95,7 +115,7 @@ struct Sink<'a> {
 
 impl fmt::Write for Sink<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.port.with_device(|device| device.write(text.as_bytes())).map_err(|error| {
+        self.port.write(text.as_bytes()).map_err(|error| {
             self.failure = Some(error);
             fmt::Error
         })

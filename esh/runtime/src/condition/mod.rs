@@ -1,18 +1,22 @@
 //! Conditions: what `error` raises, and what an [`Error`] becomes when it reaches Scheme.
 
+mod fields;
+mod restarts;
+
 use std::fmt::Write;
 
-use esh_front::Span;
+use esh_front::{Span, Syntax};
 use esh_macros::primitive;
 
 use crate::dispatch::PRINT;
-use crate::engine::Frame;
+use crate::engine::{Frame, Unwinding};
 use crate::error::Cause;
 use crate::object::{Owned, Resident, Text};
 use crate::printer::Style;
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
 /// An error object.
+#[derive(Clone)]
 pub struct Condition {
     /// What kind of thing went wrong.
     pub kind: ErrorKind,
@@ -84,6 +88,31 @@ impl Thread {
                 )
             }
         }
+    }
+
+    /// Leaves the reason why a transformer gave no result waiting in the thread. A failure is told of `form`, the
+    /// use of the macro, which no frame would show.
+    pub(crate) fn fail_expansion(&mut self, error: Error, form: Option<&Syntax>) {
+        // What failed outside the transformer has yet to be heard of by the handlers.
+        let raised = self
+            .raised_by(error)
+            .map(|raised| self.core("%raise").and_then(|raise| self.call(raise, &[raised])));
+        let reason = match (
+            self.settle(raised.and_then(Result::err).unwrap_or_else(Error::unwind)),
+            form.and_then(Syntax::span),
+        ) {
+            (Unwinding::Failure(condition), Some(span)) => {
+                let mut condition = Condition::clone(&condition);
+                let procedure = form
+                    .and_then(Syntax::first_identifier)
+                    .map(|name| format!("the expansion of {name}").into());
+                condition.frames.push(Frame { procedure, span: span.clone(), repeats: 1 });
+                condition.span.get_or_insert_with(|| span.clone());
+                Unwinding::Failure(self.own(condition))
+            }
+            (reason, _) => reason,
+        };
+        self.unsettle(reason);
     }
 
     /// The condition to report for an object that no handler took.
@@ -158,6 +187,7 @@ fn is_file_error(object: Value) -> bool {
 }
 
 pub(crate) fn install(thread: &mut Thread) {
+    fields::install(thread);
     thread.define_method(TypeId::CONDITION, PRINT, |printer, value| {
         let condition: Owned<Condition> = value.to().ok_or(std::fmt::Error)?;
         printer.write_str("#<error ")?;

@@ -1,0 +1,32 @@
+;;; The parts of syntax-case that can be written in Scheme.
+
+(define-syntax with-syntax
+  (syntax-rules ()
+    ((_ ((pattern expression)) body more ...)
+     (syntax-case expression () (pattern (let () body more ...))))
+    ((_ ((pattern expression) ...) body more ...)
+     (syntax-case (list expression ...) () ((pattern ...) (let () body more ...))))))
+
+(define-syntax identifier-syntax
+  (syntax-rules (set!)
+    ((_ template)
+     (lambda (form)
+       (syntax-case form ()
+         ((_ . operands) #'(template . operands))
+         (_ #'template))))
+    ((_ (name template) ((set! assigned value) assignment))
+     (make-variable-transformer
+      (lambda (form)
+        (syntax-case form (set!)
+          ((set! assigned value) #'assignment)
+          ((name . operands) #'(template . operands))
+          (name #'template)))))))
+
+;; The expander takes a list of a procedure and whether it is given the set! forms of its name.
+(define (make-variable-transformer procedure)
+  (%check-procedures "make-variable-transformer" procedure)
+  (list procedure #t))
+
+(define (%transformer object)
+  (let ((described (if (pair? object) object (list object #f))))
+    (and (procedure? (car described)) described)))

@@ -1,0 +1,56 @@
+//! Decides which failed calls can be continued.
+//!
+//! Every failure of a primitive, an accessor or a foreign function, in either engine, comes back through the
+//! dispatch stub with its callee and arguments at hand. The handler runs in place of that call, so a restart
+//! only has to return from it. Except for a variable's value, what it returns is the result of calling the
+//! same callee again, which is all that native code assumes of it.
+
+use std::ptr;
+
+use crate::code::{GLOBAL_REF, GLOBAL_SET};
+use crate::error::{Cause, Culprit};
+use crate::primitives::record::{RECORD_REF, RECORD_SET};
+use crate::{Error, ErrorKind, Primitive, Result, Thread, Value};
+
+impl Thread {
+    /// Hands back the call that raises `error` with restarts on offer; or gives it back, if it can have none.
+    #[cold]
+    pub(crate) fn offer_restarts(
+        &mut self,
+        error: Error,
+        callee: Value,
+        arguments: &[Value],
+    ) -> Result<Value> {
+        let Cause::Fault(fault) = &*error.0 else { return Err(error) };
+        let primitive: Option<&Primitive> = callee.to();
+        let is_among = |choices: [&Primitive; 2]| {
+            primitive.is_some_and(|primitive| choices.iter().any(|&choice| ptr::eq(choice, primitive)))
+        };
+        let (procedure, detail) = if is_among([&GLOBAL_REF, &GLOBAL_SET]) && fault.kind == ErrorKind::Unbound
+        {
+            ("%raise-for-variable", Value::boolean(callee == GLOBAL_REF.value()))
+        } else if primitive.is_some_and(Primitive::is_internal) && !is_among([&RECORD_REF, &RECORD_SET]) {
+            return Err(error);
+        } else {
+            let find = |value: Value| arguments.iter().position(|&argument| argument == value);
+            let position = match (fault.kind, fault.culprit) {
+                _ if !self.is_procedure(callee) => Some(0),
+                (ErrorKind::File, _) => arguments.first().map(|_| 1),
+                (ErrorKind::Type | ErrorKind::Range, culprit) => {
+                    match culprit.or(fault.irritants.first().copied().map(Culprit::Value)) {
+                        Some(Culprit::Position(position)) => {
+                            Some(position + 1).filter(|_| position < arguments.len())
+                        }
+                        Some(Culprit::Value(value)) => find(value).map(|position| position + 1),
+                        None => None,
+                    }
+                }
+                _ => None,
+            };
+            ("%raise-for-call", position.map_or(Value::FALSE, |position| Value::fixnum(position as i64)))
+        };
+        let (condition, arguments) = (self.raised_by(error).unwrap_or(Value::FALSE), self.list(arguments));
+        let call = self.cons(callee, arguments);
+        self.tail_call_core(procedure, &[condition, call, detail])
+    }
+}

@@ -1,0 +1,17 @@
+;; The fields of a condition.
+(define (caught thunk) (guard (problem (#t problem)) (thunk)))
+(define (head items) (list (car items)))
+(write (condition->plist (caught (lambda () (list (head 5))))))
+(newline)
+;> (#:kind wrong-type #:message "car: expected a pair as argument 1, got" #:irritants (5) #:location ("conditions.scm" 3 28) #:backtrace ((head "conditions.scm" 3 28) (#f "conditions.scm" 4 51) (#f "conditions.scm" 4 26)))
+(define missing (caught (lambda () (c-check (chdir "/no/such/folder")))))
+(write (list (.kind missing) (= (.errno missing) ENOENT) (cadr (memq #:errno (condition->plist missing)))))
+(newline)
+;> (system #t 2)
+(write (map (lambda (thunk) (.kind (caught thunk)))
+            (list (lambda () absent) (lambda () (head)) (lambda () (string-ref "" 0)) (lambda () (error "no"))
+                  (lambda () (open-input-file "absent")) (lambda () (make-vector (expt 2 50))))))
+(newline)
+;> (unbound-variable wrong-count out-of-range error file limit)
+(write (condition/report-string (caught (lambda () (error "no good:" "x" 1)))))
+;> "no good: \"x\" 1"
