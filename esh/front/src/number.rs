@@ -238,7 +238,14 @@ impl fmt::Display for Number {
             Self::Real(real) if real.is_infinite() => {
                 out.write_str(if real > 0.0 { "+inf.0" } else { "-inf.0" })
             }
-            Self::Real(real) if real != 0.0 && !(1e-6..1e21).contains(&real.abs()) => write!(out, "{real:e}"),
+            Self::Real(real) if real != 0.0 && !(1e-6..1e21).contains(&real.abs()) => {
+                // R7RS wants a decimal point, and the exponent has its sign as in C.
+                let text = format!("{real:e}");
+                let (digits, exponent) = text.split_once('e').ok_or(fmt::Error)?;
+                let (point, sign) =
+                    (if digits.contains('.') { "" } else { ".0" }, if real.abs() < 1.0 { "" } else { "+" });
+                write!(out, "{digits}{point}e{sign}{exponent}")
+            }
             Self::Real(real) if real.fract() == 0.0 => write!(out, "{real}.0"),
             Self::Real(real) => write!(out, "{real}"),
             Self::Complex(ref parts) => {

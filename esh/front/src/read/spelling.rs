@@ -40,9 +40,15 @@ pub fn needs_bars(name: &str) -> bool {
     let is_special = |character: char| {
         is_delimiter(character) || character.is_control() || matches!(character, '\\' | '\'' | '`' | ',')
     };
+    // Other readers take these for malformed numbers.
+    let starts_like_a_number = name.starts_with(['+', '-'])
+        && name
+            .get(1..6)
+            .is_some_and(|word| word.eq_ignore_ascii_case("inf.0") || word.eq_ignore_ascii_case("nan.0"));
     matches!(name, "" | ".")
         || name.starts_with(['#', '\u{feff}'])
         || name.contains(is_special)
+        || starts_like_a_number
         || may_be_number(name) && Number::parse_or_explain(name, 10) != Err(Refusal::Malformed)
 }
 

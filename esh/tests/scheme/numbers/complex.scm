@@ -12,11 +12,11 @@
 (show (real? 1+0i) (real? 1+0.0i) (complex? +i) (rational? +i) (integer? +i) (exact? +i) (nan? 1+nan.0i) (finite? 1+inf.0i))
 ;> #t #f #t #f #f #t #t #f
 (show (magnitude 3+4i) (magnitude -5) (magnitude 1e300+1e300i) (angle -1) (angle 1) (angle +i) (make-polar 2 0))
-;> 5 5 1.4142135623730952e300 3.141592653589793 0 1.5707963267948966 2
+;> 5 5 1.4142135623730952e+300 3.141592653589793 0 1.5707963267948966 2
 (show (exact 1.5+0.0i) (exact .5-2i) (inexact 1/2+i) (real-part 1.5) (imag-part 1.5))
 ;> 3/2 1/2-2i 0.5+1.0i 1.5 0
 (show (sqrt -4) (sqrt -4.0) (sqrt -3-4i) (sqrt +2i) (sqrt -1.0-0.0i) (sqrt -1/4))
-;> +2i 0.0+2.0i 1-2i 1+i 0.0-1.0i +1/2i
+;> +2i 0.0+2.0i 1-2i 1+i 0.0+1.0i +1/2i
 (show (expt +i 2) (expt 1+i -2) (expt +i (expt 10 30)) (expt -4 3/2) (expt 0 1+i) (expt +i +i))
 ;> -1 -1/2i 1 -8i 0 0.20787957635076193+0.0i
 (show (log -1) (asin 2) (acos 2) (atan -2i))

@@ -66,7 +66,10 @@ fn sqrt(number: Complex) -> Result<Complex> {
             Complex::new(Fixnum(0), real_sqrt(-real))
         }
         Complex { real, imaginary: Fixnum(0) } => real_sqrt(real).into(),
-        _ => exact_complex_sqrt(&number)?.unwrap_or_else(|| libm::csqrt(number.to_doubles()).into()),
+        _ => exact_complex_sqrt(&number)?.unwrap_or_else(|| match libm::csqrt(number.to_doubles()) {
+            root if root.re == 0.0 && root.im < 0.0 => root.conj().into(),
+            root => root.into(),
+        }),
     })
 }
 
