@@ -7,7 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData, Signature};
 use cranelift_codegen::isa::CallConv;
-use esh_runtime::c::abi::{INTEGER_REGISTERS, Passing, Plan, Register, Return, WORD_BYTES};
+use esh_runtime::c::abi::{INTEGER_REGISTERS, Passing, Plan, Register, Return, STACK_ALIGNMENT, WORD_BYTES};
 use esh_runtime::c::{
     Address, C_ARGUMENT, CFunction, Destination, Form, Function, HANDED_OVER_ENTRIES, Kind, PointerCache,
     Type,
@@ -41,7 +41,7 @@ impl Translator<'_> {
         let result_type = match function.result.kind {
             Kind::Void => None,
             Kind::Record(_)
-                if plan.result != Return::X87
+                if !matches!(plan.result, Return::X87(_))
                     && function.result.alignment() <= 16
                     && is_simple(function.result) =>
             {
@@ -55,6 +55,8 @@ impl Translator<'_> {
         let is_direct = !function.variadic
             && arguments.len() == function.parameters.len()
             && plan.usage.stack_words <= MAX_STACK_WORDS
+            && plan.usage.stack_alignment <= STACK_ALIGNMENT
+            && plan.va_lists.is_empty()
             && function.parameters.iter().all(|parameter| is_simple(parameter.ty))
             && !arguments.contains(&Operand::Constant(Value::OUT));
         if !is_direct {

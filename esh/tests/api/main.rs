@@ -2,3 +2,4 @@
 
 mod engines;
 mod host;
+mod type_names;

@@ -213,8 +213,7 @@ fn calls_follow_the_abi() {
     let seeds = std::env::var("ESH_TEST_SEEDS").map_or(2, |count| count.parse().unwrap());
     for seed in 1..=seeds {
         let output = run(
-            &mut Folder::new()
-                .command("python3", &[script.to_str().unwrap(), "--exotic", &format!("--seed={seed}")]),
+            &mut Folder::new().command("python3", &[script.to_str().unwrap(), &format!("--seed={seed}")]),
             "",
         )
         .succeeds();

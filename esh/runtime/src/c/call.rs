@@ -10,9 +10,9 @@ use esh_glue::Scalar;
 use libffi::middle::{Cif, Type as Ffi};
 use smallvec::SmallVec;
 
-use super::abi::{INTEGER_REGISTERS, Passing, Register, Return, Usage, WORD_BYTES};
+use super::abi::{INTEGER_REGISTERS, Passing, Register, Return, STACK_ALIGNMENT, Usage, WORD_BYTES};
 use super::place::Place;
-use super::x86_64::Registers;
+use super::x86_64::{Registers, realigned};
 use super::{Address, Function, Kind, Parameter, Type};
 use crate::object::{slots, view};
 use crate::{Arity, Error, ErrorKind, Result, Thread, TypeId, Value};
@@ -84,7 +84,7 @@ impl Thread {
     pub(super) fn call_c(
         &mut self,
         callee: Value,
-        address: Address,
+        mut address: Address,
         function: &Function,
         values: &[Value],
         after: impl FnOnce(&mut Self, &Arguments),
@@ -96,7 +96,11 @@ impl Thread {
         for (position, &value) in values.iter().enumerate() {
             let parameter = function.parameters.get(position);
             let outcome = match parameter {
-                Some(parameter) => self.pass(&mut arguments, parameter, plan.parameters[position], value),
+                Some(parameter) => match plan.va_lists.iter().find(|(at, _)| *at == position) {
+                    Some(&(_, cursor)) => self.copy_va_list(cursor, value),
+                    None => Ok(value),
+                }
+                .and_then(|value| self.pass(&mut arguments, parameter, plan.parameters[position], value)),
                 None => self.pass_variadic(&mut arguments, &mut usage, value),
             };
             outcome.map_err(|error| match parameter.and_then(|parameter| parameter.name.as_ref()) {
@@ -109,6 +113,12 @@ impl Thread {
             .transpose()?;
         if let Some(result) = in_memory {
             arguments.registers.integers[0] = result.address as u64;
+        }
+        if usage.stack_alignment > STACK_ALIGNMENT {
+            let leading;
+            (address, leading) = realigned(address, usage.stack_words * WORD_BYTES, usage.stack_alignment);
+            arguments.stack.insert_from_slice(0, &leading);
+            usage.stack_words += leading.len();
         }
 
         let variadic_interface =
@@ -127,8 +137,11 @@ impl Thread {
             _ if function.result.kind == Kind::Void => None,
             (_, result) => {
                 // libffi packs the registers together, so put back a first word that is all padding.
-                let words =
-                    if matches!(result, Return::Registers([None, _])) { [0, returned[0]] } else { returned };
+                let words = if matches!(result, Return::Registers([None, _])) {
+                    [0, returned[0], 0, 0]
+                } else {
+                    returned
+                };
                 // SAFETY: the words hold the result, which is at most that large.
                 Some(unsafe { self.load_copy(function.result, words.as_ptr() as Address) }?)
             }
@@ -148,9 +161,9 @@ impl Thread {
         interface: &Cif,
         arguments: &Arguments,
         usage: Usage,
-    ) -> [u64; 2] {
+    ) -> [u64; 4] {
         #[repr(align(16))]
-        struct Aligned([u64; 2]);
+        struct Aligned([u64; 4]);
         let Arguments { registers, stack, .. } = arguments;
         let words = registers.integers[..integer_count(usage)]
             .iter()
@@ -158,13 +171,13 @@ impl Thread {
             .chain(stack);
         let mut pointers: SmallVec<[*mut c_void; 16]> =
             words.map(|word| ptr::from_ref(word).cast_mut().cast()).collect();
-        let mut returned = Aligned([0; 2]);
+        let mut returned = Aligned([0; 4]);
         let outer = mem::replace(&mut self.boundary.function, callee);
         // A callback reaches this thread by its address, which the optimizer must know.
         let thread = hint::black_box(self);
         thread.boundary.leave_scheme();
         // SAFETY: the header says that a function of this signature is at `address`, the interface has one
-        // type for each pointer, and no result is over 16 bytes.
+        // type for each pointer, and no result is over 32 bytes.
         unsafe {
             let function = mem::transmute::<Address, Option<unsafe extern "C" fn()>>(address);
             libffi::raw::ffi_call(
@@ -195,6 +208,10 @@ impl Thread {
                     passing,
                     self.record_address(parameter.ty, value)?,
                 );
+            }
+            Kind::Scalar(Scalar::ComplexLongDouble) => {
+                let image = self.scalar_image(parameter.ty, value)?;
+                return self.pass_object(arguments, parameter.ty, passing, image.as_ptr() as Address);
             }
             Kind::Pointer(pointee) if value == Value::OUT => {
                 let output = self.output(pointee, parameter.bound)?;
@@ -275,6 +292,13 @@ impl Thread {
                 }
                 return self.pass_object(arguments, place.ty, usage.pass(place.ty)?, place.address);
             }
+            _ if value == Value::TRUE || value.is_number() || super::convert::sequence(value).is_some() => {
+                let advice = "for another type, use (c-by-value (c-new TYPE x)) or c-array";
+                return Err(Error::wrong_type(
+                    &format!("an integer, a real or a pointer for ... ({advice})"),
+                    value,
+                ));
+            }
             _ => types.plain(Kind::Pointer(types.plain(Kind::Void))),
         };
         let bits = self.scalar_bits(ty, value)?;
@@ -300,7 +324,8 @@ fn interface(usage: Usage, result: Return) -> Cif {
         Return::Registers([None, None]) | Return::Memory => Ffi::void(),
         Return::Registers([Some(only), None] | [None, Some(only)]) => of(only),
         Return::Registers([Some(first), Some(second)]) => Ffi::structure([of(first), of(second)]),
-        Return::X87 => Ffi::longdouble(),
+        Return::X87(1) => Ffi::longdouble(),
+        Return::X87(_) => Ffi::complex_longdouble(),
     };
     Cif::new(parameters, result)
 }

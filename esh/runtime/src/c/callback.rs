@@ -25,12 +25,12 @@ fn die(message: &str) -> ! {
 }
 
 /// Runs a callback on the arguments in `registers` and at `stack`, and leaves its result in `registers`.
-/// Gives whether that result belongs on the x87 stack.
+/// Gives how many parts of that result belong on the x87 stack.
 pub(super) unsafe extern "C" fn run(
     callback: Option<&Callback>,
     registers: &mut Registers,
     stack: *const u64,
-) -> bool {
+) -> usize {
     // A copy, since a collection may free the callback while it runs.
     let Some(&callback) = callback else {
         die(
@@ -39,7 +39,7 @@ pub(super) unsafe extern "C" fn run(
     };
     // SAFETY: a thread outlives its trampolines, and `stack` is what the entry passed.
     if unsafe { is_signal_frame(stack) && defer_signal(&callback, registers.integers[0] as libc::c_int) } {
-        return false;
+        return 0;
     }
     // SAFETY: `owner` never changes, so any thread may read it.
     if unsafe { (*callback.thread).boundary.owner != libc::pthread_self() } {
@@ -52,7 +52,7 @@ pub(super) unsafe extern "C" fn run(
             "C called a callback on a stack of its own; callbacks run only on the stack that C was called on",
         );
     }
-    let Ok(plan) = callback.function.plan() else { return false };
+    let Ok(plan) = callback.function.plan() else { return 0 };
     thread.boundary.enter_scheme();
     let c_function = mem::replace(&mut thread.boundary.function, Value::FALSE);
     let mut call = Call { callback, plan, registers, stack };
@@ -71,7 +71,7 @@ pub(super) unsafe extern "C" fn run(
     }
     thread.boundary.function = c_function;
     thread.boundary.leave_scheme();
-    plan.result == Return::X87
+    if let Return::X87(parts) = plan.result { parts } else { 0 }
 }
 
 /// Leaves a signal for the next safe point, unless it is a fault that would only happen again.
@@ -114,13 +114,22 @@ impl Call<'_> {
             // SAFETY: the plan says that C put an object of this type there.
             arguments.push(unsafe { thread.load_copy(parameter.ty, address as Address) }?);
         }
-        let result = thread.call(self.callback.procedure, &arguments)?;
-        self.give(thread, result, hidden).map_err(|error| error.within("the result of a callback"))
+        // As a list, these stay alive however many arguments there are.
+        let mut va_lists = Value::NULL;
+        for &(position, cursor) in &self.plan.va_lists {
+            if arguments[position].is_true() {
+                arguments[position] = thread.copy_va_list(cursor, arguments[position])?;
+                va_lists = thread.cons(arguments[position], va_lists);
+            }
+        }
+        let result = thread.call(self.callback.procedure, &arguments);
+        va_lists.pairs().for_each(|pair| thread.end_va_list(pair.car()));
+        self.give(thread, result?, hidden).map_err(|error| error.within("the result of a callback"))
     }
 
     fn give(&mut self, thread: &mut Thread, result: Value, hidden: u64) -> Result<()> {
         let ty = self.callback.function.result;
-        let mut words = [0u64; 2];
+        let mut words = [0u64; 4];
         match ty.kind {
             Kind::Void => {}
             Kind::Record(_) => {
@@ -132,10 +141,7 @@ impl Call<'_> {
                 // SAFETY: C supplied the memory for a large result, and a small one fits the words.
                 unsafe { thread.store(ty, result, address) }?;
             }
-            _ => {
-                let bits = thread.scalar_bits(ty, result)?;
-                words = [bits as u64, (bits >> 64) as u64];
-            }
+            _ => words = thread.scalar_image(ty, result)?,
         }
         self.put(words, hidden);
         Ok(())
@@ -149,14 +155,14 @@ impl Call<'_> {
             // SAFETY: C supplied the memory for the result.
             unsafe { (hidden as *mut u8).write_bytes(0, self.callback.function.result.known_size()?) };
         }
-        self.put([0; 2], hidden);
+        self.put([0; 4], hidden);
         Ok(())
     }
 
-    fn put(&mut self, words: [u64; 2], hidden: u64) {
+    fn put(&mut self, words: [u64; 4], hidden: u64) {
         match self.plan.result {
             Return::Memory => self.registers.integers[0] = hidden,
-            Return::X87 => self.registers.integers[..2].copy_from_slice(&words),
+            Return::X87(_) => self.registers.integers[..4].copy_from_slice(&words),
             Return::Registers(registers) => {
                 for (register, word) in registers.into_iter().zip(words) {
                     register.into_iter().for_each(|register| *self.registers.at(register) = word);

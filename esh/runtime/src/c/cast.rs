@@ -13,6 +13,14 @@ use crate::{Error, ErrorKind, Result, Thread, Value};
 #[primitive("c-cast")]
 fn c_cast(thread: &mut Thread, ty: Value, value: Value) -> Result<Value> {
     let ty = thread.c_type(ty)?;
+    let value = match (ty.kind, value.to_complex()) {
+        (Kind::Scalar(scalar), Some(number))
+            if value.to_real().is_none() && !scalar.is_complex() && scalar != Scalar::Bool =>
+        {
+            thread.real(number.re)
+        }
+        _ => value,
+    };
     match ty.kind {
         Kind::Void => Ok(Value::UNSPECIFIED),
         Kind::Pointer(pointee) => to_pointer(thread, ty, pointee, value),
@@ -27,9 +35,9 @@ fn c_cast(thread: &mut Thread, ty: Value, value: Value) -> Result<Value> {
             range.wrap(thread, bits)
         }
         Kind::Scalar(_) => {
-            let bits = thread.scalar_bits(ty, value)?;
-            // SAFETY: the bits are those of a number of this type.
-            unsafe { thread.load_scalar(ty, &raw const bits as Address) }
+            let image = thread.scalar_image(ty, value)?;
+            // SAFETY: the words are those of a number of this type.
+            unsafe { thread.load_scalar(ty, image.as_ptr() as Address) }
         }
         _ => Err(Error::new(ErrorKind::Type, format!("C cannot cast to {ty}; cast to a pointer to it"))),
     }
@@ -64,16 +72,14 @@ fn to_pointer(thread: &mut Thread, ty: Type, pointee: Type, value: Value) -> Res
 /// object widen to the collector's whole cell; an array keeps its own.
 fn whole_bounds(thread: &Thread, pointer: Pointer) -> Bounds {
     match pointer.length() {
-        Some(1) => thread.runtime().collector.extent(pointer.address).map_or(Bounds::UNKNOWN, Bounds::from),
+        Some(1) => thread.runtime().collector.extent(pointer.address).map_or(Bounds::UNKNOWN, Bounds::within),
         _ => pointer.bounds,
     }
 }
 
 /// The low 128 bits of an integer, a character, a boolean or an address.
 fn integer_bits(thread: &Thread, value: Value) -> Result<u128> {
-    let address =
-        thread.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value));
-    let small = address.map(|address| thread.hand_over(address) as u128);
+    let small = thread.c_address(value).map(|address| thread.hand_over(address) as u128);
     let small = small.or(value.to::<bool>().map(u128::from)).or(value.to::<char>().map(u128::from));
     let low_bits = |integer: IBig| u128::try_from(integer & IBig::from(u128::MAX)).ok();
     small

@@ -5,7 +5,10 @@ use std::ptr;
 
 use dashu_int::IBig;
 use esh_glue::Scalar;
+use num_complex::Complex64;
 
+use super::pointer::Pointer;
+use super::wide::Encoding;
 use super::x86_64::{load_long_double, store_long_double};
 use super::{Address, Destination, Kind, Type};
 use crate::object::{Bytevector, Text, Vector};
@@ -87,6 +90,50 @@ pub(super) fn unsupported(ty: Type) -> Error {
     Error::new(ErrorKind::Type, format!("a value of type {ty} cannot be converted"))
 }
 
+#[cold]
+pub(super) fn no_room(ty: Type, value: Value) -> Error {
+    Error::new(ErrorKind::Range, format!("there is no room in {ty} for")).with(value)
+}
+
+/// The type of the two parts of a complex type.
+fn part_of(scalar: Scalar) -> Option<Scalar> {
+    match scalar {
+        Scalar::ComplexFloat => Some(Scalar::Float),
+        Scalar::ComplexDouble => Some(Scalar::Double),
+        Scalar::ComplexLongDouble => Some(Scalar::LongDouble),
+        _ => None,
+    }
+}
+
+/// # Safety
+/// A number of the floating type `scalar` must be at `address`. It need not be aligned.
+unsafe fn load_real(scalar: Scalar, address: Address) -> f64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match scalar {
+            Scalar::Float => (address as *const f32).read_unaligned().into(),
+            Scalar::Double => (address as *const f64).read_unaligned(),
+            _ => load_long_double(address),
+        }
+    }
+}
+
+/// The bits of `real` as a number of the floating type `scalar`.
+#[inline]
+fn real_bits(scalar: Scalar, real: f64) -> u128 {
+    match scalar {
+        Scalar::Float => (real as f32).to_bits().into(),
+        Scalar::Double => real.to_bits().into(),
+        _ => store_long_double(real),
+    }
+}
+
+/// The bits of each part of `value` as a complex number of type `ty`.
+fn complex_bits(ty: Type, part: Scalar, value: Value) -> Result<[u128; 2]> {
+    let number = value.to_complex().ok_or_else(|| Error::wrong_type(&format!("a number for {ty}"), value))?;
+    Ok([number.re, number.im].map(|real| real_bits(part, real)))
+}
+
 impl Thread {
     /// The value of a number or pointer in memory.
     ///
@@ -100,9 +147,10 @@ impl Thread {
                     self.foreign_pointer((address as *const Address).read_unaligned(), pointee)
                 }
                 Kind::Scalar(Scalar::Bool) => Ok(Value::boolean((address as *const u8).read() != 0)),
-                Kind::Scalar(Scalar::Float) => Ok(self.real((address as *const f32).read_unaligned().into())),
-                Kind::Scalar(Scalar::Double) => Ok(self.real((address as *const f64).read_unaligned())),
-                Kind::Scalar(Scalar::LongDouble) => Ok(self.real(load_long_double(address))),
+                Kind::Scalar(scalar) if let Some(part) = part_of(scalar) => {
+                    let imaginary = address + part.size() as usize;
+                    Ok(self.complex(Complex64::new(load_real(part, address), load_real(part, imaginary))))
+                }
                 Kind::Scalar(scalar) if scalar.is_integer() => {
                     let raw = match scalar.size() {
                         1 => (address as *const u8).read().into(),
@@ -113,6 +161,7 @@ impl Thread {
                     };
                     IntegerRange::whole(scalar).wrap(self, raw)
                 }
+                Kind::Scalar(scalar) => Ok(self.real(load_real(scalar, address))),
                 _ => Err(unsupported(ty)),
             }
         }
@@ -134,18 +183,34 @@ impl Thread {
     }
 
     /// The bits of `value` as a number or pointer of type `ty`. An integer is extended to all of them.
+    /// A complex `long double` does not fit, and needs [`Thread::scalar_image`].
     #[inline]
     pub(super) fn scalar_bits(&mut self, ty: Type, value: Value) -> Result<u128> {
-        let real =
-            || value.to_real().ok_or_else(|| Error::wrong_type(&format!("a real number for {ty}"), value));
-        Ok(match ty.kind {
-            Kind::Pointer(pointee) => self.address_for(value, Destination { ty, pointee })? as u128,
-            Kind::Scalar(Scalar::Float) => (real()? as f32).to_bits().into(),
-            Kind::Scalar(Scalar::Double) => real()?.to_bits().into(),
-            Kind::Scalar(Scalar::LongDouble) => store_long_double(real()?),
-            Kind::Scalar(scalar) if !scalar.is_complex() => IntegerRange::whole(scalar).convert(ty, value)?,
-            _ => return Err(unsupported(ty)),
-        })
+        match ty.kind {
+            Kind::Pointer(pointee) => Ok(self.address_for(value, Destination { ty, pointee })? as u128),
+            Kind::Scalar(scalar @ (Scalar::Float | Scalar::Double | Scalar::LongDouble)) => {
+                let not_real = || Error::wrong_type(&format!("a real number for {ty}"), value);
+                Ok(real_bits(scalar, value.to_real().ok_or_else(not_real)?))
+            }
+            Kind::Scalar(scalar) => match part_of(scalar) {
+                None => IntegerRange::whole(scalar).convert(ty, value),
+                Some(Scalar::LongDouble) => Err(unsupported(ty)),
+                Some(part) => {
+                    complex_bits(ty, part, value).map(|[low, high]| low | high << (8 * part.size()))
+                }
+            },
+            _ => Err(unsupported(ty)),
+        }
+    }
+
+    /// The same as words in memory, for any number or pointer.
+    #[inline]
+    pub(super) fn scalar_image(&mut self, ty: Type, value: Value) -> Result<[u64; 4]> {
+        let [low, high] = match ty.kind {
+            Kind::Scalar(Scalar::ComplexLongDouble) => complex_bits(ty, Scalar::LongDouble, value)?,
+            _ => [self.scalar_bits(ty, value)?, 0],
+        };
+        Ok([low, low >> 64, high, high >> 64].map(|word| word as u64))
     }
 
     /// The address of the record that `value` points to, which must be a `ty`.
@@ -162,13 +227,13 @@ impl Thread {
     /// There must be room for a `ty` at `address`. It need not be aligned.
     pub(super) unsafe fn store(&mut self, ty: Type, value: Value, address: Address) -> Result<()> {
         let size = ty.known_size()?;
-        let scalar: u128;
+        let scalar: [u64; 4];
         let source = match ty.kind {
             Kind::Record(_) => self.record_address(ty, value)?,
-            Kind::Array(element, Some(length)) => self.array_image(ty, element, length, value)?,
+            Kind::Array(element, Some(length)) => self.array_image(ty, element, length, value)?.address,
             _ => {
-                scalar = self.scalar_bits(ty, value)?.to_le();
-                ptr::from_ref(&scalar) as Address
+                scalar = self.scalar_image(ty, value)?;
+                scalar.as_ptr() as Address
             }
         };
         // SAFETY: the caller's promise, and each source holds at least `size` bytes.
@@ -176,10 +241,26 @@ impl Thread {
         Ok(())
     }
 
-    /// The address of a fresh array that holds `value`, and zeros after it.
-    fn array_image(&mut self, ty: Type, element: Type, length: usize, value: Value) -> Result<Address> {
+    /// How many elements an array needs in order to hold `value`, if that can stand for a whole array.
+    pub(super) fn array_length_for(&mut self, element: Type, value: Value) -> Result<Option<usize>> {
+        Ok(match (value.to::<Text>(), value.to::<Bytevector>(), self.unpack(value)) {
+            (Some(text), ..) if element.is_byte() => Some(text.bytes(self)?.length() + 1),
+            (_, Some(bytes), _) if element.is_byte() => Some(bytes.length()),
+            (.., Some(array)) => array.length(),
+            _ => self.array_elements(element, value)?.map(|elements| elements.len()),
+        })
+    }
+
+    /// A fresh array that holds `value`, and zeros after it.
+    pub(super) fn array_image(
+        &mut self,
+        ty: Type,
+        element: Type,
+        length: usize,
+        value: Value,
+    ) -> Result<Pointer> {
         let image = self.allocate_c(element, length)?;
-        let too_long = || Error::new(ErrorKind::Range, format!("there is no room in {ty} for")).with(value);
+        let too_long = || no_room(ty, value);
         let bytes: &[u8] = if let Some(text) = value.to::<Text>().filter(|_| element.is_byte()) {
             Some(self.c_text(text, element)?.as_slice())
                 .filter(|bytes| bytes.len() < length)
@@ -188,27 +269,36 @@ impl Thread {
             bytes.as_slice()
         } else if let Some(source) =
             self.unpack(value).filter(|source| element.is_compatible(&source.pointee))
-            && let Some(bytes) = source.bytes()
+            && let Some(bytes) = source.length().and(source.bytes())
         {
             // SAFETY: those are the pointer's bounds.
             unsafe { std::slice::from_raw_parts(source.address as *const u8, bytes) }
         } else {
-            let elements = sequence(value).ok_or_else(|| Error::wrong_type(&ty.to_string(), value))?;
+            let elements = self.array_elements(element, value)?;
+            let elements = elements.ok_or_else(|| Error::wrong_type(&ty.to_string(), value))?;
             if elements.len() > length {
                 return Err(too_long());
             }
-            return self.fill(image, &elements).map(|()| image.address);
+            return self.fill(image, &elements).map(|()| image);
         };
         if bytes.len() > ty.known_size()? {
             return Err(too_long());
         }
         // SAFETY: the image was just allocated, with room for them.
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), image.address as *mut u8, bytes.len()) };
-        Ok(image.address)
+        Ok(image)
+    }
+
+    /// The elements of a list or vector, or of a string for an array of wide characters.
+    pub(super) fn array_elements(&mut self, element: Type, value: Value) -> Result<Option<Vec<Value>>> {
+        match value.to::<Text>() {
+            Some(text) => Encoding::of(element).map(|encoding| encoding.encode(self, text)).transpose(),
+            None => Ok(sequence(value)),
+        }
     }
 
     /// Initializes the first elements of `array`.
-    pub(super) fn fill(&mut self, array: super::pointer::Pointer, elements: &[Value]) -> Result<()> {
+    pub(super) fn fill(&mut self, array: Pointer, elements: &[Value]) -> Result<()> {
         (0..).zip(elements).try_for_each(|(index, &value)| {
             array
                 .element(index)?

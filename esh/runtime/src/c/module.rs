@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use esh_front::{Foreign, ForeignNames, HeaderRequest};
 use esh_glue::{Declaration, Entity, Glue, Literal, Scalar, TypeIndex};
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use libloading::os::unix::Library;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -52,16 +52,7 @@ impl Runtime {
         glue: Glue,
         request: Option<HeaderRequest>,
     ) -> std::result::Result<Foreign, String> {
-        let load = |name: &String| {
-            // SAFETY: running a library's initializers is what the program asked for by importing it.
-            let library = unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_GLOBAL) };
-            library.map(ManuallyDrop::new).map_err(|error| {
-                let cause =
-                    std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
-                format!("cannot load {name}; build it, or install the package that provides it ({cause})")
-            })
-        };
-        let libraries = glue.libraries().iter().map(load).collect::<std::result::Result<_, _>>()?;
+        let libraries = super::libraries::load(glue.libraries())?;
         let glue = Arc::new(Names(glue));
         let module = Module {
             glue: glue.clone(),
@@ -84,13 +75,29 @@ impl Runtime {
         self.module(id).request.clone()
     }
 
+    /// The imports, the latest first, and then libc.
+    fn modules_by_precedence(&self) -> impl Iterator<Item = &'static Module> {
+        let libc = self.libc().map(|libc| libc.id);
+        let imports = (0..self.modules.all.count() as u32).rev().filter(move |&id| Some(id) != libc);
+        imports.chain(libc).map(|id| self.module(id))
+    }
+
+    /// The value of an enumerator or an integer macro in the first module that has one of this name.
+    pub(super) fn integer_named(&self, name: &str) -> Result<Option<i128>> {
+        for module in self.modules_by_precedence() {
+            let entity = module.glue.0.declaration(name)?.map(|declaration| declaration.entity);
+            if let Some(Entity::Constant { value: Literal::Integer(integer), .. }) = entity {
+                return Ok(Some(integer));
+            }
+        }
+        Ok(None)
+    }
+
     /// The type that a typedef name or a tag has in the latest import that knows it, or else in libc. An
     /// import that only mentions a tag gives way to one that defines it.
     pub(super) fn type_named(&self, name: &str) -> Result<Option<Type>> {
-        let libc = self.libc().map(|libc| libc.id);
-        let imports = (0..self.modules.all.count() as u32).rev().filter(|&id| Some(id) != libc);
         let mut incomplete = None;
-        for module in imports.chain(libc).map(|id| self.module(id)) {
+        for module in self.modules_by_precedence() {
             if let Some(Declaration { entity: Entity::Type(index), .. }) = module.glue.0.declaration(name)? {
                 let ty = module.ty(index)?;
                 if ty.size().is_some() || !matches!(ty.kind, Kind::Record(_)) {

@@ -1,6 +1,6 @@
 //! Places: typed locations in C's memory, which a program reads, writes or takes the address of.
 
-use super::convert::IntegerRange;
+use super::convert::{IntegerRange, no_room};
 use super::pointer::{Bounds, Pointer};
 use super::{Address, Field, Kind, Type};
 use crate::dispatch::Member;
@@ -13,8 +13,8 @@ pub(super) struct Place {
     pub address: Address,
     pub ty: Type,
     pub bits: Option<Bits>,
-    /// Whether it was reached through a pointer of unknown bounds.
-    pub is_foreign: bool,
+    /// The start of the bounds of the pointer that it was reached through, which is 0 if they are unknown.
+    pub origin: Address,
 }
 
 /// Where a bitfield lies, counting from the lowest bit of its first byte.
@@ -44,7 +44,7 @@ fn shifted(value: u128, distance: i32) -> u128 {
 impl Place {
     /// A place that C owns.
     pub fn foreign(address: Address, ty: Type) -> Self {
-        Self { address, ty, bits: None, is_foreign: true }
+        Self { address, ty, bits: None, origin: Bounds::UNKNOWN.start }
     }
 
     /// A member of this record.
@@ -53,7 +53,7 @@ impl Place {
             address: self.address.wrapping_add(field.offset_bits / 8),
             ty: if self.ty.is_const { thread.runtime().c_types.constant(field.ty) } else { field.ty },
             bits: field.width_bits.map(|width| Bits { shift: (field.offset_bits % 8) as u32, width }),
-            is_foreign: self.is_foreign,
+            origin: self.origin,
         }
     }
 
@@ -81,18 +81,22 @@ impl Place {
         if self.bits.is_some() {
             return Err(Error::new(ErrorKind::Type, "a bitfield has no address"));
         }
-        let (pointee, size) = match self.ty.kind {
-            Kind::Array(element, _) => (element, self.ty.size()),
-            _ => (self.ty, self.ty.size().filter(|_| !self.is_foreign)),
+        let (pointee, is_array) = match self.ty.kind {
+            Kind::Array(element, _) => (element, true),
+            _ => (self.ty, false),
         };
-        if size.is_none() {
-            thread.hand_over(self.address);
-        }
-        Ok(Pointer {
-            address: self.address,
-            pointee,
-            bounds: size.map_or(Bounds::UNKNOWN, |size| Bounds::of(self.address, size)),
-        })
+        let bounds = match self.ty.size() {
+            Some(size) if is_array || self.origin != Bounds::UNKNOWN.start => Bounds::of(self.address, size),
+            // A flexible array in a collected object reaches as far as that object's cell.
+            None if is_array && let Some(cell) = thread.runtime().collector.extent(self.origin) => {
+                Bounds::within(self.origin..cell.end)
+            }
+            _ => {
+                thread.hand_over(self.address);
+                Bounds::UNKNOWN
+            }
+        };
+        Ok(Pointer { address: self.address, pointee, bounds })
     }
 
     /// What is here. An aggregate is not copied: its value is a pointer to this place.
@@ -128,6 +132,9 @@ impl Place {
 
     /// Stores here, whether or not the type is `const`.
     pub fn initialize(self, thread: &mut Thread, value: Value) -> Result<()> {
+        if let Kind::Array(element, None) = self.ty.kind {
+            return self.sized_for(thread, element, value)?.initialize(thread, value);
+        }
         let (Kind::Scalar(scalar), Some(bits)) = (self.ty.kind, self.bits) else {
             // SAFETY: a place is an object of its type.
             return unsafe { thread.store(self.ty, value, self.address) };
@@ -139,6 +146,16 @@ impl Place {
             *byte = *byte & !mask | shifted(raw, -distance) as u8 & mask;
         }
         Ok(())
+    }
+
+    /// This array of unknown length, as one of the length that `value` needs.
+    fn sized_for(self, thread: &mut Thread, element: Type, value: Value) -> Result<Self> {
+        let length = thread.array_length_for(element, value)?;
+        let length = length.ok_or_else(|| Error::wrong_type(&self.ty.to_string(), value))?;
+        if self.pointer(thread)?.capacity().is_some_and(|capacity| capacity < length) {
+            return Err(no_room(self.ty, value));
+        }
+        Ok(Self { ty: thread.runtime().c_types.plain(Kind::Array(element, Some(length))), ..self })
     }
 }
 

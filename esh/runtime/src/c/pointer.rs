@@ -8,7 +8,8 @@ use esh_gc::Format;
 use super::place::{CField, Place};
 use super::{Address, Kind, Type};
 use crate::dispatch::{
-    CALL, CallMethod, EQV, EqvMethod, Metaobject, PRINT, PrintMethod, Request, TO_POINTER, ToPointerMethod,
+    CALL, CallMethod, EQUAL, EQV, EqualMethod, EqvMethod, Metaobject, PRINT, PrintMethod, Request,
+    TO_POINTER, ToPointerMethod,
 };
 use crate::printer::{Printer, Style};
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
@@ -33,6 +34,8 @@ impl Form {
     pub const START: usize = 1;
     /// The slot of the address past the last that may be used.
     pub const END: usize = 2;
+    /// The slot that is not zero if an array ends there.
+    const IS_EXACT: usize = 3;
 }
 
 /// The metaobject of a type of pointers.
@@ -50,6 +53,7 @@ impl Metaobject for PointerType {
         request.offer(TO_POINTER, super::to_pointer::from_pointer as ToPointerMethod);
         match self.pointee.kind {
             Kind::Function(_) => request.offer(CALL, super::call::call_pointer as CallMethod),
+            _ if self.pointee.is_byte() => request.offer(EQUAL, refuse_string as EqualMethod),
             Kind::Record(record) => {
                 request.offer_member(|name| record.field(name).ok().flatten().map(CField))
             }
@@ -63,19 +67,20 @@ impl Metaobject for PointerType {
 pub(super) struct Bounds {
     pub start: Address,
     pub end: Address,
+    /// Whether an object or array ends there, and not just the memory that holds it.
+    is_exact: bool,
 }
 
 impl Bounds {
-    pub const UNKNOWN: Self = Self { start: 0, end: Address::MAX };
+    pub const UNKNOWN: Self = Self::within(0..Address::MAX);
 
     pub fn of(start: Address, bytes: usize) -> Self {
-        Self { start, end: start.saturating_add(bytes) }
+        Self { start, end: start.saturating_add(bytes), is_exact: true }
     }
-}
 
-impl From<Range<Address>> for Bounds {
-    fn from(range: Range<Address>) -> Self {
-        Self { start: range.start, end: range.end }
+    /// The bounds of something of unknown length in this memory.
+    pub const fn within(memory: Range<Address>) -> Self {
+        Self { start: memory.start, end: memory.end, is_exact: false }
     }
 }
 
@@ -105,15 +110,20 @@ impl Pointer {
         if address < bounds.start || bounds.end.saturating_sub(address) < pointee.size().unwrap_or(0) {
             return Err(self.out_of_bounds(index));
         }
-        Ok(Place { address, ty: pointee, bits: None, is_foreign: bounds == Bounds::UNKNOWN })
+        Ok(Place { address, ty: pointee, bits: None, origin: bounds.start })
     }
 
     /// How many elements there are from here on, if that is known.
     pub fn length(self) -> Option<usize> {
+        self.capacity().filter(|_| self.bounds.is_exact)
+    }
+
+    /// How many elements there is room for from here on, if that is known.
+    pub fn capacity(self) -> Option<usize> {
         self.bytes()?.checked_div(self.pointee.size()?)
     }
 
-    /// How many bytes there are from here on, if that is known.
+    /// How many bytes there is room for from here on, if that is known.
     pub fn bytes(self) -> Option<usize> {
         (self.bounds != Bounds::UNKNOWN).then(|| self.bounds.end.saturating_sub(self.address))
     }
@@ -133,6 +143,9 @@ impl Pointer {
     fn out_of_bounds(self, index: i64) -> Error {
         match self.length() {
             Some(length) => Error::out_of_range(index, length),
+            None if self.bounds != Bounds::UNKNOWN => {
+                Error::new(ErrorKind::Range, format!("index {index} is outside the object"))
+            }
             None => Error::new(ErrorKind::Range, format!("index {index} is outside the address space")),
         }
     }
@@ -171,7 +184,8 @@ impl Thread {
         match self.pointer_type(pointee, form) {
             id if form != Form::Boxed && id.fits_word() => Ok(Value::typed(id, address)),
             _ => {
-                let slots = [address, bounds.start, bounds.end].map(|word| Value::from_bits(word as u64));
+                let slots = [address, bounds.start, bounds.end, bounds.is_exact.into()]
+                    .map(|word| Value::from_bits(word as u64));
                 self.allocate_typed(self.pointer_type(pointee, Form::Boxed), Format::Conservative, &slots)
             }
         }
@@ -185,13 +199,18 @@ impl Thread {
             Form::Foreign => (value.payload(), Bounds::UNKNOWN),
             Form::Single => (value.payload(), Bounds::of(value.payload(), pointee.size()?)),
             Form::Boxed => {
-                // SAFETY: `pack` gave every box these three slots.
-                let [address, start, end] = [Form::ADDRESS, Form::START, Form::END]
+                // SAFETY: `pack` gave every box these slots.
+                let [address, start, end, is_exact] = [Form::ADDRESS, Form::START, Form::END, Form::IS_EXACT]
                     .map(|slot| unsafe { value.slot(slot) }.bits() as Address);
-                (address, Bounds { start, end })
+                (address, Bounds { start, end, is_exact: is_exact != 0 })
             }
         };
         Some(Pointer { address, pointee, bounds })
+    }
+
+    /// The address that a pointer holds, or that a C function has.
+    pub(crate) fn c_address(&self, value: Value) -> Option<Address> {
+        self.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value))
     }
 
     /// The pointer that a program wants to go through: a C pointer, or a bytevector as an array of bytes.
@@ -210,20 +229,31 @@ impl Thread {
     /// A pointer to `count` fresh, zeroed objects of type `ty`, which the collector owns.
     pub(super) fn allocate_c(&mut self, ty: Type, count: usize) -> Result<Pointer> {
         let bytes = ty.known_size()?.saturating_mul(count);
-        let format = ty.format();
+        let first = self.allocate_with_room(ty, bytes)?;
+        Ok(Pointer { bounds: Bounds::of(first.address, bytes), ..first })
+    }
+
+    /// A pointer to one fresh, zeroed object of type `ty`, at the start of `bytes` bytes.
+    pub(super) fn allocate_with_room(&mut self, ty: Type, bytes: usize) -> Result<Pointer> {
         let address = match ty.alignment() {
-            ..=16 => self.allocate(format, bytes)?,
-            alignment => self.allocate_aligned(format, bytes, alignment)?,
+            ..=16 => self.allocate(ty.format(), bytes)?,
+            alignment => self.allocate_aligned(ty.format(), bytes, alignment)?,
         };
-        Ok(Pointer { address, pointee: ty, bounds: Bounds::of(address, bytes) })
+        Ok(Pointer { address, pointee: ty, bounds: Bounds::of(address, ty.known_size()?) })
     }
 }
 
+/// `equal?` for a pointer to bytes. A C programmer who compares one with a string means its text.
+fn refuse_string(_: &mut Thread, pointer: Value, other: Value, _: &mut Vec<(Value, Value)>) -> Result<bool> {
+    if other.is(TypeId::STRING) {
+        let message = "a C pointer never equals a string; copy its text with c-string to compare";
+        return Err(Error::new(ErrorKind::Type, message).with(pointer).with(other));
+    }
+    Ok(false)
+}
+
 pub(super) fn is_same_address(thread: &Thread, left: Value, right: Value) -> bool {
-    let address = |value: Value| {
-        thread.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value))
-    };
-    address(left).is_some_and(|left| Some(left) == address(right))
+    thread.c_address(left).is_some_and(|left| Some(left) == thread.c_address(right))
 }
 
 fn print(printer: &mut Printer<'_>, value: Value) -> fmt::Result {

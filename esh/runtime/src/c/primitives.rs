@@ -1,4 +1,4 @@
-//! The procedures of `(esh c)` that make, read and describe C data.
+//! The procedures of `(esh c)` that read, write and describe C data.
 
 use std::fmt::{self, Write};
 use std::{io, ptr, slice};
@@ -6,9 +6,9 @@ use std::{io, ptr, slice};
 use esh_macros::primitive;
 
 pub use super::cast::C_CAST;
-use super::convert::sequence;
 use super::place::Place;
 use super::pointer::{Bounds, Pointer};
+use super::wide::Encoding;
 use super::{Address, Kind, Type};
 use crate::dispatch::PRINT;
 use crate::object::{Bytevector, Keyword, Symbol, Text};
@@ -45,92 +45,6 @@ fn c_offsetof(thread: &mut Thread, ty: Value, steps: &[Value]) -> Result<usize> 
         };
     }
     Ok(place.pointer(thread)?.address)
-}
-
-/// A pointer to a fresh collected object. The values go to its members in order, or by keyword.
-#[primitive("c-new")]
-fn c_new(thread: &mut Thread, ty: Value, values: &[Value]) -> Result<Value> {
-    let ty = match thread.c_type(ty)? {
-        ty if ty.size().is_none()
-            && !values.is_empty()
-            && let Kind::Array(element, _) = ty.kind =>
-        {
-            let is_text = element.is_byte() && values.len() == 1;
-            let text =
-                values[0].to::<Text>().filter(|_| is_text).map(|text| text.as_str(thread)).transpose()?;
-            thread
-                .runtime()
-                .c_types
-                .plain(Kind::Array(element, Some(text.map_or(values.len(), |text| text.len() + 1))))
-        }
-        ty => ty,
-    };
-    let place = thread.allocate_c(ty, 1)?.element(0)?;
-    let pointer = place.pointer(thread)?;
-    let too_many = || Error::new(ErrorKind::Arity, format!("there are too many values for {ty}"));
-    match (ty.kind, values) {
-        (_, []) => {}
-        (Kind::Record(_), &[value]) if thread.record_address(ty, value).is_ok() => {
-            place.initialize(thread, value)?
-        }
-        (Kind::Record(_), _) => initialize_members(thread, place, values)?,
-        (Kind::Array(element, _), &[value])
-            if matches!(element.kind, Kind::Scalar(_)) && is_sequence(thread, value) =>
-        {
-            place.initialize(thread, value)?;
-        }
-        (Kind::Array(..), _) if pointer.length() >= Some(values.len()) => thread.fill(pointer, values)?,
-        (Kind::Array(..), _) | (_, [_, _, ..]) => return Err(too_many()),
-        (_, &[value]) => place.initialize(thread, value)?,
-    }
-    thread.pack(pointer)
-}
-
-/// Whether `value` could only mean a whole array of numbers, and not its first element.
-fn is_sequence(thread: &Thread, value: Value) -> bool {
-    matches!(value.type_id(), TypeId::STRING | TypeId::BYTEVECTOR | TypeId::VECTOR | TypeId::PAIR)
-        || thread.unpack(value).is_some()
-}
-
-fn initialize_members(thread: &mut Thread, place: Place, values: &[Value]) -> Result<()> {
-    let Kind::Record(record) = place.ty.kind else { return Ok(()) };
-    let members = record.fields()?.iter().filter(|field| field.name.is_some() || field.width_bits.is_none());
-    let mut members = members.take(if record.is_union() { 1 } else { usize::MAX });
-    let mut values = values.iter().copied();
-    while let Some(value) = values.next() {
-        let (name, member, value) = if let Some(keyword) = value.to::<Keyword>() {
-            let missing = || Error::new(ErrorKind::Arity, "there is no value after").with(value);
-            // As in C, a value with no keyword goes to the member after the last one named.
-            members.by_ref().find(|field| field.name == Some(keyword.name()));
-            let member =
-                keyword.name().split('.').try_fold(place, |place, name| place.field(thread, name))?;
-            (keyword.name(), member, values.next().ok_or_else(missing)?)
-        } else {
-            let surplus =
-                || Error::new(ErrorKind::Arity, format!("{} has no member left for", place.ty)).with(value);
-            let field = members.next().ok_or_else(surplus)?;
-            (field.name.unwrap_or("(anonymous)"), place.member(thread, *field), value)
-        };
-        member.initialize(thread, value).map_err(|error| error.about(format_args!("field {name}")))?;
-    }
-    Ok(())
-}
-
-/// A fresh collected array: of so many zeroed elements, or of those in a list or vector.
-#[primitive("c-array")]
-fn c_array(thread: &mut Thread, ty: Value, content: Value) -> Result<Value> {
-    let ty = thread.c_type(ty)?;
-    let (count, elements) = match content.to::<usize>() {
-        Some(count) => (count, Vec::new()),
-        None => {
-            let elements = sequence(content)
-                .ok_or_else(|| Error::wrong_argument(1, "a count, a list or a vector", content))?;
-            (elements.len(), elements)
-        }
-    };
-    let array = thread.allocate_c(ty, count)?;
-    thread.fill(array, &elements)?;
-    thread.pack(array)
 }
 
 /// How many elements an array has.
@@ -190,8 +104,8 @@ fn c_address(thread: &mut Thread, pointer: Value, steps: &[Value]) -> Result<Val
 #[primitive("c-copy")]
 fn c_copy(thread: &mut Thread, pointer: Value) -> Result<Value> {
     let source = thread.dereference(pointer)?;
-    let copy = thread
-        .allocate_c(thread.runtime().c_types.unqualified(source.pointee), source.length().unwrap_or(1))?;
+    let length = source.length().map_or_else(|| source.element(0).map(|_| 1), Ok)?;
+    let copy = thread.allocate_c(thread.runtime().c_types.unqualified(source.pointee), length)?;
     // SAFETY: the source has that many bytes by its bounds or its type, and the copy was just allocated.
     unsafe {
         ptr::copy_nonoverlapping(
@@ -225,6 +139,11 @@ fn bytes_at<'a>(thread: &mut Thread, value: Value, count: Option<usize>) -> Resu
 fn c_string(thread: &mut Thread, pointer: Value, bytes: Option<usize>) -> Result<Value> {
     if pointer == Value::FALSE || pointer.is(TypeId::STRING) && bytes.is_none() {
         return Ok(pointer);
+    }
+    if let Some(wide) = thread.unpack(pointer)
+        && let Some(encoding) = Encoding::of(wide.pointee)
+    {
+        return encoding.decode(thread, wide, bytes)?.into_value(thread);
     }
     let invalid = |error: std::str::Utf8Error| {
         Error::new(
@@ -280,7 +199,7 @@ fn c_by_value(thread: &mut Thread, pointer: Value) -> Result<Value> {
 /// Whether C's `if` would take `value` for true.
 #[primitive("c-true?")]
 pub(super) fn is_true_in_c(value: Value) -> bool {
-    value.is_true() && value != Value::character('\0') && value.to_real() != Some(0.0)
+    value.is_true() && value != Value::character('\0') && value.to_complex() != Some(0.0.into())
 }
 
 /// Clears `errno`, so that `c-check` can tell whether its call sets it, and gives what it was.

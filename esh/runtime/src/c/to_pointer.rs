@@ -4,7 +4,6 @@
 
 use esh_glue::Scalar;
 
-use super::convert::sequence;
 use super::{Address, Kind, Type};
 use crate::dispatch::TO_POINTER;
 use crate::object::{Bytevector, Text};
@@ -70,12 +69,14 @@ impl Thread {
     pub(super) fn c_text(&mut self, text: Text, element: Type) -> Result<Bytevector> {
         let bytes = text.bytes(self)?;
         if element.kind == Kind::Scalar(Scalar::Char) && bytes.as_slice().contains(&0) {
-            return Err(
-                Error::new(ErrorKind::Range, "a C string cannot have a NUL inside:").with(text.value())
-            );
+            return Err(nul_inside(text));
         }
         Ok(bytes)
     }
+}
+
+pub(super) fn nul_inside(text: Text) -> Error {
+    Error::new(ErrorKind::Range, "a C string cannot have a NUL inside:").with(text.value())
 }
 
 pub(super) fn from_pointer(
@@ -86,7 +87,9 @@ pub(super) fn from_pointer(
     let Some(pointer) = thread.unpack(value) else { return Ok(None) };
     // An array's value points to its first element, so that must also do for a pointer to the array.
     let is_whole_array = || match destination.pointee.kind {
-        Kind::Array(element, length) => element.is_compatible(&pointer.pointee) && pointer.length() >= length,
+        Kind::Array(element, length) => {
+            element.is_compatible(&pointer.pointee) && pointer.capacity() >= length
+        }
         _ => false,
     };
     if pointer.bytes().is_some() {
@@ -100,7 +103,7 @@ fn from_string(thread: &mut Thread, value: Value, destination: Destination) -> R
     if let Some(lent) = text.lent().to::<Bytevector>().filter(|_| destination.borrows_text()) {
         return Ok(Some(lent.address()));
     } else if !destination.takes_bytes() {
-        return Ok(None);
+        return from_sequence(thread, value, destination);
     }
     let mut bytes = thread.c_text(text, destination.pointee)?;
     if !destination.borrows_text() || bytes.as_slice().contains(&0) {
@@ -113,12 +116,14 @@ fn from_string(thread: &mut Thread, value: Value, destination: Destination) -> R
 
 fn from_bytevector(thread: &mut Thread, value: Value, destination: Destination) -> Result<Option<Address>> {
     let bytes: Bytevector = value.expect()?;
-    Ok(destination.takes_bytes().then(|| thread.hand_over(bytes.address())))
+    let is_whole_array = matches!(destination.pointee.kind, Kind::Array(element, length) if element.is_byte() && Some(bytes.length()) >= length);
+    Ok((destination.takes_bytes() || is_whole_array).then(|| thread.hand_over(bytes.address())))
 }
 
 /// A list or vector is copied, and ended with a zero element.
 fn from_sequence(thread: &mut Thread, value: Value, destination: Destination) -> Result<Option<Address>> {
-    let Some(elements) = sequence(value).filter(|_| destination.pointee.size().is_some()) else {
+    let elements = thread.array_elements(destination.pointee, value)?;
+    let Some(elements) = elements.filter(|_| destination.pointee.size().is_some()) else {
         return Ok(None);
     };
     let array = thread.allocate_c(destination.pointee, elements.len() + 1)?;

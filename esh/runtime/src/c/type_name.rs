@@ -10,10 +10,26 @@ use crate::{Error, ErrorKind, Result, Runtime, Thread, Value};
 const MAX_TOKENS: usize = 1000;
 /// How many names are remembered, so that a program that makes them up does not grow without end.
 const MAX_REMEMBERED: usize = 4096;
-const IGNORED: [&str; 4] = ["volatile", "restrict", "__restrict", "register"];
-const SPECIFIERS: [&str; 13] = [
-    "void", "_Bool", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double",
-    "_Complex", "__int128",
+/// C's own limit on an object: the distance between two of its bytes must be a `ptrdiff_t`.
+const MAX_BYTES: usize = isize::MAX as usize;
+const IGNORED: [&str; 5] = ["volatile", "restrict", "__restrict", "__restrict__", "register"];
+const SPECIFIERS: [&str; 16] = [
+    "void",
+    "_Bool",
+    "bool",
+    "char",
+    "short",
+    "int",
+    "long",
+    "signed",
+    "unsigned",
+    "float",
+    "double",
+    "_Complex",
+    "complex",
+    "__int128",
+    "__int128_t",
+    "__uint128_t",
 ];
 
 impl Thread {
@@ -47,6 +63,10 @@ fn parse(runtime: &Runtime, text: &str) -> Result<Type> {
 
 fn malformed(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Type, message)
+}
+
+fn no_length() -> Error {
+    malformed("an array's length must be a whole number, made of integer constants and + - * /")
 }
 
 fn is_word_character(character: char) -> bool {
@@ -118,7 +138,10 @@ impl<'a> Parser<'a> {
             Ok(match derivation {
                 Derivation::Pointer { is_const: false } => types.plain(Kind::Pointer(ty)),
                 Derivation::Pointer { is_const: true } => types.constant(types.plain(Kind::Pointer(ty))),
-                Derivation::Array(length) => ty.known_size().map(|_| types.plain(Kind::Array(ty, length)))?,
+                Derivation::Array(length) => match ty.known_size()?.checked_mul(length.unwrap_or(0)) {
+                    Some(..=MAX_BYTES) => types.plain(Kind::Array(ty, length)),
+                    _ => return Err(malformed("the array is too large")),
+                },
                 Derivation::Function(..) if matches!(ty.kind, Kind::Array(..) | Kind::Function(_)) => {
                     return Err(malformed(format!("a function cannot return {ty}")));
                 }
@@ -182,13 +205,45 @@ impl<'a> Parser<'a> {
         if self.accept("]") {
             return Ok(None);
         }
-        let token = self.next();
-        let length = match (token.strip_prefix("0x"), token.starts_with('0')) {
-            (Some(digits), _) => usize::from_str_radix(digits, 16),
-            (None, is_octal) => usize::from_str_radix(token, if is_octal { 8 } else { 10 }),
-        };
-        let length = length.map_err(|_| malformed("an array's length must be a whole number"))?;
+        let length =
+            usize::try_from(self.sum()?).map_err(|_| malformed("an array's length is out of range"))?;
         self.expect("]").map(|()| Some(length))
+    }
+
+    /// A length, such as `2 * (PATH_MAX + 1)`.
+    fn sum(&mut self) -> Result<i128> {
+        let mut sum = self.product()?;
+        while let operator @ ("+" | "-") = self.peek(0) {
+            self.next();
+            let operation = if operator == "+" { i128::checked_add } else { i128::checked_sub };
+            sum = operation(sum, self.product()?).ok_or_else(no_length)?;
+        }
+        Ok(sum)
+    }
+
+    fn product(&mut self) -> Result<i128> {
+        let mut product = self.factor()?;
+        while let operator @ ("*" | "/") = self.peek(0) {
+            self.next();
+            let operation = if operator == "*" { i128::checked_mul } else { i128::checked_div };
+            product = operation(product, self.factor()?).ok_or_else(no_length)?;
+        }
+        Ok(product)
+    }
+
+    fn factor(&mut self) -> Result<i128> {
+        if self.accept("(") {
+            let sum = self.sum()?;
+            return self.expect(")").map(|()| sum);
+        }
+        let token = self.next();
+        let digits = token.trim_end_matches(['u', 'U', 'l', 'L']);
+        let literal = match (digits.strip_prefix("0x").or(digits.strip_prefix("0X")), digits.starts_with('0'))
+        {
+            (Some(digits), _) => i128::from_str_radix(digits, 16),
+            (None, is_octal) => i128::from_str_radix(digits, if is_octal { 8 } else { 10 }),
+        };
+        literal.or_else(|_| self.runtime.integer_named(token)?.ok_or_else(no_length))
     }
 
     fn parameters(&mut self) -> Result<Derivation> {
@@ -207,6 +262,7 @@ impl<'a> Parser<'a> {
             let (ty, bound) = match declared.kind {
                 Kind::Array(element, length) => (types.plain(Kind::Pointer(element)), length),
                 Kind::Function(_) => (types.plain(Kind::Pointer(declared)), None),
+                Kind::Void => return Err(malformed("a parameter cannot be void")),
                 _ => (declared, None),
             };
             parameters.push(Parameter { name: None, ty, bound, nonnull: false });
@@ -234,14 +290,14 @@ fn basic_kind(mut words: Vec<&str>) -> Result<Kind> {
         "long unsigned" | "int long unsigned" => Scalar::UnsignedLong,
         "long long" | "int long long" | "long long signed" | "int long long signed" => Scalar::LongLong,
         "long long unsigned" | "int long long unsigned" => Scalar::UnsignedLongLong,
-        "__int128" | "__int128 signed" => Scalar::Int128,
-        "__int128 unsigned" => Scalar::UnsignedInt128,
+        "__int128" | "__int128 signed" | "__int128_t" => Scalar::Int128,
+        "__int128 unsigned" | "__uint128_t" => Scalar::UnsignedInt128,
         "float" => Scalar::Float,
         "double" => Scalar::Double,
         "double long" => Scalar::LongDouble,
-        "_Complex float" => Scalar::ComplexFloat,
-        "_Complex double" => Scalar::ComplexDouble,
-        "_Complex double long" => Scalar::ComplexLongDouble,
+        "_Complex float" | "complex float" => Scalar::ComplexFloat,
+        "_Complex double" | "complex double" => Scalar::ComplexDouble,
+        "_Complex double long" | "complex double long" => Scalar::ComplexLongDouble,
         _ => return Err(malformed(format!("{written} is not a type"))),
     }))
 }

@@ -1,4 +1,5 @@
-//! The machine code at the boundary with C on x86-64: trampolines, `long double`, and signal frames.
+//! The machine code at the boundary with C on x86-64: trampolines, over-aligned arguments, `long double`,
+//! and signal frames.
 
 use std::arch::{asm, global_asm};
 use std::mem::offset_of;
@@ -23,8 +24,8 @@ impl Registers {
     }
 }
 
-// A trampoline comes here with its callback in r10. `run` says whether the result, in the first two
-// integer slots, is a `long double`.
+// A trampoline comes here with its callback in r10. `run` says how many `long double`s the result is;
+// those are in the integer slots.
 global_asm!(
     r#"
     .text
@@ -49,10 +50,12 @@ global_asm!(
         mov rsi, rsp
         lea rdx, [rbp + 16]
         call {run}
-        test al, al
-        jz 2f
-        fld tbyte ptr [rsp]
-    2:  mov rax, [rsp]
+        cmp eax, 1
+        jb 3f
+        je 2f
+        fld tbyte ptr [rsp + 16]
+    2:  fld tbyte ptr [rsp]
+    3:  mov rax, [rsp]
         mov rdx, [rsp + 8]
         movsd xmm0, [rsp + {sses}]
         movsd xmm1, [rsp + {sses} + 8]
@@ -64,8 +67,49 @@ global_asm!(
     run = sym super::callback::run,
 );
 
+// This copies the stack arguments that follow its own three to a more aligned place, and calls the function
+// with them. It changes no register that holds an argument or a result.
+global_asm!(
+    r#"
+    .text
+    .p2align 4
+    .globl esh_call_realigned
+    .hidden esh_call_realigned
+    .type esh_call_realigned, @function
+    esh_call_realigned:
+        .cfi_startproc
+        push rbp
+        .cfi_def_cfa_offset 16
+        .cfi_offset rbp, -16
+        mov rbp, rsp
+        .cfi_def_cfa_register rbp
+        mov r10, [rbp + 24]
+        sub rsp, r10
+        and rsp, [rbp + 32]
+    2:  mov r11, [rbp + 32 + r10]
+        mov [rsp + r10 - 8], r11
+        sub r10, 8
+        jnz 2b
+        call [rbp + 16]
+        leave
+        .cfi_def_cfa rsp, 8
+        ret
+        .cfi_endproc
+    "#
+);
+
 unsafe extern "C" {
     fn esh_callback_entry();
+    fn esh_call_realigned();
+}
+
+/// How to call `function` with `bytes` of stack arguments, which must be at least a word, that need more
+/// alignment than a call gives them: what to call in its place, and the words to put before them.
+pub(super) fn realigned(function: Address, bytes: usize, alignment: usize) -> (Address, [u64; 3]) {
+    (
+        esh_call_realigned as *const () as Address,
+        [function, bytes, alignment.wrapping_neg()].map(|word| word as u64),
+    )
 }
 
 /// The size of a trampoline, and of its slot of data.
