@@ -9,8 +9,8 @@ use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData, Si
 use cranelift_codegen::isa::CallConv;
 use esh_runtime::c::abi::{INTEGER_REGISTERS, Passing, Plan, Register, Return, STACK_ALIGNMENT, WORD_BYTES};
 use esh_runtime::c::{
-    Address, C_ARGUMENT, CFunction, Destination, Form, Function, HANDED_OVER_ENTRIES, Kind, PointerCache,
-    Type,
+    Address, C_ARGUMENT, CFunction, Destination, Form, Function, HANDED_OVER_ENTRIES, Kind, Parameter,
+    PointerCache, Type,
 };
 use esh_runtime::engine::layout::thread as layout;
 use esh_runtime::object::{Bytevector, Owned, Text};
@@ -101,7 +101,7 @@ impl Translator<'_> {
             stack: vec![zero; usage.stack_words],
         };
         for (position, (parameter, &operand)) in function.parameters.iter().zip(arguments).enumerate() {
-            let converted = self.argument(callee, position, parameter.ty, parameter.nonnull, operand);
+            let converted = self.argument(callee, position, parameter, operand);
             let size = parameter.ty.size().unwrap_or(0);
             let word = |this: &mut Self, index: usize| match parameter.ty.kind {
                 Kind::Record(_) => this.load_bytes(
@@ -166,14 +166,19 @@ impl Translator<'_> {
         &mut self,
         callee: Owned<CFunction>,
         position: usize,
-        ty: Type,
-        nonnull: bool,
+        parameter: &Parameter,
         operand: Operand,
     ) -> ir::Value {
-        let cache = &callee.pointer_caches[position];
+        let (cache, &Parameter { ty, nonnull, .. }) = (&callee.pointer_caches[position], parameter);
         let usual = |this: &mut Self, otherwise: Block| match ty.kind {
             Kind::Scalar(scalar) => this.number_for_c(scalar, operand, otherwise),
             Kind::Pointer(_) if operand == Operand::Constant(Value::FALSE) && !nonnull => this.integer(0),
+            // Only the runtime compares an argument's bounds with the parameter's.
+            Kind::Pointer(_) if parameter.needs_room() => {
+                let never = this.integer(0);
+                this.unless(never, otherwise);
+                never
+            }
             Kind::Pointer(pointee) => {
                 this.pointer_argument(Destination { ty, pointee }, cache, operand, otherwise)
             }

@@ -11,7 +11,10 @@ use libffi::middle::{Cif, Type as Ffi};
 use smallvec::SmallVec;
 
 use super::abi::{INTEGER_REGISTERS, Passing, Register, Return, STACK_ALIGNMENT, Usage, WORD_BYTES};
+use super::cast::whole_bounds;
+use super::convert::sequence;
 use super::place::Place;
+use super::pointer::Pointer;
 use super::x86_64::{Registers, realigned};
 use super::{Address, Function, Kind, Parameter, Type};
 use crate::object::{slots, view};
@@ -66,6 +69,14 @@ impl Arguments {
             Passing::Registers([Some(register), None]) => *self.registers.at(register) = bits as u64,
             _ => self.put(passing, &bits.to_le_bytes()[..ty.size().unwrap_or(0).max(WORD_BYTES)]),
         }
+    }
+}
+
+impl Parameter {
+    /// Whether its declared bound says how much C will use. For `const char name[32]` it is only the most.
+    pub fn needs_room(&self) -> bool {
+        let is_text = |pointee: Type| pointee.is_const && pointee.kind == Kind::Scalar(Scalar::Char);
+        self.bound > Some(1) && !matches!(self.ty.kind, Kind::Pointer(pointee) if is_text(pointee))
     }
 }
 
@@ -231,7 +242,28 @@ impl Thread {
             0 if parameter.nonnull && matches!(parameter.ty.kind, Kind::Pointer(_)) => {
                 Err(Error::wrong_type(&format!("{} that is not NULL", parameter.ty), value))
             }
+            bits if bits != 0 && parameter.needs_room() => self.check_room(parameter, value).map(|()| bits),
             bits => Ok(bits),
+        }
+    }
+
+    /// Refuses an argument that is known to be shorter than its parameter's declared bound.
+    fn check_room(&mut self, parameter: &Parameter, value: Value) -> Result<()> {
+        let (Kind::Pointer(pointee), Some(bound)) = (parameter.ty.kind, parameter.bound) else {
+            return Ok(());
+        };
+        let room = match self.unpack(value) {
+            Some(pointer) => Pointer { pointee, bounds: whole_bounds(self, pointer), ..pointer }.capacity(),
+            // A list or vector is passed with a zero after it.
+            None => self
+                .array_length_for(pointee, value)?
+                .map(|length| length + usize::from(sequence(value).is_some())),
+        };
+        match room {
+            Some(room) if room < bound => {
+                Err(Error::wrong_type(&format!("room for {}", pointee.declare(&format!("[{bound}]"))), value))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -292,7 +324,7 @@ impl Thread {
                 }
                 return self.pass_object(arguments, place.ty, usage.pass(place.ty)?, place.address);
             }
-            _ if value == Value::TRUE || value.is_number() || super::convert::sequence(value).is_some() => {
+            _ if value == Value::TRUE || value.is_number() || sequence(value).is_some() => {
                 let advice = "for another type, use (c-by-value (c-new TYPE x)) or c-array";
                 return Err(Error::wrong_type(
                     &format!("an integer, a real or a pointer for ... ({advice})"),

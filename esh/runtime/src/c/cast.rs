@@ -35,7 +35,8 @@ fn c_cast(thread: &mut Thread, ty: Value, value: Value) -> Result<Value> {
             range.wrap(thread, bits)
         }
         Kind::Scalar(_) => {
-            let image = thread.scalar_image(ty, value)?;
+            let image =
+                thread.scalar_image(ty, code_of(value).map_or(value, |code| Value::fixnum(code.into())))?;
             // SAFETY: the words are those of a number of this type.
             unsafe { thread.load_scalar(ty, image.as_ptr() as Address) }
         }
@@ -70,17 +71,22 @@ fn to_pointer(thread: &mut Thread, ty: Type, pointee: Type, value: Value) -> Res
 
 /// The bounds after a cast. C may cast a member's address to its record's type, so those of a pointer to one
 /// object widen to the collector's whole cell; an array keeps its own.
-fn whole_bounds(thread: &Thread, pointer: Pointer) -> Bounds {
+pub(super) fn whole_bounds(thread: &Thread, pointer: Pointer) -> Bounds {
     match pointer.length() {
         Some(1) => thread.runtime().collector.extent(pointer.address).map_or(Bounds::UNKNOWN, Bounds::within),
         _ => pointer.bounds,
     }
 }
 
+/// The integer that a character or a boolean is to C.
+fn code_of(value: Value) -> Option<u32> {
+    value.to::<bool>().map(u32::from).or(value.to::<char>().map(u32::from))
+}
+
 /// The low 128 bits of an integer, a character, a boolean or an address.
 fn integer_bits(thread: &Thread, value: Value) -> Result<u128> {
-    let small = thread.c_address(value).map(|address| thread.hand_over(address) as u128);
-    let small = small.or(value.to::<bool>().map(u128::from)).or(value.to::<char>().map(u128::from));
+    let address = thread.c_address(value).or(value.to().map(Bytevector::address));
+    let small = address.map(|address| thread.hand_over(address) as u128).or(code_of(value).map(u128::from));
     let low_bits = |integer: IBig| u128::try_from(integer & IBig::from(u128::MAX)).ok();
     small
         .or_else(|| low_bits(value.as_integer()?))

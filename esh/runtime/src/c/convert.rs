@@ -9,7 +9,7 @@ use num_complex::Complex64;
 
 use super::pointer::Pointer;
 use super::wide::Encoding;
-use super::x86_64::{load_long_double, store_long_double};
+use super::x86_64::{load_long_double, long_double_of_integer, store_long_double};
 use super::{Address, Destination, Kind, Type};
 use crate::object::{Bytevector, Text, Vector};
 use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
@@ -188,6 +188,13 @@ impl Thread {
     pub(super) fn scalar_bits(&mut self, ty: Type, value: Value) -> Result<u128> {
         match ty.kind {
             Kind::Pointer(pointee) => Ok(self.address_for(value, Destination { ty, pointee })? as u128),
+            Kind::Scalar(Scalar::LongDouble)
+                if let Some(integer) =
+                    value.as_integer().and_then(|integer| i128::try_from(integer).ok())
+                    && let Ok(magnitude @ 1..) = u64::try_from(integer.unsigned_abs()) =>
+            {
+                Ok(long_double_of_integer(integer < 0, magnitude))
+            }
             Kind::Scalar(scalar @ (Scalar::Float | Scalar::Double | Scalar::LongDouble)) => {
                 let not_real = || Error::wrong_type(&format!("a real number for {ty}"), value);
                 Ok(real_bits(scalar, value.to_real().ok_or_else(not_real)?))

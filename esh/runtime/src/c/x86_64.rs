@@ -164,6 +164,13 @@ pub(super) unsafe fn load_long_double(address: Address) -> f64 {
     real
 }
 
+/// The bits of an integer as a `long double`, which holds all 64 of them. It must not be zero.
+pub(super) fn long_double_of_integer(is_negative: bool, magnitude: u64) -> u128 {
+    const EXPONENT_BIAS: u32 = 16383;
+    let sign_and_exponent = u32::from(is_negative) << 15 | (EXPONENT_BIAS + magnitude.ilog2());
+    u128::from(sign_and_exponent) << 64 | u128::from(magnitude << magnitude.leading_zeros())
+}
+
 /// The bits of a double as a `long double`.
 pub(super) fn store_long_double(real: f64) -> u128 {
     let mut bits = 0;

@@ -8,6 +8,7 @@ int lane_count(struct two_lanes lanes) { return lanes.count; }
 void with_quad(void (*f)(quad)) { f((quad){0}); }
 int after_nothing(struct nothing nothing, int n) { return n; }
 int last_of_key(unsigned char (*key)[4]) { return (*key)[3]; }
+int last_of_block(const unsigned char block[40], const char label[40]) { return block[39]; }
 int utf16_length(const char16_t *text) { return *text ? 1 + utf16_length(text + 1) : 0; }
 
 long misalignment(char before, struct page page) {

@@ -21,5 +21,6 @@ void with_quad(void (*f)(quad));
 long misalignment(char before, struct page page);
 int after_nothing(struct nothing nothing, int n);
 int last_of_key(unsigned char (*key)[4]);
+int last_of_block(const unsigned char block[40], const char label[40]);
 int utf16_length(const char16_t *text);
 void log_to(void (*hook)(const char *format, va_list arguments), const char *format, ...);

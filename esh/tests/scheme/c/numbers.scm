@@ -31,3 +31,8 @@
 ;> 1 -56 -2 0.10000000149011612 #t
 (fails (c-cast "int" 3e9))
 ;> c-cast: int cannot hold 3000000000.0
+(printf "%.0Lf %.0Lf\n" (c-by-value (c-new "long double" (- (expt 2 64) 1))) (c-by-value (c-new "long double" -3)))
+;> 18446744073709551615 -3
+(define bytes (bytevector 1))
+(show (c-cast "double" #\a) (c-cast "float" #t) (c-ref (c-cast "char *" (c-cast "uintptr_t" bytes))))
+;> 97.0 1.0 1
