@@ -114,9 +114,10 @@ impl Thread {
                 .and_then(|value| self.pass(&mut arguments, parameter, plan.parameters[position], value)),
                 None => self.pass_variadic(&mut arguments, &mut usage, value),
             };
-            outcome.map_err(|error| match parameter.and_then(|parameter| parameter.name.as_ref()) {
-                Some(name) => error.about(format_args!("argument {} ({name})", position + 1)),
-                None => error.about(format_args!("argument {}", position + 1)),
+            outcome.map_err(|error| {
+                let name = parameter.and_then(|parameter| parameter.name.as_ref());
+                let name = name.map_or(String::new(), |name| format!(" ({name})"));
+                error.about(format_args!("argument {}{name}", position + 1)).at_argument(position)
             })?;
         }
         let in_memory = (plan.result == Return::Memory)

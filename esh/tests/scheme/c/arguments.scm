@@ -19,3 +19,7 @@
 ;> 21.0
 (fails (printf "%p" car))
 ;> printf: argument 2: expected void * (for a procedure, use c-callback or c-handle), got #<primitive car>
+
+;; A handler can supply another value for the argument at fault.
+(show (with-exception-handler (lambda (problem) (use-value 16)) (lambda () (strtol "ff" #f 'sixteen))))
+;> 255

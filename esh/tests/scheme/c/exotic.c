@@ -3,7 +3,9 @@
 
 quad same_quad(quad q) { return q; }
 float first_lane(struct lanes lanes) { return lanes.all[0]; }
-float first_wide_lane(struct wide_lanes lanes) { return lanes.all[0]; }
+// The compiler remarks on the real signature, and no call gets this far.
+void unreached(void) __asm__("first_wide_lane");
+void unreached(void) {}
 int lane_count(struct two_lanes lanes) { return lanes.count; }
 void with_quad(void (*f)(quad)) { f((quad){0}); }
 int after_nothing(struct nothing nothing, int n) { return n; }
