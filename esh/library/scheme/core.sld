@@ -14,5 +14,6 @@
            "lists.scm"
            "sequences.scm"
            "ports.scm"
+           "bits.scm"
            "match.scm"
            "format.scm"))

@@ -2,6 +2,7 @@
 
 (define-library (esh)
   (import (esh core))
+  (include-library-declarations "srfi/151/exports.scm")
   (export
    ;; Syntax
    assert define* fluid-let lambda* receive
@@ -17,7 +18,7 @@
    ;; The collector
    collect-garbage ephemeron-broken? ephemeron-datum ephemeron-key ephemeron? gc-stats make-ephemeron
    make-weak-box reference-barrier weak-box-value weak-box?
-   ;; Bits
-   arithmetic-shift bit-count bitwise-and bitwise-ior bitwise-not bitwise-xor integer-length
+   ;; Matching and formatting
+   match match-lambda match-lambda* match-let match-let* match-letrec format
    ;; Keywords
    keyword?))

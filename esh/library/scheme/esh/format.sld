@@ -2,4 +2,4 @@
 
 (define-library (esh format)
   (import (esh core))
-  (export))
+  (export format))

@@ -2,4 +2,4 @@
 
 (define-library (esh match)
   (import (esh core))
-  (export))
+  (export match match-lambda match-lambda* match-let match-let* match-letrec))

@@ -16,6 +16,7 @@ mod pair;
 pub mod port;
 mod process;
 pub mod record;
+mod reflection;
 mod string;
 mod symbol;
 mod vector;

@@ -1,12 +1,13 @@
 //! Exact integers as two's complement bit strings whose sign bit repeats without end, as in SRFI 151.
 
 use dashu_int::ops::{BitTest, UnsignedAbs};
+use dashu_int::{IBig, UBig};
 use esh_macros::primitive;
 
 use super::Numeric::{self, Fixnum};
 use super::{ExactInteger, check_size};
-use crate::primitives::arguments::each;
-use crate::{Result, Value};
+use crate::primitives::arguments::{each, ensure_room};
+use crate::{Error, Result, Thread, Value};
 
 macro_rules! combinations {
     ($($(#[$doc:meta])* $function:ident = $name:literal, $operator:tt, $identity:literal;)*) => {$(
@@ -81,4 +82,37 @@ fn integer_length(integer: ExactInteger) -> usize {
         Fixnum(integer) => (i64::BITS - integer.leading_zeros()) as usize,
         large => large.into_integer().bit_len(),
     }
+}
+
+/// Whether the bit at `index` is set.
+#[primitive("bit-set?")]
+fn is_bit_set(index: usize, integer: ExactInteger) -> bool {
+    match integer.0 {
+        Fixnum(integer) => integer >> index.min(63) & 1 == 1,
+        large => large.into_integer().bit(index),
+    }
+}
+
+/// The integer whose bits, from the least significant up, are a list of booleans.
+#[primitive("list->bits")]
+fn list_to_bits(booleans: Value) -> Result<Numeric> {
+    let mut bits = UBig::ZERO;
+    for (index, boolean) in booleans.elements()?.into_iter().enumerate().rev() {
+        if boolean.to().ok_or_else(|| Error::wrong_argument(0, "a list of booleans", booleans))? {
+            bits.set_bit(index);
+        }
+    }
+    Ok(IBig::from(bits).into())
+}
+
+/// A list of the lowest `count` bits as booleans, from the least significant up. By default it has all those
+/// below the sign.
+#[primitive("bits->list")]
+fn bits_to_list(thread: &mut Thread, integer: ExactInteger, count: Option<usize>) -> Result<Value> {
+    let is_negative = integer.0.is_negative();
+    let bits = without_sign(integer).into_integer().unsigned_abs();
+    let count = count.unwrap_or(bits.bit_len());
+    ensure_room(thread, count.saturating_mul(size_of::<[Value; 2]>()))?;
+    let boolean = |index| Value::boolean(bits.bit(index) != is_negative);
+    Ok((0..count).rfold(Value::NULL, |list, index| thread.cons(boolean(index), list)))
 }

@@ -1,0 +1,131 @@
+;;; The operations of SRFI 151 that are not primitives. Bit 0 is the least significant, and a field runs
+;;; from its start up to, but not including, its end.
+
+(define (bitwise-eqv . integers)
+  (let loop ((integers integers) (result -1))
+    (if (null? integers)
+        result
+        (loop (cdr integers) (bitwise-not (bitwise-xor result (car integers)))))))
+
+(define (bitwise-nand left right) (bitwise-not (bitwise-and left right)))
+(define (bitwise-nor left right) (bitwise-not (bitwise-ior left right)))
+(define (bitwise-andc1 left right) (bitwise-and (bitwise-not left) right))
+(define (bitwise-andc2 left right) (bitwise-and left (bitwise-not right)))
+(define (bitwise-orc1 left right) (bitwise-ior (bitwise-not left) right))
+(define (bitwise-orc2 left right) (bitwise-ior left (bitwise-not right)))
+
+(define (bitwise-if mask ones zeros)
+  (bitwise-xor zeros (bitwise-and mask (bitwise-xor ones zeros))))
+
+;;; Single bits.
+
+(define (%check-integer who position integer)
+  (unless (exact-integer? integer)
+    (%wrong-argument who position "an exact integer" integer)))
+
+(define (%check-count who position count)
+  (unless (and (exact-integer? count) (>= count 0))
+    (%wrong-argument who position "a non-negative exact integer" count)))
+
+(define (copy-bit index integer set?)
+  (%check-count 'copy-bit 0 index)
+  (%check-integer 'copy-bit 1 integer)
+  (unless (boolean? set?)
+    (%wrong-argument 'copy-bit 2 "a boolean" set?))
+  (if (eq? set? (bit-set? index integer))
+      integer
+      (bitwise-xor integer (arithmetic-shift 1 index))))
+
+(define (bit-swap first second integer)
+  (%check-count 'bit-swap 0 first)
+  (%check-count 'bit-swap 1 second)
+  (%check-integer 'bit-swap 2 integer)
+  (copy-bit first (copy-bit second integer (bit-set? first integer)) (bit-set? second integer)))
+
+(define (any-bit-set? mask integer) (not (zero? (bitwise-and mask integer))))
+(define (every-bit-set? mask integer) (= mask (bitwise-and mask integer)))
+
+(define (first-set-bit integer)
+  (%check-integer 'first-set-bit 0 integer)
+  (- (integer-length (abs (bitwise-and integer (- integer)))) 1))
+
+;;; Fields.
+
+;; The bits of a field, where `start` is the argument of `who` at `position`, and `integer` its first.
+(define (%field-mask who position integer start end)
+  (%check-integer who 0 integer)
+  (%check-count who position start)
+  (unless (and (exact-integer? end) (>= end start))
+    (%wrong-argument who (+ position 1) "an end that is not before the start" end))
+  (- (arithmetic-shift 1 end) (arithmetic-shift 1 start)))
+
+(define (bit-field integer start end)
+  (arithmetic-shift (bitwise-and (%field-mask 'bit-field 1 integer start end) integer) (- start)))
+
+(define (bit-field-any? integer start end)
+  (any-bit-set? (%field-mask 'bit-field-any? 1 integer start end) integer))
+
+(define (bit-field-every? integer start end)
+  (every-bit-set? (%field-mask 'bit-field-every? 1 integer start end) integer))
+
+(define (bit-field-clear integer start end)
+  (bitwise-andc1 (%field-mask 'bit-field-clear 1 integer start end) integer))
+
+(define (bit-field-set integer start end)
+  (bitwise-ior (%field-mask 'bit-field-set 1 integer start end) integer))
+
+(define (bit-field-replace target source start end)
+  (bitwise-if (%field-mask 'bit-field-replace 2 target start end) (arithmetic-shift source start) target))
+
+(define (bit-field-replace-same target source start end)
+  (bitwise-if (%field-mask 'bit-field-replace-same 2 target start end) source target))
+
+(define (bit-field-rotate integer count start end)
+  (%check-integer 'bit-field-rotate 1 count)
+  (let* ((mask (%field-mask 'bit-field-rotate 2 integer start end))
+         (field (bitwise-and mask integer))
+         (width (- end start))
+         (count (modulo count (max width 1))))
+    (bitwise-if mask
+                (bitwise-ior (arithmetic-shift field count) (arithmetic-shift field (- count width)))
+                integer)))
+
+(define (bit-field-reverse integer start end)
+  (let* ((mask (%field-mask 'bit-field-reverse 1 integer start end))
+         (bits (bits->list (arithmetic-shift integer (- start)) (- end start))))
+    (bitwise-if mask (arithmetic-shift (list->bits (reverse bits)) start) integer)))
+
+;;; Integers as sequences of booleans.
+
+(define bits->vector
+  (case-lambda
+    ((integer) (list->vector (bits->list integer)))
+    ((integer count) (list->vector (bits->list integer count)))))
+
+(define (vector->bits booleans) (list->bits (vector->list booleans)))
+(define (bits . booleans) (list->bits booleans))
+
+(define (bitwise-fold combine seed integer)
+  (%check-integer 'bitwise-fold 2 integer)
+  (do ((booleans (bits->list integer) (cdr booleans))
+       (seed seed (combine (car booleans) seed)))
+      ((null? booleans) seed)))
+
+(define (bitwise-for-each procedure integer)
+  (%check-integer 'bitwise-for-each 1 integer)
+  (for-each procedure (bits->list integer)))
+
+(define (bitwise-unfold stop? mapper successor seed)
+  (do ((booleans '() (cons (and (mapper seed) #t) booleans))
+       (seed seed (successor seed)))
+      ((stop? seed) (list->bits (reverse booleans)))))
+
+(define (make-bitwise-generator integer)
+  (%check-integer 'make-bitwise-generator 0 integer)
+  (let ((booleans (bits->list integer)))
+    (lambda ()
+      (if (null? booleans)
+          (negative? integer)
+          (let ((next (car booleans)))
+            (set! booleans (cdr booleans))
+            next)))))
