@@ -1,31 +1,11 @@
 //! The built-in libraries as the expander sees them: their exports, and what their macros expand to.
 
-use std::path::Path;
-use std::sync::Arc;
+mod support;
 
 use esh_front::bytecode::{GlobalName, Home};
 use esh_front::*;
 use esh_library::{IMAGE, PRIMITIVES_USED};
-
-struct NoHost;
-
-impl Host for NoHost {
-    fn find_library(&mut self, _: &[String]) -> Result<Option<FoundLibrary>, Error> {
-        Ok(None)
-    }
-
-    fn read_source(&mut self, _: &Path) -> Result<Arc<Source>, Error> {
-        Err(Error::new(ErrorKind::Import, "no files", None))
-    }
-
-    fn import_header(&mut self, _: &HeaderRequest) -> Result<Foreign, Error> {
-        Err(Error::new(ErrorKind::Import, "no headers", None))
-    }
-
-    fn libc(&mut self) -> Option<Foreign> {
-        None
-    }
-}
+use support::NoHost;
 
 /// One form after `step`, without saying which built-in names are primitives and which are Scheme.
 fn after(step: &str, text: &str) -> Result<String, Error> {

@@ -1,0 +1,40 @@
+;;; Cursors, and the procedures that differ from those of R7RS only in taking them.
+
+(define (string-cursor? object) (and (exact-integer? object) (>= object 0)))
+(define (string-cursor-start text) (check-string 'string-cursor-start 0 text) 0)
+(define (string-cursor-end text) (check-string 'string-cursor-end 0 text))
+
+(define (move who text cursor distance)
+  (let ((count (check-string who 0 text)))
+    (unless (and (string-cursor? cursor) (<= cursor count))
+      (%wrong-argument who 1 "a cursor into the string" cursor))
+    (%check-integer who 2 distance)
+    (unless (<= 0 (+ cursor distance) count)
+      (error (string-append (symbol->string who) ": the cursor would leave the string at")
+             (+ cursor distance)))
+    (+ cursor distance)))
+
+(define (string-cursor-next text cursor) (move 'string-cursor-next text cursor 1))
+(define (string-cursor-prev text cursor) (move 'string-cursor-prev text cursor -1))
+(define (string-cursor-forward text cursor count) (move 'string-cursor-forward text cursor count))
+(define (string-cursor-back text cursor count) (move 'string-cursor-back text cursor (- count)))
+(define (string-cursor->index text cursor) (move 'string-cursor->index text cursor 0))
+(define (string-index->cursor text index) (move 'string-index->cursor text index 0))
+(define (string-cursor-diff text start end) (- end start))
+
+(define string-cursor=? =)
+(define string-cursor<? <)
+(define string-cursor>? >)
+(define string-cursor<=? <=)
+(define string-cursor>=? >=)
+
+(define string-ref/cursor string-ref)
+(define substring/cursors substring)
+(define string-copy/cursors string-copy)
+(define string->list/cursors string->list)
+(define string->vector/cursors string->vector)
+
+(define/range (string-for-each-cursor procedure text) (start end check-string 1 text)
+  (do ((cursor start (+ cursor 1)))
+      ((= cursor end))
+    (procedure cursor)))

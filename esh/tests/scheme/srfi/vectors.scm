@@ -1,0 +1,25 @@
+;; SRFI 133.
+(import (scheme base) (scheme write) (scheme vector))
+(include "../report.inc")
+
+(show (vector-unfold - 3) (vector-unfold-right (lambda (index n) (values n (* n 2))) 3 1)
+      (vector-reverse-copy #(1 2 3) 1))
+;> #(0 -1 -2) #(4 2 1) #(3 2)
+(show (vector-append-subvectors #(1 2 3) 1 2 #(4 5) 0 2) (vector= = #(1) #(1.0)) (vector= = #(1) #(1 2))
+      (vector= =))
+;> #(2 4 5) #t #f #t
+(show (vector-fold list 0 #(1 2) #(a b c)) (vector-fold-right list 0 #(1 2)) (vector-cumulate + 0 #(1 2 3)))
+;> ((0 1 a) 2 b) ((0 2) 1) #(1 3 6)
+(show (vector-index < #(3 1) #(2 2)) (vector-skip-right odd? #(2 4 1)) (vector-any - #(1))
+      (vector-every - #(1 2)) (vector-count odd? #(1 2 3)))
+;> 1 1 -1 -2 2
+(show (vector-binary-search #(1 3 5) 5 -) (vector-binary-search #(1 3 5) 2 -)
+      (call-with-values (lambda () (vector-partition odd? #(2 1 4 3))) list))
+;> 2 #f (#(1 3 2 4) 2)
+(let ((numbers (vector 1 2 3 4)))
+  (vector-reverse-copy! numbers 1 numbers 0 3)
+  (vector-map! - numbers)
+  (show numbers))
+;> #(-1 -3 -2 -1)
+(fails (vector-fold + 0 #(1) '(1)))
+;> vector-fold: expected a vector as argument 4, got (1)
