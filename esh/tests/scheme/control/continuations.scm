@@ -32,3 +32,12 @@
 ;> first
 (resume 'second)
 ;> second
+
+;; letrec assigns its variables when all the values are computed, and again if a continuation comes back.
+(show (let ((back #f) (rounds 0))
+        (letrec ((a (call/cc (lambda (k) 0))) (b (call/cc (lambda (k) (set! back k) 0))))
+          (set! rounds (+ rounds 1))
+          (if (= rounds 1) (begin (set! a 1) (back 2)) (list a b))))
+      (letrec ((state (call/cc (lambda (k) k))))
+        (if (procedure? state) (state (list (lambda () state))) (eq? state ((car state))))))
+;> (0 2) #t

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::Syntax;
 use crate::error::Result;
 use crate::expand::{Expansion, Macro, Special, Use, identifier};
@@ -91,14 +93,41 @@ impl Expansion<'_> {
         })
     }
 
-    /// `letrec` leaves the order of its values open, so `letrec*` is a way to do it.
     pub(in crate::expand) fn recursive_let(&mut self, form: Use) -> Result<Expression> {
         let (bindings, body) = form.first_and_rest()?;
         let bindings = form.pairs(bindings)?;
         self.scoped(|this| {
-            let targets = this.open_scope(&bindings)?.into_iter().map(Target::Variable).collect();
-            Ok(Kind::Letrec(targets).around(this.values(&bindings)?, this.body(form, body)?))
+            let variables = this.open_scope(&bindings)?;
+            let mut steps: Vec<_> =
+                variables.into_iter().map(Target::Variable).zip(this.values(&bindings)?).collect();
+            if form.special == Special::Letrec {
+                this.assign_together(&mut steps);
+            }
+            let (targets, values) = steps.into_iter().unzip();
+            Ok(Kind::Letrec(targets).around(values, this.body(form, body)?))
         })
+    }
+
+    /// `letrec` computes all its values and then assigns them, which only a continuation that comes back can
+    /// tell from `letrec*`. This joins the computed values into one step that assigns, unless one mentions the
+    /// variables: much code counts on getting `letrec*` then.
+    fn assign_together(&mut self, steps: &mut Vec<(Target, Expression)>) {
+        let is_computed = |value: &Expression| !matches!(value.kind, Kind::Lambda(_) | Kind::Constant(_));
+        let own: FxHashSet<_> = steps.iter().flat_map(|(target, _)| target.variables()).cloned().collect();
+        let mut mentions_own = false;
+        for (_, value) in steps.iter_mut().filter(|(_, value)| is_computed(value)) {
+            value.walk(&mut |part| mentions_own |= matches!(&part.kind, Kind::Local(variable) | Kind::SetLocal(variable) if own.contains(variable)));
+        }
+        let (targets, values): (Vec<_>, Vec<_>) =
+            steps.extract_if(.., |(_, value)| !mentions_own && is_computed(value)).unzip();
+        let variables: Vec<_> = targets.iter().flat_map(Target::variables).cloned().collect();
+        if let Some(first) = variables.first() {
+            // A step that mentions its own variable is made into an assignment.
+            let mention =
+                Expression::lambda(vec![Formals::fixed(Vec::new())], vec![Expression::local(first)]);
+            let value = Expression::sequence(vec![mention, self.call_built_in("values", values)]);
+            steps.push((Target::Values(Formals::fixed(variables)), value));
+        }
     }
 
     pub(in crate::expand) fn let_values(&mut self, form: Use) -> Result<Expression> {

@@ -63,7 +63,7 @@ fn exp(number: Complex) -> Complex {
 #[primitive("log")]
 fn log(number: Complex, base: Option<Complex>) -> Result<Complex> {
     let ((real, scale), is_real) = (number.real.to_scaled_real(), number.is_real());
-    let has_real_logarithm = is_real && !number.real.is_negative();
+    let has_real_logarithm = is_real && (real.is_sign_positive() || real.is_nan());
     let is_base = |wanted: i64| has_real_logarithm && base == Some(Fixnum(wanted).into());
     Ok(match base {
         // A quotient of two logarithms would miss whole results, such as 3 for 1000.
