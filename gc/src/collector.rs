@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::allocator::Allocator;
+use crate::c_memory::CMemory;
 use crate::cell::Object;
 use crate::config::{Config, Depth};
 use crate::marker::{MarkStack, Marker};
@@ -139,13 +140,13 @@ impl Collector {
             assert!(ptr::eq(&**allocator.collector(), self), "the allocator belongs to another collector");
             allocator.retire();
         }
-        let can_see_c = || manual::replaces_malloc() && platform::is_only_thread();
-        let depth = if depth == Depth::Full && can_see_c() { Depth::Full } else { Depth::Ordinary };
+        let c_memory = (depth == Depth::Full).then(CMemory::open).flatten();
 
         let mut space = self.space();
         let mut stack = self.mark_stack.lock().expect(ABANDONED);
-        // SAFETY: The caller has stopped the other threads, and `depth` is full only if there are none.
-        let mut marker = unsafe { Marker::new(self, &space, &mut stack, depth) };
+        // SAFETY: The caller has stopped the other threads.
+        let mut marker = unsafe { Marker::new(self, &space, &mut stack, c_memory.as_ref()) };
+        let depth = marker.depth();
         client(&mut marker);
         marker.finish();
         let (root_bytes, static_bytes) = (marker.root_bytes(), marker.static_bytes());

@@ -24,6 +24,7 @@
 
 mod allocator;
 mod block;
+mod c_memory;
 mod cell;
 mod collector;
 mod config;

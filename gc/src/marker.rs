@@ -7,13 +7,14 @@
 use std::ops::Range;
 use std::{iter, mem};
 
+use crate::c_memory::CMemory;
 use crate::cell::{Cells, Object};
 use crate::collector::Collector;
 use crate::config::{Depth, Format, Tagging};
 use crate::mapped_vec::MappedVec;
 use crate::page_table::Owner;
+use crate::platform;
 use crate::space::Space;
-use crate::{manual, platform};
 
 const WORD_BYTES: usize = size_of::<usize>();
 
@@ -51,7 +52,8 @@ pub(crate) type MarkStack = MappedVec<Pending>;
 pub struct Marker<'collection> {
     tracer: Tracer<'collection>,
     space: &'collection Space,
-    depth: Depth,
+    /// Present in a full collection.
+    c_memory: Option<&'collection CMemory>,
     has_marked_own_roots: bool,
     root_bytes: u64,
     static_bytes: Option<u64>,
@@ -60,12 +62,12 @@ pub struct Marker<'collection> {
 impl<'collection> Marker<'collection> {
     /// # Safety
     ///
-    /// The contract of [`Collector::collect`] holds, and `depth` is full only if this is the only thread.
+    /// The contract of [`Collector::collect`] holds.
     pub(crate) unsafe fn new(
         collector: &Collector,
         space: &'collection Space,
         stack: &'collection mut MarkStack,
-        depth: Depth,
+        c_memory: Option<&'collection CMemory>,
     ) -> Self {
         let tracer = Tracer {
             owner: collector.owner,
@@ -75,12 +77,12 @@ impl<'collection> Marker<'collection> {
             watched_bytes: 0,
             watched_hits: MappedVec::new(),
         };
-        Self { tracer, space, depth, has_marked_own_roots: false, root_bytes: 0, static_bytes: None }
+        Self { tracer, space, c_memory, has_marked_own_roots: false, root_bytes: 0, static_bytes: None }
     }
 
     /// The depth of this collection, which may be less than was asked for.
     pub fn depth(&self) -> Depth {
-        self.depth
+        if self.c_memory.is_some() { Depth::Full } else { Depth::Ordinary }
     }
 
     /// Marks what a tagged word refers to, if anything.
@@ -128,17 +130,17 @@ impl<'collection> Marker<'collection> {
         if !mem::replace(&mut self.has_marked_own_roots, true) {
             // SAFETY: The blocks are the collector's, and this is a collection.
             let mut blocks = self.space.pages.blocks().map(|block| unsafe { Cells::new(block) });
-            match self.depth {
-                Depth::Ordinary => blocks.for_each(|cells| {
+            match self.c_memory {
+                None => blocks.for_each(|cells| {
                     cells.handed_over().for_each(|object| self.tracer.mark(object));
                     self.tracer.drain();
                 }),
-                Depth::Full
+                Some(c_memory)
                     if self.tracer.watched_bytes > 0 || blocks.any(|cells| cells.has_handed_over()) =>
                 {
-                    self.scan_c_memory();
+                    self.static_bytes = Some(c_memory.scan(self));
                 }
-                Depth::Full => {}
+                Some(_) => {}
             }
         }
         self.tracer.drain();
@@ -149,17 +151,19 @@ impl<'collection> Marker<'collection> {
         Object::find(address, self.tracer.owner).is_some_and(Object::is_marked)
     }
 
-    fn scan_c_memory(&mut self) {
-        let mut static_bytes = 0;
-        platform::for_each_static_range(&mut |addresses| {
-            static_bytes += addresses.len() as u64;
-            // SAFETY: The loader mapped the range, and no other thread exists to unload it.
-            unsafe { self.tracer.trace_from(addresses) };
-        });
-        self.static_bytes = Some(static_bytes);
-        platform::hidden_words().for_each(|word| self.tracer.visit_conservative(word));
-        // SAFETY: This is the only thread, live cells are readable, and tracing does not call `malloc`.
-        unsafe { manual::SCANNED.for_each_live_cell(|addresses| self.tracer.trace_from(addresses)) };
+    /// Marks what a word refers to, as a plain address or as a tagged word.
+    pub(crate) fn mark_conservative(&mut self, word: usize) {
+        self.tracer.visit_conservative(word);
+    }
+
+    /// Like [`Self::scan_range`], for memory that does not count as the client's roots.
+    ///
+    /// # Safety
+    ///
+    /// The range is readable.
+    pub(crate) unsafe fn trace_from(&mut self, addresses: Range<usize>) {
+        // SAFETY: The caller promises that the range is readable.
+        unsafe { self.tracer.trace_from(addresses) };
     }
 
     pub(crate) fn root_bytes(&self) -> u64 {
