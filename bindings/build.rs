@@ -15,7 +15,9 @@ fn main() {
 }
 
 fn import_libc() -> Result<(), Box<dyn Error>> {
-    let request = Request { headers: vec!["libc.h".into()], links: vec!["m".into()], ..Request::default() };
+    // As text, it leaves no path of the build in the glue, and macros can be compiled against it anywhere.
+    let request =
+        Request { text: Some(include_str!("libc.h").into()), links: vec!["m".into()], ..Request::default() };
     let import = esh_ix::import_in_process(&request)?;
     // The loader's cache is read too, but changes with every package that is installed.
     for header in

@@ -146,7 +146,9 @@ impl Context {
 
     /// Imports headers into the top level, in order, as `c-include` does.
     pub fn include(&mut self, request: &HeaderRequest) -> Result<()> {
-        let HeaderRequest { headers, base, links, library_folders, packages, flags, .. } = request.clone();
+        let HeaderRequest {
+            headers, text, mut instances, base, links, library_folders, packages, flags, ..
+        } = request.clone();
         let mut request = esh_front::HeaderRequest {
             links,
             library_folders,
@@ -156,8 +158,13 @@ impl Context {
             ..Default::default()
         };
         self.run(|thread| {
-            for header in headers {
-                request.header = header;
+            let headers = headers.into_iter().map(|header| (header, false));
+            let mut sources = headers.chain(text.map(|text| (text, true))).peekable();
+            while let Some(source) = sources.next() {
+                (request.header, request.is_text) = source;
+                if sources.peek().is_none() {
+                    request.instances = std::mem::take(&mut instances);
+                }
                 let id = thread.include_header(&request)?;
                 request.earlier.push(id);
             }

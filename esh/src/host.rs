@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use esh_front::HeaderRequest;
 use esh_glue::Glue;
-use esh_ix::{Importer, Request};
+use esh_ix::{Importer, Request, Source};
 use esh_runtime::engine::Unwinding;
 use esh_runtime::{Library, Thread};
 
@@ -50,15 +50,23 @@ impl esh_runtime::Host for Host {
 
     fn import_header(&self, request: &HeaderRequest, earlier: &[HeaderRequest]) -> Result<Glue, String> {
         self.check_c_is_allowed()?;
+        let source = |earlier: &HeaderRequest| match earlier.is_text {
+            true => Source::Text(earlier.header.clone()),
+            false => Source::Header(earlier.header.clone()),
+        };
         let request = Request {
-            headers: vec![request.header.clone()],
-            earlier: earlier.iter().map(|earlier| earlier.header.clone()).collect(),
+            headers: Vec::from_iter((!request.is_text).then(|| request.header.clone())),
+            text: request.is_text.then(|| request.header.clone()),
+            // The earlier headers must still be found, and mean what they did.
+            earlier: earlier.iter().map(source).collect(),
+            earlier_packages: earlier.iter().flat_map(|earlier| earlier.packages.clone()).collect(),
+            earlier_flags: earlier.iter().flat_map(|earlier| earlier.flags.clone()).collect(),
+            instances: request.instances.clone(),
             base: request.base.clone().unwrap_or_default(),
             links: request.links.clone(),
             library_folders: request.library_folders.clone(),
-            // The earlier headers must still be found, and mean what they did.
-            packages: earlier.iter().chain([request]).flat_map(|request| request.packages.clone()).collect(),
-            flags: earlier.iter().chain([request]).flat_map(|request| request.flags.clone()).collect(),
+            packages: request.packages.clone(),
+            flags: request.flags.clone(),
         };
         let importer = self.importer.clone().unwrap_or_else(|| Importer::new("ix".into(), Vec::new()));
         importer.import(&request).map_err(|error| error.to_string())

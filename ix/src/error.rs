@@ -22,6 +22,10 @@ pub enum Error {
          (Fedora) or clang (Arch), or set LIBCLANG_PATH to its folder"
     )]
     MissingLibclang,
+    #[error("this needs a C compiler, and cc cannot run ({0}); install gcc or clang")]
+    MissingCompiler(String),
+    #[error("cannot instantiate {call}: {reason}")]
+    Instance { call: String, reason: String },
     #[error("cannot use the path {path:?}: {reason}")]
     UnusablePath { path: String, reason: String },
     #[error("the importer failed: {0}")]

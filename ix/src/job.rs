@@ -4,6 +4,7 @@
 
 use std::path::{self, Path, PathBuf};
 
+use esh_glue::Source;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Request};
@@ -17,7 +18,10 @@ const OPTIONS_WITH_A_FIELD: [&str; 3] = ["-include", "-l", "-L"];
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Job {
     pub headers: Vec<String>,
-    pub earlier: Vec<String>,
+    pub text: Option<String>,
+    pub earlier: Vec<Source>,
+    pub earlier_packages: Vec<String>,
+    pub instances: Vec<String>,
     pub links: Vec<String>,
     pub library_folders: Vec<String>,
     pub packages: Vec<String>,
@@ -28,7 +32,15 @@ pub struct Job {
 impl Job {
     pub fn new(request: &Request) -> Result<Job, Error> {
         let base = Base(&request.base);
-        let mut job = Job { packages: request.packages.clone(), ..Job::default() };
+        let mut job = Job {
+            text: request.text.clone(),
+            packages: request.packages.clone(),
+            earlier_packages: request.earlier_packages.clone(),
+            instances: request.instances.clone(),
+            ..Job::default()
+        };
+        job.add_flags(&request.earlier_flags, &request.base)?;
+        job.links.clear();
         for folder in &request.library_folders {
             job.library_folders.push(base.join(folder)?);
         }
@@ -36,13 +48,25 @@ impl Job {
             job.links.push(base.link(link)?);
         }
         job.add_flags(&request.flags, &request.base)?;
-        for header in &request.earlier {
-            job.earlier.push(base.header(header)?);
+        for source in &request.earlier {
+            job.earlier.push(match source {
+                Source::Header(header) => Source::Header(base.header(header)?),
+                text => text.clone(),
+            });
         }
         for header in &request.headers {
             job.headers.push(base.header(header)?);
         }
+        if job.sources().any(|source| matches!(source, Source::Text(text) if includes_by_quotes(&text))) {
+            job.flags.extend(["-iquote".to_owned(), base.join("")?]);
+        }
         Ok(job)
+    }
+
+    /// The earlier sources, and then its own.
+    pub fn sources(&self) -> impl Iterator<Item = Source> {
+        let own = self.headers.iter().cloned().map(Source::Header).chain(self.text.clone().map(Source::Text));
+        self.earlier.iter().cloned().chain(own)
     }
 
     /// Sorts the flags of a `cc` command line into the job's fields.
@@ -64,7 +88,7 @@ impl Job {
                 joined => joined.strip_prefix('=').unwrap_or(joined),
             };
             match option {
-                "-include" => self.earlier.push(base.header(value)?),
+                "-include" => self.earlier.push(Source::Header(base.header(value)?)),
                 "-l" => self.links.push(base.link(value)?),
                 "-L" => self.library_folders.push(base.join(value)?),
                 _ => self.flags.extend([option.to_owned(), base.join(value)?]),
@@ -72,6 +96,11 @@ impl Job {
         }
         Ok(())
     }
+}
+
+/// Whether a text may name a header that lies beside the script.
+fn includes_by_quotes(text: &str) -> bool {
+    text.split("include").skip(1).any(|rest| rest.trim_start().starts_with('"'))
 }
 
 /// Such flags do not change what a header means, and would upset the evaluation of macros.

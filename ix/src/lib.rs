@@ -16,6 +16,7 @@ mod program;
 mod request;
 
 pub use error::Error;
+pub use esh_glue::Source;
 #[cfg(feature = "import")]
 pub use import::import_in_process;
 pub use importer::{Import, Importer};

@@ -2,15 +2,23 @@
 
 use std::path::PathBuf;
 
+use esh_glue::Source;
 use lexopt::{Arg, Parser, ValueExt};
 
 /// Headers to import, with what `cc` would be told in order to compile and link against them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
     pub headers: Vec<String>,
-    /// Headers included above in the same scope. They are read first, and yield no names or libraries
-    /// unless `headers` include them too.
-    pub earlier: Vec<String>,
+    /// C to read after the headers, as `c-inline` gives it.
+    pub text: Option<String>,
+    /// What was included above in the same scope. It is read first, and yields no names or libraries
+    /// unless `headers` include it too.
+    pub earlier: Vec<Source>,
+    /// The packages and compiler flags that it was read with.
+    pub earlier_packages: Vec<String>,
+    pub earlier_flags: Vec<String>,
+    /// Macros to compile, each written with the types of its arguments: `NAME(int, char *)`.
+    pub instances: Vec<String>,
     /// The folder where relative paths start. Empty means the current one.
     pub base: PathBuf,
     /// Libraries, each a name as for `-l` or a path.
@@ -46,6 +54,7 @@ pub enum RequestOption {
     IncludeFolder,
     Define,
     Package,
+    Instance,
 }
 
 impl RequestOption {
@@ -56,6 +65,8 @@ impl RequestOption {
         "  -I FOLDER        Look for headers in FOLDER\n",
         "  -D NAME[=VALUE]  Define a macro\n",
         "  --pkg NAME       Take flags and libraries from a pkg-config package\n",
+        "  --instantiate 'MACRO(TYPE, ...)'\n",
+        "                   Compile a macro that needs it, for arguments of these types\n",
     );
 
     /// The option that `argument` is, if it is one of these.
@@ -66,6 +77,7 @@ impl RequestOption {
             Arg::Short('I') => Some(RequestOption::IncludeFolder),
             Arg::Short('D') => Some(RequestOption::Define),
             Arg::Long("pkg") => Some(RequestOption::Package),
+            Arg::Long("instantiate") => Some(RequestOption::Instance),
             _ => None,
         }
     }
@@ -80,6 +92,7 @@ impl Request {
             RequestOption::LibraryFolder => self.library_folders.push(value.into()),
             RequestOption::IncludeFolder => self.flags.extend(["-I".into(), value.string()?]),
             RequestOption::Define => self.flags.extend(["-D".into(), value.string()?]),
+            RequestOption::Instance => self.instances.push(value.string()?),
             RequestOption::Package => self.packages.push(value.string()?),
         }
         Ok(())

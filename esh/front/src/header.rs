@@ -5,8 +5,12 @@ use std::path::PathBuf;
 /// The content of a `c-include` or `c-inline` form.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct HeaderRequest {
-    /// The header, as it would stand in `#include`.
+    /// The header, as it would stand in `#include`, or else the C itself.
     pub header: String,
+    /// Whether it is the C itself.
+    pub is_text: bool,
+    /// Macros to compile, each written with the types of its arguments.
+    pub instances: Vec<String>,
     /// The values of `#:link`.
     pub links: Vec<String>,
     /// The folders to look for those in, which only a command line can give.
@@ -20,3 +24,6 @@ pub struct HeaderRequest {
     /// The ids of the headers included above this one in the same scope, in order.
     pub earlier: Vec<u32>,
 }
+
+/// Starts the name of a foreign global that is a type in C's syntax, to be read with its header's names first.
+pub const TYPE_NAME_MARK: &str = "c-type ";

@@ -1,5 +1,7 @@
 //! The `esh` and `ix` programs, run as a user runs them.
 
+mod macros;
+
 use std::fs;
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;

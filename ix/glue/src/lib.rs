@@ -5,6 +5,7 @@
 
 mod error;
 mod format;
+mod macros;
 mod model;
 mod read;
 mod scalar;
@@ -12,6 +13,7 @@ mod write;
 
 pub use error::{Error, Problem};
 pub use format::VERSION;
+pub use macros::*;
 pub use model::*;
 pub use read::Glue;
 pub use write::Contents;

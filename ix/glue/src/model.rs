@@ -3,6 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Macro;
+
 /// The position of a type in its glue's table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TypeIndex(pub u32);
@@ -125,7 +127,7 @@ pub struct Declaration {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Entity {
     /// A function of type `ty`, linked by `symbol`.
-    Function { symbol: String, ty: TypeIndex },
+    Function { symbol: String, ty: TypeIndex, format: Option<Format> },
     /// A variable, linked by `symbol`.
     Variable { symbol: String, ty: TypeIndex, thread_local: bool },
     /// An enumerator or a constant macro.
@@ -134,6 +136,63 @@ pub enum Entity {
     Type(TypeIndex),
     /// Something that could not be imported. It is `callable` if C code would call it.
     Skipped { reason: String, callable: bool },
+    /// A macro that is neither a constant nor another name for something.
+    Macro(Macro),
+    /// A function or variable that the glue's own code holds.
+    Compiled(Wrapper),
+}
+
+/// The way to a function or variable in the glue's [`Code`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Wrapper {
+    /// The symbol of a function without parameters that gives its address.
+    pub locator: String,
+    pub ty: TypeIndex,
+    pub format: Option<Format>,
+    /// The symbols that it takes from libraries. It must not be used unless all are defined.
+    pub needs: Vec<String>,
+    /// For an extern inline function, the symbol of the definition that a library may have.
+    pub library_symbol: Option<String>,
+}
+
+/// What a `format` attribute says of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Format {
+    /// Whether it is like `scanf`, as opposed to `printf`.
+    pub scans: bool,
+    /// The position of the format among the parameters, from zero.
+    pub position: u32,
+}
+
+/// A shared library that was compiled from the header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code<Bytes> {
+    /// Whether it defines names that other code may link to, so that it must be loaded with the glue.
+    pub exports: bool,
+    /// Empty if there was nothing to compile.
+    pub library: Bytes,
+}
+
+/// How the header was read, so that more of it can be compiled later.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Recipe {
+    pub sources: Vec<Source>,
+    pub flags: Vec<String>,
+}
+
+/// A piece of C to read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Source {
+    /// A header, as it would stand in `#include`.
+    Header(String),
+    /// The text itself.
+    Text(String),
+}
+
+impl From<&str> for Source {
+    fn from(header: &str) -> Source {
+        Source::Header(header.to_owned())
+    }
 }
 
 /// The value of a constant.

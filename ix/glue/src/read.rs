@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use memmap2::Mmap;
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
 use crate::format::{self, Directory, Meaning};
-use crate::{Declaration, Error, Problem, Type, TypeIndex};
+use crate::{Code, Declaration, Entity, Error, Problem, Recipe, Type, TypeIndex};
 
 const CUT_SHORT: Problem = Problem::Damaged("it is cut short");
 const MALFORMED: Problem = Problem::Damaged("an entry is malformed");
@@ -63,6 +63,9 @@ impl Glue {
         let Some(position) = self.blame(self.position(name))? else { return Ok(None) };
         let (entity, origin, documentation): Meaning =
             self.blame(self.decode(self.directory.meaning(position)))?;
+        if matches!(&entity, Entity::Macro(definition) if !definition.is_ordered()) {
+            return self.blame(Err(MALFORMED));
+        }
         Ok(Some(Declaration { name: name.to_owned(), entity, origin, documentation }))
     }
 
@@ -94,6 +97,16 @@ impl Glue {
     /// The headers that [`Declaration::origin`] refers to.
     pub fn files(&self) -> Result<Vec<String>, Error> {
         self.blame(self.decode(Directory::FILES))
+    }
+
+    /// How the header was read.
+    pub fn recipe(&self) -> Result<Recipe, Error> {
+        self.blame(self.decode(Directory::RECIPE))
+    }
+
+    /// What was compiled from the header.
+    pub fn code(&self) -> Result<Code<&[u8]>, Error> {
+        self.blame(self.decode(Directory::CODE))
     }
 
     /// The whole file.
@@ -141,7 +154,7 @@ impl Glue {
         bytes.get(start..end).ok_or(MALFORMED)
     }
 
-    fn decode<T: DeserializeOwned>(&self, entry: usize) -> Result<T, Problem> {
+    fn decode<'a, T: Deserialize<'a>>(&'a self, entry: usize) -> Result<T, Problem> {
         postcard::from_bytes(self.entry(entry)?).map_err(|_| MALFORMED)
     }
 

@@ -44,6 +44,35 @@ impl Scalar {
         Facts { spelling, size, class }
     }
 
+    /// The type that keywords such as `unsigned long` make, in any order.
+    pub fn from_keywords(words: &[&str]) -> Option<Scalar> {
+        let mut words = words.to_vec();
+        words.sort_unstable();
+        Some(match &*words.join(" ") {
+            "_Bool" | "bool" => Scalar::Bool,
+            "char" => Scalar::Char,
+            "char signed" => Scalar::SignedChar,
+            "char unsigned" => Scalar::UnsignedChar,
+            "short" | "int short" | "short signed" | "int short signed" => Scalar::Short,
+            "short unsigned" | "int short unsigned" => Scalar::UnsignedShort,
+            "int" | "signed" | "int signed" => Scalar::Int,
+            "unsigned" | "int unsigned" => Scalar::UnsignedInt,
+            "long" | "int long" | "long signed" | "int long signed" => Scalar::Long,
+            "long unsigned" | "int long unsigned" => Scalar::UnsignedLong,
+            "long long" | "int long long" | "long long signed" | "int long long signed" => Scalar::LongLong,
+            "long long unsigned" | "int long long unsigned" => Scalar::UnsignedLongLong,
+            "__int128" | "__int128 signed" | "__int128_t" => Scalar::Int128,
+            "__int128 unsigned" | "__uint128_t" => Scalar::UnsignedInt128,
+            "float" => Scalar::Float,
+            "double" => Scalar::Double,
+            "double long" => Scalar::LongDouble,
+            "_Complex float" | "complex float" => Scalar::ComplexFloat,
+            "_Complex double" | "complex double" => Scalar::ComplexDouble,
+            "_Complex double long" | "complex double long" => Scalar::ComplexLongDouble,
+            _ => return None,
+        })
+    }
+
     /// The size in bytes.
     pub const fn size(self) -> u64 {
         self.facts().size

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::format::{self, Meaning};
-use crate::{Declaration, Type};
+use crate::{Code, Declaration, Recipe, Type};
 
 /// All that a glue file holds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +14,8 @@ pub struct Contents {
     pub libraries: Vec<String>,
     /// The headers that origins refer to.
     pub files: Vec<String>,
+    pub recipe: Recipe,
+    pub code: Code<Vec<u8>>,
     /// A type may refer only to earlier ones, except through a record's fields. A record that another
     /// holds by value comes before it.
     pub types: Vec<Type>,
@@ -33,7 +35,8 @@ impl Contents {
                 (name, (entity, origin, documentation))
             })
             .collect();
-        let mut entries = vec![encode(&self.libraries), encode(&self.files)];
+        let mut entries =
+            vec![encode(&self.libraries), encode(&self.files), encode(&self.recipe), encode(&self.code)];
         entries.extend(meanings.keys().map(|name| name.as_bytes().to_vec()));
         entries.extend(meanings.values().map(encode));
         entries.extend(self.types.iter().map(encode));

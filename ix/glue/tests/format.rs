@@ -16,7 +16,7 @@ fn field(name: &str, ty: u32, offset_bits: u64, width_bits: Option<u32>) -> Fiel
     Field { name: Some(name.into()), ty: TypeIndex(ty), offset_bits, width_bits }
 }
 
-/// What `version-1.glue` holds: one of each variant that version 1 has.
+/// What `version-1.glue` holds: one of each kind of type and entity.
 fn sample() -> Contents {
     let parameter = Parameter { name: Some("pair".into()), ty: TypeIndex(3), bound: Some(2), nonnull: true };
     let types = vec![
@@ -34,14 +34,32 @@ fn sample() -> Contents {
         Type::Scalar(Scalar::Double),
     ];
     let constant = |ty, value| Entity::Constant { ty: TypeIndex(ty), value };
+    let format = Some(Format { scans: false, position: 0 });
+    let wrapper = Wrapper {
+        locator: "locate".into(),
+        ty: TypeIndex(6),
+        format,
+        needs: vec!["depth".into()],
+        library_symbol: None,
+    };
+    let kind = MacroKind::Function {
+        parameters: vec![MacroParameter { name: "x".into(), is_place: false }],
+        variadic: false,
+    };
+    let nodes = vec![Node::Parameter(0), Node::Integer(Scalar::Int, 2), Node::Binary(Binary::Multiply, 0, 1)];
     let entities = [
+        (
+            "DOUBLE",
+            Entity::Macro(Macro { kind, text: "x * 2".into(), nodes, instances: vec![wrapper.clone()] }),
+        ),
         ("HALF", constant(11, Literal::Real(0.5))),
         ("LOW", constant(7, Literal::Integer(-1 << 40))),
-        ("MAX", Entity::Skipped { reason: "it is a function-like macro".into(), callable: true }),
+        ("MAX", Entity::Skipped { reason: "it jumps".into(), callable: true }),
         ("NAME", constant(5, Literal::String(b"a\0".to_vec()))),
         ("depth", Entity::Variable { symbol: "depth".into(), ty: TypeIndex(8), thread_local: true }),
         ("struct node", Entity::Type(TypeIndex(2))),
-        ("visit", Entity::Function { symbol: "visit_v2".into(), ty: TypeIndex(6) }),
+        ("visit", Entity::Function { symbol: "visit_v2".into(), ty: TypeIndex(6), format }),
+        ("walk", Entity::Compiled(wrapper)),
     ];
     let declarations = (1..).zip(entities).map(|(line, (name, entity))| Declaration {
         name: name.into(),
@@ -52,6 +70,11 @@ fn sample() -> Contents {
     Contents {
         libraries: vec!["libnode.so.1".into()],
         files: vec!["node.h".into()],
+        recipe: Recipe {
+            sources: vec!["node.h".into(), Source::Text("int x;".into())],
+            flags: vec!["-DX".into()],
+        },
+        code: Code { exports: true, library: b"\x7fELF".to_vec() },
         types,
         declarations: declarations.collect(),
     }
@@ -62,6 +85,8 @@ fn read_whole(glue: &Glue) -> Result<Contents, Error> {
     Ok(Contents {
         libraries: glue.libraries().to_vec(),
         files: glue.files()?,
+        recipe: glue.recipe()?,
+        code: glue.code().map(|code| Code { exports: code.exports, library: code.library.to_vec() })?,
         types: (0..glue.type_count() as u32)
             .map(|index| glue.ty(TypeIndex(index)))
             .collect::<Result<_, _>>()?,
@@ -107,6 +132,41 @@ fn damage_that_no_checksum_guards_gives_errors_rather_than_panics() {
         }
     }
     assert!(refusals > VERSION_1.len());
+}
+
+#[test]
+fn random_damage_gives_errors_rather_than_panics() {
+    let mut refusals = 0;
+    for seed in 0..std::env::var("ESH_TEST_SEEDS").map_or(5, |seeds| seeds.parse().unwrap()) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        for _ in 0..2000 {
+            let mut bytes = VERSION_1.to_vec();
+            for _ in 0..random.usize(1..6) {
+                let (start, length) = (random.usize(16..bytes.len()), random.usize(1..10));
+                let filler = random.choice([None, None, Some(0xff), Some(0)]).unwrap();
+                bytes
+                    .iter_mut()
+                    .skip(start)
+                    .take(length)
+                    .for_each(|byte| *byte = filler.unwrap_or(random.u8(..)));
+            }
+            let checksum = crc32fast::hash(&bytes[16..]);
+            bytes[12..16].copy_from_slice(&checksum.to_le_bytes());
+            refusals += usize::from(Glue::from_bytes(bytes).and_then(|glue| read_whole(&glue)).is_err());
+        }
+    }
+    assert!(refusals > 1000);
+}
+
+#[test]
+fn an_endless_tree_is_refused() {
+    let mut contents = sample();
+    let Entity::Macro(definition) = &mut contents.declarations[0].entity else {
+        panic!("DOUBLE is no macro")
+    };
+    definition.nodes.push(Node::Unary(Unary::Not, 3));
+    let error = Glue::from_bytes(contents.into_bytes()).unwrap().declaration("DOUBLE").unwrap_err();
+    assert!(matches!(error.problem, Problem::Damaged(_)));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! from the declaration as clang prints it.
 
 use clang_sys::CXCursor_AsmLabelAttr;
+use esh_glue::Format;
 
 use super::clang::Cursor;
 
@@ -36,6 +37,28 @@ pub fn nonnull_parameters(function: Cursor) -> Vec<usize> {
             .extend(list.split(',').filter_map(|number| number.trim().parse::<usize>().ok()?.checked_sub(1)));
     }
     positions
+}
+
+/// What a declaration's `format` attribute says, or what the compiler knows of a standard function without one.
+pub fn format(function: Cursor) -> Option<Format> {
+    let standard = match function.name().as_str() {
+        "printf" | "vprintf" => Some((false, 0)),
+        "fprintf" | "vfprintf" | "sprintf" | "vsprintf" => Some((false, 1)),
+        "scanf" => Some((true, 0)),
+        "fscanf" | "sscanf" => Some((true, 1)),
+        _ => None,
+    };
+    let declared = || {
+        let printed = function.has_attributes().then(|| function.printed())?;
+        let mut list = arguments(&printed, "format").next()?.split(',').map(str::trim);
+        let scans = match list.next()?.trim_matches('_').trim_start_matches("gnu_") {
+            "printf" | "syslog" => false,
+            "scanf" => true,
+            _ => return None,
+        };
+        Some((scans, list.next()?.parse::<u32>().ok()?.checked_sub(1)?))
+    };
+    standard.or_else(declared).map(|(scans, position)| Format { scans, position })
 }
 
 /// The argument list of each use of the attribute `name`, without its parentheses.

@@ -1,10 +1,12 @@
 //! The importer proper, which loads libclang into this process.
 //!
 //! The headers are parsed twice. The first parse settles the include path and lists the files and macros.
-//! The second adds a probe for each macro, and yields every type and value. bindgen works beside it.
+//! The second adds a probe and an expansion for each macro, and yields every type and value. bindgen works
+//! beside it. Last, `cc` compiles what no library has.
 
 mod attributes;
 mod clang;
+mod compile;
 mod declarations;
 mod externs;
 mod fingerprint;
@@ -16,16 +18,22 @@ mod platform;
 mod probes;
 mod skip;
 mod source;
+mod template;
 mod types;
 mod watch;
 
 use std::path::Path;
 
+use esh_glue::{Contents, Recipe, Source};
+
 use self::clang::{Focus, Unit};
+use self::compile::Compiler;
+use self::compile::instance::Instance;
 use self::declarations::Declarations;
 use self::inclusions::Inclusions;
 use self::link::Linker;
 use self::probes::Probes;
+use self::source::Sources;
 use self::watch::Watch;
 use crate::job::Job;
 use crate::{Error, Import, Request};
@@ -42,30 +50,13 @@ pub fn run(mut job: Job) -> Result<Import, Error> {
     watch.add(libclang);
 
     let searches_for_libraries = job.links.is_empty() && job.packages.is_empty();
-    for package in job.packages.clone() {
-        job.add_flags(&packages::flags(&package, &mut watch)?, Path::new(""))?;
-    }
-    let links_given = job.links.len();
-    let survey = survey(&mut job, &mut watch)?;
-    let (includes, flags) = (source::includes(&job)?, source::flags(&job));
-    let bindgen = externs::Run::start(includes.clone(), flags.clone())?;
-
-    let cursors = survey.cursors();
-    let inclusions = Inclusions::collect(&cursors);
-    inclusions.watch(&job, &mut watch);
-    let own_files = inclusions.own_files(&job);
-    let macros = macros::collect(&cursors, &own_files);
-    let variables = declarations::static_constants(&cursors, &own_files);
-
-    let probed =
-        Unit::parse(source::PATH, &(includes + &probes::generate(&macros, &variables)), &flags, Focus::Code);
-    let externs = bindgen.finish();
-    let probed = probed?;
-    let (cursors, diagnostics) = (probed.cursors(), probed.diagnostics());
-    source::check(diagnostics.iter().filter(|diagnostic| diagnostic.is_fatal))?;
-    let mut declarations = Declarations::new(&cursors, externs?, &own_files);
-    declarations.add_probed(&Probes::new(&cursors, &diagnostics), &macros, &variables);
-    let mut contents = declarations.finish();
+    let links_given = add_packages(&mut job, &mut watch)?;
+    let (sources, survey) = survey(&mut job, &mut watch)?;
+    let mut contents = read(&job, &sources, &survey, &mut watch)?;
+    contents.files.iter_mut().for_each(|file| *file = sources.tidy(file));
+    contents.recipe = Recipe { sources: job.sources().collect(), flags: job.flags.clone() };
+    // The temporary files must be gone before the inputs are stamped.
+    drop(sources);
 
     let (given, suggested) = job.links.split_at(links_given);
     let mut linker = Linker::new(&job.library_folders, &mut watch);
@@ -75,20 +66,108 @@ pub fn run(mut job: Job) -> Result<Import, Error> {
     Ok(Import { glue: contents.into_bytes(), inputs, is_settled })
 }
 
+/// The C file that includes a job's headers, and the flags that clang reads it with.
+#[expect(dead_code)]
+pub fn translation_unit(mut job: Job) -> Result<(String, Vec<String>), Error> {
+    clang::load()?;
+    let mut watch = Watch::start();
+    add_packages(&mut job, &mut watch)?;
+    let (sources, _) = survey(&mut job, &mut watch)?;
+    Ok((sources.includes()?, source::flags(&job)))
+}
+
+/// Adds the flags of the job's packages, and says how many of its links it then has to load. Those of
+/// earlier packages come after them, and are only suggestions.
+fn add_packages(job: &mut Job, watch: &mut Watch) -> Result<usize, Error> {
+    for package in job.packages.clone() {
+        job.add_flags(&packages::flags(&package, watch)?, Path::new(""))?;
+    }
+    let links_given = job.links.len();
+    for package in job.earlier_packages.clone() {
+        job.add_flags(&packages::flags(&package, watch)?, Path::new(""))?;
+    }
+    Ok(links_given)
+}
+
 /// Parses the headers for their directives. While one is missing and a package provides it, that package's
 /// flags join the job.
-fn survey(job: &mut Job, watch: &mut Watch) -> Result<Unit, Error> {
+fn survey(job: &mut Job, watch: &mut Watch) -> Result<(Sources, Unit), Error> {
     loop {
-        let unit =
-            Unit::parse(source::PATH, &source::includes(job)?, &source::flags(job), Focus::Preprocessor)?;
+        let sources = Sources::new(job)?;
+        let unit = Unit::parse(source::PATH, &sources.includes()?, &source::flags(job), Focus::Preprocessor)?;
         let diagnostics = unit.diagnostics();
         let package = (diagnostics.iter().find_map(source::missing_header))
             .and_then(|header| packages::providing(header, watch))
             .filter(|package| !job.packages.contains(package));
-        let Some(package) = package else {
-            return source::check(&diagnostics).map(|()| unit);
-        };
-        job.add_flags(&packages::flags(&package, watch)?, Path::new(""))?;
-        job.packages.push(package);
+        if let Some(package) = package {
+            job.add_flags(&packages::flags(&package, watch)?, Path::new(""))?;
+            job.packages.push(package);
+        } else if let Some(position) = superseded_text(job, &sources, &diagnostics) {
+            job.earlier.remove(position);
+        } else {
+            return match source::check(&diagnostics) {
+                Err(Error::DoesNotCompile(messages)) => Err(Error::DoesNotCompile(sources.tidy(&messages))),
+                outcome => outcome.map(|()| (sources, unit)),
+            };
+        }
     }
+}
+
+/// The position of an earlier text that has to go: one that defines a name which a later one defines again, as
+/// happens at a prompt, or one that relied on such a text.
+fn superseded_text(job: &Job, sources: &Sources, diagnostics: &[clang::Diagnostic]) -> Option<usize> {
+    let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error)?;
+    let places = [error.note.as_ref().filter(|_| source::is_redefinition(error)), error.location.as_ref()];
+    let mut positions = places.into_iter().flatten().filter_map(|place| sources.position(&place.file));
+    positions.find(|&position| matches!(job.earlier.get(position), Some(Source::Text(_))))
+}
+
+/// All that the job's own sources declare and define.
+fn read(job: &Job, sources: &Sources, survey: &Unit, watch: &mut Watch) -> Result<Contents, Error> {
+    let (includes, flags) = (sources.includes()?, source::flags(job));
+    let requested = job.instances.iter().map(|text| Instance::parse(text)).collect::<Result<Vec<_>, _>>()?;
+    let bindgen = externs::Run::start(includes.clone(), flags.clone())?;
+
+    let cursors = survey.cursors();
+    let inclusions = Inclusions::collect(&cursors);
+    inclusions.watch(job, watch);
+    let own_files = inclusions.own_files(job);
+    let wanted: Vec<_> = requested.iter().map(|instance| instance.name.as_str()).collect();
+    let macros = macros::collect(&cursors, &own_files, &wanted);
+    let variables = declarations::static_constants(&cursors, &own_files);
+    // A macro that takes no arguments can be compiled ahead, if it turns out to need that.
+    let constant_calls = macros
+        .iter()
+        .filter(|definition| definition.takes_nothing() && !wanted.contains(&definition.name.as_str()));
+    let constant_calls: Vec<_> = constant_calls
+        .map(|definition| Instance { name: definition.name.clone(), types: Vec::new() })
+        .collect();
+    let instances: Vec<_> = requested.iter().chain(&constant_calls).collect();
+
+    let mut text = includes.clone() + &probes::generate(&macros, &variables);
+    text.extend(instances.iter().enumerate().map(|(number, instance)| instance.probe(number)));
+    text += &macros::expansions::generate(&macros);
+    let probed = Unit::parse(source::PATH, &text, &flags, Focus::Code);
+    let externs = bindgen.finish();
+    let probed = probed?;
+    let (cursors, diagnostics) = (probed.cursors(), probed.diagnostics());
+    source::check(diagnostics.iter().filter(|diagnostic| diagnostic.is_fatal))?;
+
+    let probes = Probes::new(&cursors, &diagnostics);
+    let constants = variables.iter().map(String::as_str).zip(macros.len()..).collect();
+    let mut declarations = Declarations::new(&cursors, externs?, &own_files, &probes, &constants);
+    declarations.add_macros(&probes, &macros, &macros::expansions::collect(&cursors, &probes));
+    for (number, instance) in instances.iter().enumerate() {
+        declarations
+            .add_instance(&probes, number, instance)
+            .or_else(|error| if number < requested.len() { Err(error) } else { Ok(()) })?;
+    }
+    let (mut contents, wrappers) = declarations.finish();
+    wrappers.build(
+        &Compiler { sources, includes: &includes, flags: &job.flags },
+        &mut contents,
+        &wanted,
+        watch,
+    )?;
+    Ok(contents)
 }

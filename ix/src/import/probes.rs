@@ -9,16 +9,21 @@ use clang_sys::*;
 use esh_glue::{Entity, Literal, Scalar, Type};
 
 use super::clang::{Cursor, Diagnostic, Number};
-use super::macros::Macro;
-use super::skip::Skip;
+use super::macros::{Macro, tokens};
 use super::source;
+use super::template::fill;
 use super::types::Types;
 
 const TEMPLATE: &str = include_str!("probe.c");
 
 /// What a probe found.
-pub enum Meaning {
+pub enum Meaning<'unit> {
+    /// A constant or a type.
     Entity(Entity),
+    /// An expression that is no constant, or none that a [`Literal`] holds.
+    Expression(Cursor<'unit>),
+    /// Neither an expression nor a type.
+    Fragment,
     /// The name stands for the function or variable of this name.
     Alias(String),
 }
@@ -29,7 +34,7 @@ pub fn generate(macros: &[Macro], variables: &[String]) -> String {
     let of_macros = macros.iter().map(|definition| {
         (
             format!("defined({})", definition.name),
-            if definition.skip.is_some() { "0" } else { &definition.name },
+            if definition.wants_probe() { &definition.name } else { "0" },
         )
     });
     let of_variables = variables.iter().map(|name| (format!("!defined({name})"), name.as_str()));
@@ -41,49 +46,60 @@ pub fn generate(macros: &[Macro], variables: &[String]) -> String {
     probes.collect()
 }
 
-/// Replaces each `$key` in one pass, since an identifier may itself hold a dollar sign.
-fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let mut pieces = template.split('$');
-    let mut text = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        text.extend(
-            values.iter().filter_map(|(key, value)| Some([value, piece.strip_prefix(key)?])).flatten(),
-        );
-    }
-    text
-}
-
 /// The probes as clang parsed them.
 pub struct Probes<'unit> {
     functions: HashMap<usize, Cursor<'unit>>,
-    lines_with_errors: HashSet<u32>,
+    instances: HashMap<usize, Cursor<'unit>>,
+    /// The first error on each line that has one.
+    errors: HashMap<u32, String>,
     lines_with_warnings: HashSet<u32>,
 }
 
 impl<'unit> Probes<'unit> {
     pub fn new(cursors: &[Cursor<'unit>], diagnostics: &[Diagnostic]) -> Probes<'unit> {
-        let numbered = |cursor: &Cursor<'unit>| {
-            Some((cursor.name().strip_prefix("__ix_probe_")?.parse().ok()?, *cursor))
-        };
-        let lines = |is_error| {
-            (diagnostics.iter().filter(|diagnostic| diagnostic.is_error == is_error))
-                .filter_map(|diagnostic| diagnostic.location.as_ref().filter(|at| source::is_generated(at)))
-                .map(|location| location.line)
+        let numbered = |prefix: &str| {
+            let functions = cursors.iter().filter(|cursor| cursor.kind() == CXCursor_FunctionDecl);
+            functions
+                .filter_map(|cursor| Some((cursor.name().strip_prefix(prefix)?.parse().ok()?, *cursor)))
                 .collect()
         };
+        let lines = |is_error| {
+            (diagnostics.iter().rev().filter(move |diagnostic| diagnostic.is_error == is_error)).filter_map(
+                |diagnostic| {
+                    let location = diagnostic.location.as_ref().filter(|at| source::is_generated(at))?;
+                    Some((location.line, diagnostic.message.clone()))
+                },
+            )
+        };
         Probes {
-            functions: cursors.iter().filter_map(numbered).collect(),
-            lines_with_errors: lines(true),
-            lines_with_warnings: lines(false),
+            functions: numbered("__ix_probe_"),
+            instances: numbered("__ix_instance_"),
+            errors: lines(true).collect(),
+            lines_with_warnings: lines(false).map(|(line, _)| line).collect(),
         }
     }
 
+    /// Whether clang found fault with the generated line that `cursor` is on.
+    pub fn has_error(&self, cursor: Cursor) -> bool {
+        cursor.location().is_none_or(|location| self.errors.contains_key(&location.line))
+    }
+
+    /// The parameters and the expression of the probe of an instance, or what clang has against it.
+    pub fn instance(&self, number: usize) -> Result<(Vec<Cursor<'unit>>, Cursor<'unit>), String> {
+        let function = self.instances.get(&number);
+        let error = function.and_then(|function| self.errors.get(&function.location()?.line));
+        let parts = function
+            .and_then(|function| Some((function.parameters(), function.children().pop()?.children().pop()?)));
+        parts
+            .filter(|_| error.is_none())
+            .ok_or_else(|| error.map_or("it does not compile", String::as_str).to_owned())
+    }
+
     /// What the probe of this number found, unless its condition was false.
-    pub fn meaning(&self, number: usize, types: &mut Types<'unit>) -> Option<Meaning> {
+    pub fn meaning(&self, number: usize, types: &mut Types<'unit>) -> Option<Meaning<'unit>> {
         let body = self.functions.get(&number)?.children().pop()?;
-        let statements: Vec<_> = (body.children().into_iter())
-            .filter(|statement| !is_on(*statement, &self.lines_with_errors))
-            .collect();
+        let statements: Vec<_> =
+            (body.children().into_iter()).filter(|statement| !self.has_error(*statement)).collect();
         let locals: Vec<_> = (statements.iter().filter(|statement| statement.kind() == CXCursor_DeclStmt))
             .flat_map(|statement| statement.children())
             .collect();
@@ -94,11 +110,11 @@ impl<'unit> Probes<'unit> {
             // With a warning, clang takes a bare qualifier or attribute to mean `int`.
             let typedef = local("__ix_type").filter(|typedef| !is_on(*typedef, &self.lines_with_warnings));
             let ty = typedef.map(|typedef| types.lower(typedef.typedef_target()));
-            return Some(Meaning::Entity(ty.map_or(Skip::Fragment.into(), Entity::Type)));
+            return Some(ty.map_or(Meaning::Fragment, |ty| Meaning::Entity(Entity::Type(ty))));
         };
         // In parentheses, a list such as `1, 2` would pass for its last element.
         if local("__ix_is_one_expression").is_none() {
-            return Some(Meaning::Entity(Skip::Fragment.into()));
+            return Some(Meaning::Fragment);
         }
         let core = without_parentheses(expression);
         if core.kind() == CXCursor_DeclRefExpr && core.referenced().kind() == CXCursor_FunctionDecl {
@@ -106,8 +122,9 @@ impl<'unit> Probes<'unit> {
         }
         let constant = constant(expression, local("__ix_real"), local("__ix_bits"), types);
         Some(match constant {
-            Err(_) if core.kind() == CXCursor_DeclRefExpr => Meaning::Alias(core.name()),
-            _ => Meaning::Entity(constant.unwrap_or_else(Entity::from)),
+            Some(constant) => Meaning::Entity(constant),
+            None if core.kind() == CXCursor_DeclRefExpr => Meaning::Alias(core.name()),
+            None => Meaning::Expression(expression),
         })
     }
 }
@@ -118,35 +135,33 @@ fn constant<'unit>(
     as_real: Option<Cursor>,
     as_bits: Option<Cursor>,
     types: &mut Types<'unit>,
-) -> Result<Entity, Skip> {
+) -> Option<Entity> {
     let ty = types.lower_unqualified(expression.ty());
     let real = || match as_real.and_then(Cursor::evaluate) {
-        Some(Number::Real(real)) => Ok(real),
-        _ => Err(Skip::NotConstant),
+        Some(Number::Real(real)) => Some(real),
+        _ => None,
     };
     let bits = || match as_bits.and_then(Cursor::evaluate) {
-        Some(Number::Bits(bits)) => Ok(bits),
-        _ => Err(Skip::NotConstant),
+        Some(Number::Bits(bits)) => Some(bits),
+        _ => None,
     };
     let core = without_parentheses(expression);
     let value = match types.underlying(ty).0 {
         Type::Array { .. } if core.kind() == CXCursor_StringLiteral => {
-            Literal::String(unquote(&core.name()).ok_or(Skip::UnrepresentableConstant)?)
+            Literal::String(tokens::bytes(&core.name())?)
         }
         Type::Pointer(_) => Literal::Integer(bits()?.into()),
         Type::Scalar(Scalar::Float | Scalar::Double) => Literal::Real(real()?),
         // Zero or infinity may be what is left of a value beyond the range of a double.
         Type::Scalar(Scalar::LongDouble) if real()?.is_normal() => Literal::Real(real()?),
         Type::Scalar(scalar) | Type::Enum { representation: scalar, .. } => match bits()? {
-            _ if scalar.size() > size_of::<u64>() as u64 || scalar.is_complex() => {
-                return Err(Skip::UnrepresentableConstant);
-            }
+            _ if scalar.size() > size_of::<u64>() as u64 || scalar.is_complex() => return None,
             bits if scalar.is_signed() => Literal::Integer(bits.cast_signed().into()),
             bits => Literal::Integer(bits.into()),
         },
-        _ => return Err(Skip::NotConstant),
+        _ => return None,
     };
-    Ok(Entity::Constant { ty, value })
+    Some(Entity::Constant { ty, value })
 }
 
 fn is_on(cursor: Cursor, lines: &HashSet<u32>) -> bool {
@@ -164,29 +179,4 @@ fn without_parentheses(expression: Cursor) -> Cursor {
         [inner] if expression.kind() == CXCursor_ParenExpr => without_parentheses(inner),
         _ => expression,
     }
-}
-
-/// The bytes of a narrow string literal as clang prints it: one piece, with octal escapes of three digits.
-fn unquote(literal: &str) -> Option<Vec<u8>> {
-    let mut rest = literal.trim_start_matches("u8").strip_prefix('"')?.strip_suffix('"')?.bytes();
-    let mut bytes = Vec::new();
-    while let Some(byte) = rest.next() {
-        bytes.push(match byte {
-            b'\\' => match rest.next()? {
-                b'a' => 0x07,
-                b'b' => 0x08,
-                b't' => b'\t',
-                b'n' => b'\n',
-                b'v' => 0x0b,
-                b'f' => 0x0c,
-                b'r' => b'\r',
-                quoted @ (b'\\' | b'"') => quoted,
-                digit => {
-                    u8::from_str_radix(str::from_utf8(&[digit, rest.next()?, rest.next()?]).ok()?, 8).ok()?
-                }
-            },
-            _ => byte,
-        });
-    }
-    Some(bytes)
 }

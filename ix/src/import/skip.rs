@@ -4,30 +4,30 @@ use esh_glue::Entity;
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Skip {
-    #[error("it is a function-like macro")]
-    FunctionLikeMacro,
+    #[error("it is a macro that is not a whole expression or statement")]
+    FunctionLikeFragment,
+    #[error("it is a macro that jumps out of the C function around it")]
+    JumpingMacro,
+    #[error("it is one of the compiler's intrinsics")]
+    Intrinsic,
     #[error("it is a macro that expands to nothing")]
     EmptyMacro,
     #[error("it is a macro that is neither a value nor a type")]
     Fragment,
     #[error("its value depends on where or when it is compiled")]
     Circumstantial,
-    #[error("its value is not known until the program runs")]
-    NotConstant,
     #[error("it is a constant of a type that glue cannot hold")]
     UnrepresentableConstant,
-    #[error("it is a static function, which no library exports")]
-    StaticFunction,
-    #[error("it is a static variable, which no library exports")]
-    StaticVariable,
+    #[error("it is a static function that the header does not define")]
+    UndefinedStaticFunction,
     #[error("it does not use the C calling convention")]
     CallingConvention,
 }
 
 impl From<Skip> for Entity {
     fn from(skip: Skip) -> Entity {
-        let callable =
-            matches!(skip, Skip::FunctionLikeMacro | Skip::StaticFunction | Skip::CallingConvention);
+        use Skip::*;
+        let callable = !matches!(skip, EmptyMacro | Fragment | Circumstantial | UnrepresentableConstant);
         Entity::Skipped { reason: skip.to_string(), callable }
     }
 }

@@ -169,7 +169,7 @@ impl<'unit> Types<'unit> {
         }
     }
 
-    fn intern(&mut self, ty: Type) -> TypeIndex {
+    pub fn intern(&mut self, ty: Type) -> TypeIndex {
         if let Some(&index) = self.interned.get(&ty) {
             return index;
         }
@@ -189,11 +189,15 @@ pub fn tagged_name(declaration: Cursor) -> Option<String> {
     Some(declaration.ty().spelling()).filter(|spelling| spelling.contains(' ') && !declaration.is_unnamed())
 }
 
+/// The integer type of an enumerator.
+pub fn enumerator_scalar(enumerator: Cursor) -> Option<Scalar> {
+    let ty = enumerator.ty().canonical();
+    scalar(if ty.kind() == CXType_Enum { ty.declaration().enum_representation() } else { ty })
+}
+
 /// The value of an enumerator.
 pub fn enumerator_value(enumerator: Cursor) -> i128 {
-    let ty = enumerator.ty().canonical();
-    let ty = if ty.kind() == CXType_Enum { ty.declaration().enum_representation() } else { ty };
-    if scalar(ty).is_some_and(Scalar::is_signed) {
+    if enumerator_scalar(enumerator).is_some_and(Scalar::is_signed) {
         enumerator.signed_enumerator()
     } else {
         enumerator.unsigned_enumerator()
@@ -230,7 +234,7 @@ fn opaque(ty: ClangType) -> Type {
 }
 
 /// The arithmetic type that `ty` is, unless a flag such as `-mlong-double-64` has changed its size.
-fn scalar(ty: ClangType) -> Option<Scalar> {
+pub fn scalar(ty: ClangType) -> Option<Scalar> {
     let ty = ty.canonical();
     let scalar = match ty.kind() {
         CXType_Bool => Scalar::Bool,

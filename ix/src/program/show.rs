@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use esh_glue::{Declaration, Entity, Glue, Literal, Parameter, Type, TypeIndex};
+use esh_glue::{Declaration, Entity, Format, Glue, Literal, Macro, MacroKind, Parameter, Type, TypeIndex};
 
 use super::{Failure, Selection};
 
@@ -36,6 +36,13 @@ pub fn print(glue: &Glue, selection: &Selection, out: &mut impl Write) -> Result
     Ok(())
 }
 
+fn attribute(format: Option<Format>) -> String {
+    let spell = |Format { scans, position }| {
+        format!("[[gnu::format({}, {})]] ", if scans { "scanf" } else { "printf" }, u64::from(position) + 1)
+    };
+    format.map(spell).unwrap_or_default()
+}
+
 type Text = Result<String, esh_glue::Error>;
 
 struct Printer<'a>(&'a Glue);
@@ -45,7 +52,14 @@ impl Printer<'_> {
         let label =
             |symbol: &String| if symbol == name { String::new() } else { format!(" __asm__({symbol:?})") };
         Ok(match entity {
-            Entity::Function { symbol, ty } => format!("{}{};", self.declare(*ty, name)?, label(symbol)),
+            Entity::Function { symbol, ty, format } => {
+                format!("{}{}{};", attribute(*format), self.declare(*ty, name)?, label(symbol))
+            }
+            Entity::Compiled(wrapper) => {
+                let storage = if wrapper.library_symbol.is_some() { "extern inline" } else { "static" };
+                format!("{}{storage} {};", attribute(wrapper.format), self.declare(wrapper.ty, name)?)
+            }
+            Entity::Macro(definition) => self.definition(name, definition)?,
             Entity::Variable { symbol, ty, thread_local } => {
                 let storage = if *thread_local { "extern _Thread_local" } else { "extern" };
                 format!("{storage} {}{};", self.declare(*ty, name)?, label(symbol))
@@ -62,6 +76,23 @@ impl Printer<'_> {
             Entity::Type(ty) => self.typedef(name, *ty)?,
             Entity::Skipped { reason, .. } => format!("// {name} is not imported: {reason}"),
         })
+    }
+
+    fn definition(&self, name: &str, definition: &Macro) -> Text {
+        let mut text = format!("#define {name}");
+        if let MacroKind::Function { parameters, variadic } = &definition.kind {
+            let names =
+                parameters.iter().map(|parameter| parameter.name.as_str()).chain(variadic.then_some("..."));
+            text += &format!("({})", names.collect::<Vec<_>>().join(", "));
+        }
+        text += format!(" {}", definition.text).trim_end();
+        if definition.needs_compiler() && definition.instances.is_empty() {
+            text += " // needs a compiler, or --instantiate";
+        }
+        for instance in &definition.instances {
+            text += &format!("\n// compiled as {}", self.declare(instance.ty, name)?);
+        }
+        Ok(text)
     }
 
     fn typedef(&self, name: &str, ty: TypeIndex) -> Text {

@@ -15,7 +15,7 @@ pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write)
     let is_requested =
         |file: &String| headers.iter().any(|header| file.ends_with(header.trim_start_matches("./")));
     let requested: Vec<bool> = glue.files()?.iter().map(is_requested).collect();
-    let (mut functions, mut variables, mut constants, mut types) = (0, 0, 0, 0);
+    let (mut functions, mut variables, mut constants, mut macros, mut types) = (0, 0, 0, 0, 0);
     let mut skipped: BTreeMap<String, Vec<_>> = BTreeMap::new();
     for name in glue.names() {
         let Some(declaration) = glue.declaration(name)? else { continue };
@@ -24,6 +24,11 @@ pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write)
             Entity::Variable { .. } => variables += 1,
             Entity::Constant { .. } => constants += 1,
             Entity::Type(_) => types += 1,
+            Entity::Macro(_) => macros += 1,
+            Entity::Compiled(wrapper) if matches!(glue.ty(wrapper.ty)?, esh_glue::Type::Function(_)) => {
+                functions += 1
+            }
+            Entity::Compiled(_) => variables += 1,
             Entity::Skipped { reason, .. } => {
                 // The best examples are public names from the headers that were asked for.
                 let is_included = declaration.origin.is_none_or(|(file, _)| !requested[file as usize]);
@@ -32,8 +37,14 @@ pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write)
         }
     }
 
-    let counts = [(functions, "function"), (variables, "variable"), (constants, "constant"), (types, "type")]
-        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+    let counts = [
+        (functions, "function"),
+        (variables, "variable"),
+        (constants, "constant"),
+        (macros, "macro"),
+        (types, "type"),
+    ]
+    .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
     writeln!(out, "Wrote {}: {}.", path.display(), counts.join(", "))?;
     match glue.libraries() {
         [] => writeln!(out, "It loads no library but libc; name any other with -l.")?,

@@ -29,7 +29,7 @@ fn functions_keep_their_exact_types() {
         "int by_typedef(int);",
         "int by_typeof(const char *, ...);",
         "// foreign is not imported: it does not use the C calling convention",
-        "// helper is not imported: it is a static function, which no library exports",
+        "static int helper(void);",
     ]);
     let glue = project.glue();
     let Entity::Variable { ty, .. } = entity(&glue, "hook") else { panic!("no variable") };

@@ -1,4 +1,4 @@
-//! Macros become constants of their C type, or what they name, or are skipped with a reason.
+//! Macros become constants of their C type, what they name, or trees, or are skipped with a reason.
 
 use crate::support::Project;
 
@@ -60,7 +60,7 @@ fn a_macro_that_names_something_is_that() {
 }
 
 #[test]
-fn what_is_no_constant_is_skipped_and_spoils_no_other() {
+fn what_means_nothing_is_skipped_and_spoils_no_other() {
     let fragments = [
         "{",
         "}",
@@ -71,8 +71,6 @@ fn what_is_no_constant_is_skipped_and_spoils_no_other() {
         "1, 2",
         "1; 2",
         "if (1)",
-        "do {} while (0)",
-        "{ 1, 2 }",
         "const",
         "__attribute__((unused))",
         "don't",
@@ -81,12 +79,9 @@ fn what_is_no_constant_is_skipped_and_spoils_no_other() {
         "#",
         "1 +",
     ];
-    let unknown = ["run()", "(run(), 3)", "&depth", "(depth + 1)", "1 / 0", "((long)&depth)", "(depth = 3)"];
-    let unrepresentable = ["L\"wide\"", "((__int128)1 << 100)", "1e4000L", "2.0i"];
-    let groups: [(&[&str], &str); 4] = [
+    let groups: [(&[&str], &str); 3] = [
         (&fragments, "it is a macro that is neither a value nor a type"),
-        (&unknown, "its value is not known until the program runs"),
-        (&unrepresentable, "it is a constant of a type that glue cannot hold"),
+        (&["1e4000L"], "it is a constant of a type that glue cannot hold"),
         (&["__LINE__", "(HERE + 1)", "__func__"], "its value depends on where or when it is compiled"),
     ];
     let mut header =
@@ -108,4 +103,30 @@ fn the_last_word_on_a_macro_counts() {
         Project::imported("#define GONE 1\n#undef GONE\n#define AGAIN(x) 1\n#undef AGAIN\n#define AGAIN 2");
     assert!(!project.glue().contains("GONE") && !project.glue().contains("unix"));
     project.assert_shows(&["constexpr int AGAIN = 2;"]);
+}
+
+#[test]
+fn other_macros_are_shown_as_they_were_defined() {
+    let project = Project::imported(
+        "struct pair { struct { int low; } inner; };
+         extern int depth;
+         int report(int level, const char *format, ...) __attribute__((format(printf, 2, 3)));
+         #define DEEPER (depth+1)
+         #define START {1,2}
+         #define low_part inner.low
+         #define WARN(format, rest...) report(1, format, rest)
+         #define LOAD(pointer) __atomic_load_n(pointer, 0)
+         #define BAIL(code) if (code) return
+         #define EACH(i) for (i = 0; i < 3; i++)",
+    );
+    project.assert_shows(&[
+        "[[gnu::format(printf, 2)]] int report(int level, const char *format, ...);",
+        "#define DEEPER (depth + 1)",
+        "#define START { 1, 2 }",
+        "#define low_part inner.low",
+        "#define WARN(format, ...) report(1, format, rest)",
+        "#define LOAD(pointer) __atomic_load_n(pointer, 0) // needs a compiler, or --instantiate",
+        "// BAIL is not imported: it is a macro that jumps out of the C function around it",
+        "// EACH is not imported: it is a macro that is not a whole expression or statement",
+    ]);
 }

@@ -16,13 +16,15 @@ fn assert_fails(output: Output, status: i32, expected: &str) {
 #[test]
 fn the_summary_says_what_was_imported_and_what_was_not() {
     let project = Project::new();
-    project
-        .write("include/shapes.h", "int area(int); int side(int);\n#define SIDES 4\n#define SQUARE(x) x * x");
+    project.write(
+        "include/shapes.h",
+        "int area(int); int side(int);\n#define SIDES 4\n#define SQUARE(x) x * x\n#define BAIL() return",
+    );
     assert_eq!(
         stdout(project.ix(&["include/shapes.h", "-lm"])),
-        "Wrote shapes.glue: 2 functions, 0 variables, 1 constant, 0 types.\n\
+        "Wrote shapes.glue: 2 functions, 0 variables, 1 constant, 1 macro, 0 types.\n\
          It loads libm.so.6.\n\
-         Not imported (--show lists each):\n  SQUARE: it is a function-like macro\n"
+         Not imported (--show lists each):\n  BAIL: it is a macro that jumps out of the C function around it\n"
     );
     assert!(Glue::open(&project.path("shapes.glue")).unwrap().contains("area"));
 }

@@ -25,7 +25,9 @@ impl Expansion<'_> {
                 (None, Shape::List(items)) if items.is_empty() => {
                     Err(form.error("() is not an expression: the empty list is written '()"))
                 }
-                (None, Shape::List(items)) => Ok(Kind::Call.with(this.expressions(items)?)),
+                (None, Shape::List(items)) => {
+                    this.expressions(items).map(|parts| Kind::Call.with(this.scope_type_name(items, parts)))
+                }
                 (None, Shape::Dotted(..)) => Err(form.error("a call cannot have a dot")),
             };
             Ok(expression?.at(form.span()))

@@ -14,6 +14,9 @@ use crate::{Error, ErrorKind, Result, Thread, Value};
 fn c_new(thread: &mut Thread, ty: Value, values: &[Value]) -> Result<Value> {
     let ty = thread.c_type(ty)?;
     let object = match (ty.kind, values) {
+        (_, &[only]) if let Some(object) = super::macros::initialized(thread, ty, only)? => {
+            object.pointer(thread)?
+        }
         (Kind::Array(element, length), [_, ..]) => new_array(thread, ty, element, length, values)?,
         (Kind::Record(record), _) if !matches!(*values, [only] if thread.record_address(ty, only).is_ok()) => {
             new_record(thread, ty, record, values)?

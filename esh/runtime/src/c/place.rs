@@ -2,7 +2,7 @@
 
 use super::convert::{IntegerRange, no_room};
 use super::pointer::{Bounds, Pointer};
-use super::{Address, Field, Kind, Type};
+use super::{Address, Field, Kind, Type, macros};
 use crate::dispatch::Member;
 use crate::object::Symbol;
 use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
@@ -21,7 +21,7 @@ pub(super) struct Place {
 #[derive(Clone, Copy)]
 pub(super) struct Bits {
     shift: u32,
-    width: u32,
+    pub width: u32,
 }
 
 impl Bits {
@@ -70,6 +70,11 @@ impl Place {
             (Kind::Pointer(_) | Kind::Array(..), _) => {
                 let value = self.load(thread)?;
                 thread.dereference(value)?.step(thread, step)
+            }
+            (Kind::Record(record), Some(name))
+                if let Some(member) = macros::IndirectMember::find(record, name.name()) =>
+            {
+                member.place(thread, self)
             }
             (_, Some(name)) => self.field(thread, name.name()),
             (_, None) => Err(Error::wrong_type(&format!("a field of {}", self.ty), step)),
@@ -132,6 +137,9 @@ impl Place {
 
     /// Stores here, whether or not the type is `const`.
     pub fn initialize(self, thread: &mut Thread, value: Value) -> Result<()> {
+        if let Some(object) = macros::initialized(thread, self.ty, value)? {
+            return object.load(thread).and_then(|value| self.initialize(thread, value));
+        }
         if let Kind::Array(element, None) = self.ty.kind {
             return self.sized_for(thread, element, value)?.initialize(thread, value);
         }

@@ -55,7 +55,8 @@ impl Metaobject for PointerType {
             Kind::Function(_) => request.offer(CALL, super::call::call_pointer as CallMethod),
             _ if self.pointee.is_byte() => request.offer(EQUAL, refuse_string as EqualMethod),
             Kind::Record(record) => {
-                request.offer_member(|name| record.field(name).ok().flatten().map(CField))
+                request.offer_member(|name| record.field(name).ok().flatten().map(CField));
+                request.offer_member(|name| super::macros::IndirectMember::find(record, name));
             }
             _ => {}
         }

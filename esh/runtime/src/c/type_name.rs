@@ -55,7 +55,7 @@ impl Thread {
     }
 }
 
-fn parse(runtime: &Runtime, text: &str) -> Result<Type> {
+pub(super) fn parse(runtime: &Runtime, text: &str) -> Result<Type> {
     let mut parser = Parser { runtime, tokens: &tokenize(text)?, position: 0 };
     let ty = parser.type_name(false)?;
     parser.expect("").map(|()| ty)
@@ -272,32 +272,11 @@ impl<'a> Parser<'a> {
 }
 
 /// The type that keywords such as `unsigned long` make, in any order.
-fn basic_kind(mut words: Vec<&str>) -> Result<Kind> {
-    let written = words.join(" ");
-    words.sort_unstable();
-    Ok(Kind::Scalar(match &*words.join(" ") {
-        "" => return Err(malformed("a type is missing")),
-        "void" => return Ok(Kind::Void),
-        "_Bool" | "bool" => Scalar::Bool,
-        "char" => Scalar::Char,
-        "char signed" => Scalar::SignedChar,
-        "char unsigned" => Scalar::UnsignedChar,
-        "short" | "int short" | "short signed" | "int short signed" => Scalar::Short,
-        "short unsigned" | "int short unsigned" => Scalar::UnsignedShort,
-        "int" | "signed" | "int signed" => Scalar::Int,
-        "unsigned" | "int unsigned" => Scalar::UnsignedInt,
-        "long" | "int long" | "long signed" | "int long signed" => Scalar::Long,
-        "long unsigned" | "int long unsigned" => Scalar::UnsignedLong,
-        "long long" | "int long long" | "long long signed" | "int long long signed" => Scalar::LongLong,
-        "long long unsigned" | "int long long unsigned" => Scalar::UnsignedLongLong,
-        "__int128" | "__int128 signed" | "__int128_t" => Scalar::Int128,
-        "__int128 unsigned" | "__uint128_t" => Scalar::UnsignedInt128,
-        "float" => Scalar::Float,
-        "double" => Scalar::Double,
-        "double long" => Scalar::LongDouble,
-        "_Complex float" | "complex float" => Scalar::ComplexFloat,
-        "_Complex double" | "complex double" => Scalar::ComplexDouble,
-        "_Complex double long" | "complex double long" => Scalar::ComplexLongDouble,
-        _ => return Err(malformed(format!("{written} is not a type"))),
-    }))
+fn basic_kind(words: Vec<&str>) -> Result<Kind> {
+    match (&words[..], Scalar::from_keywords(&words)) {
+        (_, Some(scalar)) => Ok(Kind::Scalar(scalar)),
+        (["void"], _) => Ok(Kind::Void),
+        ([], _) => Err(malformed("a type is missing")),
+        _ => Err(malformed(format!("{} is not a type", words.join(" ")))),
+    }
 }

@@ -246,23 +246,49 @@ impl Interned<Record> {
         Ok(record.fields.get_or_init(|| fields))
     }
 
-    /// The member called `name`, also inside anonymous members. A trailing array of no more than one
-    /// element is given no length, since C programs use those for data that follows the record.
+    /// The member called `name`, or the one that a macro of that name stands for.
     pub fn field(self, name: &str) -> Result<Option<Field>> {
+        match self.declared_field(name)? {
+            None => super::macros::aliased_field(self, name),
+            found => Ok(found),
+        }
+    }
+
+    /// libc hides some members behind underscores unless a feature macro is set. The record is one type either
+    /// way, so it answers to both spellings.
+    pub(super) fn declared_field(self, name: &str) -> Result<Option<Field>> {
+        match self.find_field(&|own| own == name)? {
+            None => self.find_field(&|own| own.trim_start_matches("__") == name.trim_start_matches("__")),
+            found => Ok(found),
+        }
+    }
+
+    pub(super) fn ty(self) -> Type {
+        self.module.types().plain(Kind::Record(self))
+    }
+
+    /// The path that the macro `name` stands for, in the header of this record or else in another.
+    pub(super) fn path_named(self, name: &str) -> Result<Option<Vec<esh_glue::Step>>> {
+        self.module.path_named(name)
+    }
+
+    /// It also looks inside anonymous members. A trailing array of no more than one element is given no
+    /// length, since C programs use those for data that follows the record.
+    fn find_field(self, is_wanted: &dyn Fn(&str) -> bool) -> Result<Option<Field>> {
         let fields = self.fields()?;
         for (position, field) in fields.iter().enumerate() {
             match (field.name, field.ty.kind) {
                 (Some(own), Kind::Array(element, Some(0 | 1)))
-                    if own == name && position + 1 == fields.len() =>
+                    if is_wanted(own) && position + 1 == fields.len() =>
                 {
                     return Ok(Some(Field {
                         ty: self.module.types().plain(Kind::Array(element, None)),
                         ..*field
                     }));
                 }
-                (Some(own), _) if own == name => return Ok(Some(*field)),
+                (Some(own), _) if is_wanted(own) => return Ok(Some(*field)),
                 (None, Kind::Record(inner)) => {
-                    if let Some(found) = inner.field(name)? {
+                    if let Some(found) = inner.find_field(is_wanted)? {
                         return Ok(Some(Field {
                             offset_bits: field.offset_bits + found.offset_bits,
                             ..found

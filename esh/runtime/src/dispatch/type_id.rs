@@ -54,6 +54,7 @@ built_in_types! {
     OUT = "&out",
     C_TYPE = "c-type",
     C_MACRO = "c-macro",
+    C_INITIALIZER = "c-initializer",
     C_BY_VALUE = "c-by-value",
     FLONUM = "flonum",
     BIGNUM = "bignum",

@@ -18,8 +18,8 @@
 ;> 4 #t #f
 (fails (never_defined))
 ;> never_defined: no loaded library defines never_defined; name the one that does with #:link or -l
-(fails (TWICE 2))
-;> TWICE: not imported: it is a function-like macro
+(show (TWICE 2))
+;> 4
 (fails (vfork))
 ;> vfork: Scheme cannot call what returns twice; use call/cc, guard or fork
 (fails (c-type "struct absent *"))

@@ -46,6 +46,10 @@ impl<'unit> Cursor<'unit> {
         fn first_declaration -> Cursor<'unit> = clang_getCanonicalCursor, Cursor::new;
         /// The declaration that an expression names.
         fn referenced -> Cursor<'unit> = clang_getCursorReferenced, Cursor::new;
+        fn definition -> Option<Cursor<'unit>> =
+            clang_getCursorDefinition, |raw| (clang_Cursor_isNull(raw) == 0).then(|| Cursor::new(raw));
+        fn is_inline -> bool = clang_Cursor_isFunctionInlined, |answer| answer != 0;
+        fn is_marked_extern -> bool = clang_Cursor_getStorageClass, |class| class == CX_SC_Extern;
         /// The first paragraph of the doc comment.
         fn brief_comment -> String = clang_Cursor_getBriefCommentText, take_string;
         fn linkage -> CXLinkageKind = clang_getCursorLinkage, identity;
@@ -69,14 +73,27 @@ impl<'unit> Cursor<'unit> {
     }
 
     pub fn children(self) -> Vec<Cursor<'unit>> {
-        extern "C" fn push(child: CXCursor, _parent: CXCursor, list: CXClientData) -> CXChildVisitResult {
+        self.visit::<CXChildVisit_Continue>()
+    }
+
+    /// The children, and theirs, in source order.
+    pub fn descendants(self) -> Vec<Cursor<'unit>> {
+        self.visit::<CXChildVisit_Recurse>()
+    }
+
+    fn visit<const NEXT: CXChildVisitResult>(self) -> Vec<Cursor<'unit>> {
+        extern "C" fn push<const NEXT: CXChildVisitResult>(
+            child: CXCursor,
+            _parent: CXCursor,
+            list: CXClientData,
+        ) -> CXChildVisitResult {
             // SAFETY: `list` is the vector below, and a child belongs to its parent's unit.
             unsafe { (*list.cast::<Vec<Cursor>>()).push(Cursor::new(child)) };
-            CXChildVisit_Continue
+            NEXT
         }
         let mut children = Vec::new();
         // SAFETY: The unit is live, and `push` uses the vector only during this call.
-        unsafe { clang_visitChildren(self.raw, push, (&raw mut children).cast()) };
+        unsafe { clang_visitChildren(self.raw, push::<NEXT>, (&raw mut children).cast()) };
         children
     }
 

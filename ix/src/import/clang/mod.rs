@@ -45,6 +45,8 @@ pub struct Diagnostic {
     pub is_fatal: bool,
     pub location: Option<Location>,
     pub message: String,
+    /// The place that its last note refers to.
+    pub note: Option<Location>,
 }
 
 impl Unit {
@@ -97,7 +99,12 @@ impl Unit {
         unsafe {
             let read = |index| {
                 let raw = clang_getDiagnostic(self.raw, index);
+                let notes = clang_getChildDiagnostics(raw);
+                let last_note = clang_getNumDiagnosticsInSet(notes)
+                    .checked_sub(1)
+                    .map(|last| clang_getDiagnosticInSet(notes, last));
                 let diagnostic = Diagnostic {
+                    note: last_note.and_then(|note| Location::new(clang_getDiagnosticLocation(note))),
                     is_error: clang_getDiagnosticSeverity(raw) >= CXDiagnostic_Error,
                     is_fatal: clang_getDiagnosticSeverity(raw) == CXDiagnostic_Fatal,
                     location: Location::new(clang_getDiagnosticLocation(raw)),

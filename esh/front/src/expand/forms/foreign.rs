@@ -1,13 +1,18 @@
 //! The forms of `(esh c)` that a `syntax-rules` macro could not be.
 
 use super::splice::folder_of;
+use crate::bytecode::{GlobalName, Home};
 use crate::error::Result;
-use crate::expand::{Expansion, Use, located};
-use crate::tree::{Expression, Formals, Variable};
-use crate::{Datum, HeaderRequest, Syntax};
+use crate::expand::{Binding, Expansion, Special, Use, located};
+use crate::tree::{Expression, Formals, Kind, Variable};
+use crate::{Datum, HeaderRequest, Syntax, TYPE_NAME_MARK};
 
 /// The procedure that `c-check` expands into a call of.
 pub(crate) const C_CHECK_HOOK: &str = "%c-check";
+
+/// The procedures whose first argument is a type.
+const TYPE_TAKERS: [&str; 8] =
+    ["c-alignof", "c-array", "c-callback", "c-cast", "c-new", "c-offsetof", "c-sizeof", "c-type"];
 
 impl Expansion<'_> {
     /// Imports the header now, so that the forms after this one are expanded with its names.
@@ -15,6 +20,7 @@ impl Expansion<'_> {
         let header = form.operands.first().and_then(Syntax::as_string).ok_or_else(|| form.malformed())?;
         let mut request = HeaderRequest {
             header: header.to_owned(),
+            is_text: matches!(form.special, Special::CInline),
             base: folder_of(&form.operands[0]),
             earlier: self.world.environment(self.environment).headers.clone(),
             ..HeaderRequest::default()
@@ -34,6 +40,39 @@ impl Expansion<'_> {
         let header = self.host.import_header(&request).map_err(located(form.form))?;
         self.world.add_header(self.environment, header);
         Ok(())
+    }
+
+    /// Ties a literal type name in a call such as `(c-new "struct point")` to the header that this scope has
+    /// it from, since another scope may have another type of that name.
+    pub(in crate::expand) fn scope_type_name(
+        &mut self,
+        items: &[Syntax],
+        mut parts: Vec<Expression>,
+    ) -> Vec<Expression> {
+        if let Some(global) = self.scoped_type(items) {
+            parts[1] = Kind::Global(global).with([]).at(items[1].span());
+        }
+        parts
+    }
+
+    fn scoped_type(&mut self, items: &[Syntax]) -> Option<GlobalName> {
+        let text = items.get(1)?.as_string()?;
+        let (Binding::Imported(callee) | Binding::Late { default: Some(callee), .. }) =
+            self.resolve(items[0].as_identifier()?)
+        else {
+            return None;
+        };
+        if !matches!(callee.home, Home::Primitive) || !TYPE_TAKERS.contains(&callee.name.as_str()) {
+            return None;
+        }
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let mut words = words.filter(|word| !matches!(*word, "" | "const" | "volatile"));
+        let name = match words.next()? {
+            keyword @ ("struct" | "union" | "enum") => format!("{keyword} {}", words.next()?),
+            name => name.to_owned(),
+        };
+        let home = self.world.imported_c_name(self.environment, &name)?.home;
+        Some(GlobalName { home, name: format!("{TYPE_NAME_MARK}{text}").as_str().into() })
     }
 
     /// Evaluates a call's operands outside the thunk that `%c-check` watches, so that an `errno` which

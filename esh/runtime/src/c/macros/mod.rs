@@ -1,5 +1,138 @@
-//! C's macros as procedures.
+//! C's macros as procedures, variables and initializers.
+//!
+//! Glue holds a macro as an untyped tree. Each use walks it with the types that its arguments have then, and
+//! computes as C would. Where C leaves the result undefined, it is an error. A macro that has no tree is
+//! compiled instead.
 
-use crate::Thread;
+mod arithmetic;
+mod call;
+mod evaluate;
+mod initialize;
+mod instance;
+mod member;
+mod operand;
+mod operators;
 
-pub(super) fn install(_: &mut Thread) {}
+use std::fmt::{self, Write};
+
+use esh_glue::{Macro, MacroKind};
+use parking_lot::Mutex;
+
+use self::evaluate::Evaluation;
+pub(super) use self::initialize::initialized;
+pub(super) use self::member::{IndirectMember, aliased_field};
+use self::operand::Operand;
+use super::Interned;
+use super::module::Module;
+use super::place::Place;
+use crate::dispatch::{CALL, PRINT};
+use crate::object::{Owned, Resident};
+use crate::{Arity, Error, ErrorKind, Result, Thread, TypeId, Value};
+
+/// A macro of a module.
+pub(super) struct Definition {
+    name: Box<str>,
+    module: &'static Module,
+    description: Macro,
+    /// The functions that it has been compiled to, by the types of their arguments. They are pinned.
+    instances: Mutex<Vec<(Vec<super::Type>, Value)>>,
+}
+
+/// A function-like macro.
+struct CMacro(&'static Definition);
+
+impl Resident for CMacro {
+    const TYPE: TypeId = TypeId::C_MACRO;
+    const EXPECTED: &str = "a C macro";
+}
+
+/// A list in braces, which has no meaning until it is given a type.
+struct Initializer {
+    definition: &'static Definition,
+    /// Those that its macro was called with, as a list.
+    arguments: Value,
+}
+
+impl Resident for Initializer {
+    const TYPE: TypeId = TypeId::C_INITIALIZER;
+    const EXPECTED: &str = "an initializer";
+}
+
+/// What a macro's name stands for.
+pub(super) enum Meaning {
+    Value(Value),
+    /// It is evaluated at each use.
+    Expression(&'static Definition),
+}
+
+impl Definition {
+    pub(super) fn bind(
+        thread: &mut Thread,
+        module: &'static Module,
+        name: &str,
+        description: Macro,
+    ) -> Result<Meaning> {
+        let definition = Self { name: name.into(), module, description, instances: Mutex::default() };
+        let definition = Interned::keep(&module.definitions, definition).get();
+        Ok(match definition.description.kind {
+            MacroKind::Function { .. } => Meaning::Value(thread.own(CMacro(definition)).value()),
+            MacroKind::Value => Meaning::Expression(definition),
+            MacroKind::Initializer => {
+                Meaning::Value(thread.own(Initializer { definition, arguments: Value::NULL }).value())
+            }
+            MacroKind::Member(_) => {
+                return Err(Error::new(
+                    ErrorKind::Import,
+                    format!("it stands for a field; write (.{name} pointer)"),
+                )
+                .within(name));
+            }
+        })
+    }
+
+    /// The value of the macro for these arguments, and after it those of any `&out` among them.
+    pub(super) fn apply(&'static self, thread: &mut Thread, arguments: &[Value]) -> Result<Value> {
+        let mut apply = || {
+            if let MacroKind::Function { parameters, variadic } = &self.description.kind {
+                Arity::new(parameters.len(), *variadic).check(arguments.len())?;
+            }
+            if self.description.needs_compiler() {
+                return self.call_instance(thread, arguments);
+            }
+            let mut evaluation = Evaluation::new(thread, self, arguments);
+            match evaluation.root()? {
+                Operand::List(_) => {
+                    let arguments = thread.list(arguments);
+                    Ok(thread.own(Initializer { definition: self, arguments }).value())
+                }
+                result => evaluation.finish(result),
+            }
+        };
+        apply().map_err(|error| error.within(&self.name))
+    }
+
+    /// The object that a macro without parameters designates.
+    pub(super) fn place(&self, thread: &mut Thread) -> Result<Place> {
+        let result = (!self.description.needs_compiler()).then(|| Evaluation::new(thread, self, &[]).root());
+        match result.transpose()? {
+            Some(Operand::Place(place)) => Ok(place),
+            _ => Err(Error::new(ErrorKind::Type, "it is a macro that C could not assign to")),
+        }
+    }
+}
+
+pub(super) fn install(thread: &mut Thread) {
+    thread.define_method(TypeId::C_MACRO, CALL, |thread, callee, arguments| {
+        callee.expect::<Owned<CMacro>>()?.0.apply(thread, arguments)
+    });
+    thread.define_method(TypeId::C_MACRO, PRINT, |printer, value| {
+        write!(printer, "#<c-macro {}>", value.to::<Owned<CMacro>>().ok_or(fmt::Error)?.0.name)
+    });
+    thread.define_method(TypeId::C_INITIALIZER, PRINT, |printer, value| {
+        write!(
+            printer,
+            "#<c-initializer {}>",
+            value.to::<Owned<Initializer>>().ok_or(fmt::Error)?.definition.name
+        )
+    });
+}

@@ -1,8 +1,11 @@
 //! The functions that a header declares, as procedures.
 
+mod format;
+
 use std::cell::Cell;
 use std::fmt::{self, Write};
 
+use esh_glue::Format;
 use esh_macros::primitive;
 
 use super::{Address, Destination, Form, Function, Kind, Type};
@@ -16,6 +19,7 @@ pub struct CFunction {
     /// Its address and type, or why it cannot be called.
     target: std::result::Result<(Address, Type), String>,
     habit: Habit,
+    format: Option<Format>,
     /// For each parameter, the pointers that it was last given.
     pub pointer_caches: Box<[PointerCache]>,
 }
@@ -63,7 +67,7 @@ impl Habit {
 impl CFunction {
     /// The address and signature, if native code may call it with nothing before or after.
     pub fn direct(&self) -> Option<(Address, &'static Function)> {
-        self.callable().ok().filter(|_| self.habit == Habit::Ordinary)
+        self.callable().ok().filter(|_| self.habit == Habit::Ordinary && self.format.is_none())
     }
 
     fn callable(&self) -> Result<(Address, &'static Function)> {
@@ -82,6 +86,9 @@ impl CFunction {
 
     fn call(&self, thread: &mut Thread, callee: Value, values: &[Value]) -> Result<Value> {
         let (address, function) = self.callable()?;
+        if let Some(format) = self.format {
+            format::check(thread, format, function, values)?;
+        }
         if self.habit == Habit::Spawns {
             crate::primitives::port::flush_all()
                 .map_err(|error| Error::system(ErrorKind::System, "flushing output", &error))?;
@@ -112,11 +119,20 @@ pub(super) fn address_of(value: Value) -> Option<Address> {
     value.to::<Owned<CFunction>>()?.target.as_ref().ok().map(|&(address, _)| address)
 }
 
+/// The address and type of the C function that `value` is, or why it cannot be called.
+pub(super) fn target_of(value: Value) -> Option<Result<(Address, Type)>> {
+    let function = value.to::<Owned<CFunction>>()?;
+    Some(
+        function.target.clone().map_err(|reason| Error::new(ErrorKind::Import, reason).about(&function.name)),
+    )
+}
+
 impl Thread {
     pub(super) fn c_function(
         &mut self,
         name: &str,
         target: std::result::Result<(Address, Type), String>,
+        format: Option<Format>,
     ) -> Value {
         let parameters = match target.as_ref().map(|(_, ty)| ty.kind) {
             Ok(Kind::Function(function)) => function.parameters.len(),
@@ -124,7 +140,8 @@ impl Thread {
         };
         // No value has a type word over 16 bits.
         let pointer_caches = vec![[const { Cell::new(u32::MAX) }; Form::COUNT]; parameters].into();
-        self.own(CFunction { name: name.into(), target, habit: Habit::of(name), pointer_caches }).value()
+        self.own(CFunction { name: name.into(), target, habit: Habit::of(name), format, pointer_caches })
+            .value()
     }
 }
 

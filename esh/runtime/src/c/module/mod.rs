@@ -1,21 +1,32 @@
 //! Loaded glue: its libraries, and the values that its names stand for.
 
-use std::cell::OnceCell;
+mod binding;
+mod code;
+
+use std::cell::{Cell, OnceCell};
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
 use esh_front::{Foreign, ForeignNames, HeaderRequest};
-use esh_glue::{Declaration, Entity, Glue, Literal, Scalar, TypeIndex};
+use esh_glue::{Declaration, Entity, Glue, Literal, MacroKind, Step, TypeIndex};
 use libloading::os::unix::Library;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::place::Place;
+pub(crate) use self::binding::Binding;
+use self::binding::Global;
+pub use self::binding::Variable;
+use super::macros::Definition;
 use super::{Address, CTypes, Kind, Parameter, Type};
-use crate::{Error, ErrorKind, IntoValue, Result, Runtime, Thread, Value};
+use crate::{Result, Runtime};
+
+thread_local! {
+    /// The module of the scope whose type name is being read, which comes before all others.
+    static PREFERRED: Cell<Option<u32>> = const { Cell::new(None) };
+}
 
 /// One glue file.
 pub(super) struct Module {
@@ -24,8 +35,13 @@ pub(super) struct Module {
     libraries: Vec<ManuallyDrop<Library>>,
     request: Option<HeaderRequest>,
     loaded_types: Mutex<FxHashMap<TypeIndex, Type>>,
-    /// The runtime's, which outlives its modules.
-    types: *const CTypes,
+    code: once_cell::sync::OnceCell<std::result::Result<ManuallyDrop<Library>, String>>,
+    /// The names that its macros have used.
+    globals: boxcar::Vec<Global>,
+    globals_by_name: Mutex<FxHashMap<Box<str>, &'static Global>>,
+    pub(super) definitions: boxcar::Vec<Definition>,
+    /// It outlives its modules.
+    runtime: *const Runtime,
 }
 
 struct Names(Glue);
@@ -59,8 +75,15 @@ impl Runtime {
             libraries,
             request,
             loaded_types: Mutex::default(),
-            types: &raw const self.c_types,
+            code: Default::default(),
+            globals: boxcar::Vec::new(),
+            globals_by_name: Mutex::default(),
+            definitions: boxcar::Vec::new(),
+            runtime: self,
         };
+        if module.glue().code().map_err(|error| error.to_string())?.exports {
+            module.code()?;
+        }
         self.modules.type_names.lock().clear();
         Ok(Foreign { id: self.modules.all.push(module) as u32, names: glue })
     }
@@ -79,7 +102,7 @@ impl Runtime {
     fn modules_by_precedence(&self) -> impl Iterator<Item = &'static Module> {
         let libc = self.libc().map(|libc| libc.id);
         let imports = (0..self.modules.all.count() as u32).rev().filter(move |&id| Some(id) != libc);
-        imports.chain(libc).map(|id| self.module(id))
+        PREFERRED.get().into_iter().chain(imports).chain(libc).map(|id| self.module(id))
     }
 
     /// The value of an enumerator or an integer macro in the first module that has one of this name.
@@ -109,16 +132,44 @@ impl Runtime {
         Ok(incomplete)
     }
 
-    fn module(&self, id: u32) -> &'static Module {
+    /// The type that `text` is in a scope that imported `module`.
+    fn type_in_scope(&self, module: u32, text: &str) -> Result<Type> {
+        PREFERRED.set(Some(module));
+        let ty = super::type_name::parse(self, text);
+        PREFERRED.set(None);
+        ty.map_err(|error| error.about(format_args!("in the type {text:?}")))
+    }
+
+    pub(super) fn module(&self, id: u32) -> &'static Module {
         // SAFETY: modules never move, and nothing that refers to one outlives the runtime.
         unsafe { &*ptr::from_ref(&self.modules.all[id as usize]) }
     }
 }
 
 impl Module {
+    fn runtime(&self) -> &Runtime {
+        // SAFETY: the runtime holds this module, and does not move.
+        unsafe { &*self.runtime }
+    }
+
     pub(super) fn types(&self) -> &CTypes {
-        // SAFETY: the runtime that holds this module holds those too, and does not move.
-        unsafe { &*self.types }
+        &self.runtime().c_types
+    }
+
+    pub(super) fn glue(&self) -> &Glue {
+        &self.glue.0
+    }
+
+    /// The path to a field that the macro `name` stands for, here or else in another module.
+    pub(super) fn path_named(&'static self, name: &str) -> Result<Option<Vec<Step>>> {
+        for module in [self].into_iter().chain(self.runtime().modules_by_precedence()) {
+            if let Some(Declaration { entity: Entity::Macro(found), .. }) = module.glue().declaration(name)?
+                && let MacroKind::Member(path) = found.kind
+            {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
     }
 
     pub(super) fn ty(&'static self, index: TypeIndex) -> Result<Type> {
@@ -192,88 +243,5 @@ fn static_libc_symbol(symbol: &str) -> Option<Address> {
         "at_quick_exit" => Some(at_quick_exit as *const () as Address),
         "pthread_atfork" => Some(libc::pthread_atfork as *const () as Address),
         _ => None,
-    }
-}
-
-/// What a C name stands for.
-pub(crate) enum Binding {
-    Value(Value),
-    Variable(Variable),
-}
-
-/// A C variable.
-pub struct Variable(Storage);
-
-enum Storage {
-    At(Place),
-    /// `errno`, which each thread keeps apart from what the runtime's own calls do to it.
-    Errno(Type),
-}
-
-impl Variable {
-    fn place(&self, thread: &mut Thread) -> Place {
-        match self.0 {
-            Storage::At(place) => place,
-            Storage::Errno(ty) => Place::foreign(&raw mut thread.boundary.errno as Address, ty),
-        }
-    }
-
-    pub(crate) fn get(&self, thread: &mut Thread) -> Result<Value> {
-        self.place(thread).load(thread)
-    }
-
-    pub(crate) fn set(&self, thread: &mut Thread, value: Value) -> Result<()> {
-        self.place(thread).assign(thread, value)
-    }
-}
-
-impl Thread {
-    /// What `name` stands for in a module that has it.
-    pub(crate) fn foreign_binding(&mut self, module: u32, name: &str) -> Result<Binding> {
-        let runtime = self.runtime();
-        let module = runtime.module(module);
-        let unusable = |reason: String| Error::new(ErrorKind::Import, reason).within(name);
-        if name == "errno" {
-            return Ok(Binding::Variable(Variable(Storage::Errno(
-                runtime.c_types.plain(Kind::Scalar(Scalar::Int)),
-            ))));
-        }
-        let declaration =
-            module.glue.0.declaration(name)?.ok_or_else(|| unusable("the glue lacks it".into()))?;
-        Ok(Binding::Value(match declaration.entity {
-            Entity::Function { symbol, ty } => {
-                let ty = module.ty(ty)?;
-                self.c_function(name, module.address_of(&symbol).map(|address| (address, ty)))
-            }
-            Entity::Variable { symbol, ty, .. } => {
-                let place = Place::foreign(module.address_of(&symbol).map_err(unusable)?, module.ty(ty)?);
-                return Ok(Binding::Variable(Variable(Storage::At(place))));
-            }
-            Entity::Constant { ty, value } => self.constant(module.ty(ty)?, value)?,
-            Entity::Type(ty) => module.ty(ty)?.into_value(self)?,
-            Entity::Skipped { reason, callable: true } => {
-                self.c_function(name, Err(format!("not imported: {reason}")))
-            }
-            Entity::Skipped { reason, .. } => return Err(unusable(format!("not imported: {reason}"))),
-        }))
-    }
-
-    fn constant(&mut self, ty: Type, literal: Literal) -> Result<Value> {
-        match (literal, ty.kind) {
-            (Literal::Integer(address), Kind::Pointer(pointee)) => {
-                self.foreign_pointer(address as Address, pointee)
-            }
-            (Literal::Integer(truth), Kind::Scalar(Scalar::Bool)) => Ok(Value::boolean(truth != 0)),
-            (Literal::Integer(integer), Kind::Scalar(Scalar::UnsignedInt128)) => {
-                (integer as u128).into_value(self)
-            }
-            (Literal::Integer(integer), _) => integer.into_value(self),
-            (Literal::Real(real), _) => real.into_value(self),
-            // A literal that is not text, such as a file's magic number, is still bytes.
-            (Literal::String(bytes), _) => match str::from_utf8(&bytes) {
-                Ok(text) => text.into_value(self),
-                Err(_) => self.bytevector(&bytes)?.into_value(self),
-            },
-        }
     }
 }

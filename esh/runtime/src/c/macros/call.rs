@@ -1,0 +1,137 @@
+//! The names and the calls in a macro. An argument that it only passes on converts as in a direct call, so
+//! strings, lists, procedures and `&out` all work. What it has computed converts as in C.
+
+use esh_glue::{MacroKind, Node, NodeIndex, Scalar};
+use smallvec::SmallVec;
+
+use super::evaluate::Evaluation;
+use super::operand::{Operand, misuse};
+use crate::c::module::Binding;
+use crate::c::{Function, Kind, function};
+use crate::dispatch::CALL;
+use crate::{Result, TypeId, Value};
+
+/// The function behind glibc's `errno`. The program's own is not the one that it gives.
+const ERRNO_LOCATION: &str = "__errno_location";
+
+impl Evaluation<'_> {
+    /// A function, variable or constant.
+    pub fn global(&mut self, name: &str) -> Result<Operand> {
+        let global = self.definition.module.global(self.thread, name)?;
+        match (&global.binding, global.ty) {
+            (Binding::Value(value), Some(ty)) if !matches!(ty.kind, Kind::Array(..)) => {
+                self.typed(*value, ty)
+            }
+            (Binding::Value(value), _) => Ok(Operand::Scheme(*value)),
+            (Binding::Variable(variable), _) => match variable.definition() {
+                // Such a macro was whole in its own header, so it names no other.
+                Some(definition) if self.definition.description.kind != MacroKind::Value => {
+                    Evaluation::new(self.thread, definition, &[]).root()
+                }
+                Some(_) => Err(misuse(format!("{name} is a macro of another header"))),
+                None => variable.place(self.thread).map(Operand::Place),
+            },
+        }
+    }
+
+    /// The operands that an item of a list stands for.
+    pub fn spread(
+        &mut self,
+        item: NodeIndex,
+        mut each: impl FnMut(&mut Self, Operand) -> Result<()>,
+    ) -> Result<()> {
+        match (self.node(item), &self.definition.description.kind) {
+            (Node::Rest, MacroKind::Function { parameters, .. }) => self
+                .arguments
+                .iter()
+                .skip(parameters.len())
+                .try_for_each(|&value| each(self, Operand::Scheme(value))),
+            _ => self.evaluate(item).and_then(|operand| each(self, operand)),
+        }
+    }
+
+    pub fn call(&mut self, callee: NodeIndex, arguments: &[NodeIndex]) -> Result<Operand> {
+        if matches!(self.node(callee), Node::Name(name) if name == ERRNO_LOCATION) {
+            return self.thread.errno_place().pointer(self.thread).map(Operand::Pointer);
+        }
+        let callee = self.evaluate(callee).and_then(|callee| self.settle(callee))?;
+        let function = self.signature(callee)?;
+        let callee = match (self.export(callee)?, arguments) {
+            // `(T)(x)` looks like a call until `T` turns out to be a type.
+            (ty, &[operand]) if ty.is(TypeId::C_TYPE) || ty.is(TypeId::STRING) => {
+                let (ty, operand) = (self.thread.c_type(ty)?, self.evaluate(operand)?);
+                return self.convert(operand, ty);
+            }
+            (callee, _) => callee,
+        };
+        if self.is_dry {
+            return Ok(function.map_or(Operand::Void, |function| self.placeholder(function.result)));
+        }
+        let mut values = SmallVec::<[Value; 8]>::new();
+        for &argument in arguments {
+            self.spread(argument, |this, operand| {
+                values.push(this.passed_form(operand, function, values.len())?);
+                // Once the values have left the stack, only this keeps them.
+                if values.len() >= values.inline_size() {
+                    values.iter().for_each(|&value| this.keep(value));
+                }
+                Ok(())
+            })?;
+        }
+        let (Some(function), Some(method)) = (function, self.thread.method(callee, CALL)) else {
+            if callee == Value::FALSE {
+                self.thread.dereference(callee)?;
+            }
+            return self.thread.call(callee, &values).map(Operand::Scheme);
+        };
+        let results = method(self.thread, callee, &values)?;
+        let mut results = results.spread().iter().copied();
+        let gives_outputs = function.result.kind == Kind::Void && values.contains(&Value::OUT);
+        let result = if gives_outputs { None } else { results.next() };
+        results.for_each(|output| self.outputs = self.thread.cons(output, self.outputs));
+        self.typed(result.unwrap_or(Value::UNSPECIFIED), function.result)
+    }
+
+    /// The type of a callee that is C's.
+    fn signature(&mut self, callee: Operand) -> Result<Option<&'static Function>> {
+        let ty = match callee {
+            Operand::Pointer(pointer) => Some(pointer.pointee),
+            Operand::Scheme(value) => match function::target_of(value).transpose()? {
+                Some((_, ty)) => Some(ty),
+                None => self.thread.unpack(value).map(|pointer| pointer.pointee),
+            },
+            _ => None,
+        };
+        Ok(if let Some(Kind::Function(function)) = ty.map(|ty| ty.kind) {
+            Some(function.get())
+        } else {
+            None
+        })
+    }
+
+    fn passed_form(
+        &mut self,
+        operand: Operand,
+        function: Option<&Function>,
+        position: usize,
+    ) -> Result<Value> {
+        let operand = match (operand, function.map(|function| function.parameters.get(position))) {
+            (Operand::Scheme(value), Some(Some(parameter))) => return self.passed_on(value, parameter.ty),
+            (Operand::Scheme(_), _) | (_, None) => operand,
+            (_, Some(Some(parameter))) => self.convert(operand, parameter.ty)?,
+            (_, Some(None)) => match self.value(operand)? {
+                Operand::Number(number) if number.ty().size() <= Scalar::Long.size() => {
+                    Operand::Number(number.promoted())
+                }
+                whole @ (Operand::Number(_) | Operand::Place(_)) => {
+                    let object = self.type_of(whole).and_then(|ty| self.object(ty, whole))?;
+                    let pointer =
+                        object.pointer(self.thread).and_then(|pointer| self.thread.pack(pointer))?;
+                    return Ok(self.thread.object(TypeId::C_BY_VALUE, [pointer]));
+                }
+                other => other,
+            },
+        };
+        self.export(operand)
+    }
+}

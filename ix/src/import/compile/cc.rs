@@ -1,0 +1,138 @@
+//! Runs `cc` to make a shared library that loads even if some of its symbols are defined nowhere.
+
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs, io, mem};
+
+use object::elf::{STB_WEAK, Sym64};
+use object::{Endianness, Object, ObjectSection, ObjectSymbol};
+
+use crate::import::source::{Sources, scratch_folder};
+use crate::import::watch::Watch;
+
+const PROGRAM: &str = "cc";
+
+/// Unwind tables stay, for exceptions and backtraces that pass through. The rest keeps the library small.
+const LINKING: [&str; 5] =
+    ["-shared", "-s", "-Wl,-Bsymbolic,-z,lazy,-z,noseparate-code", "-Wl,--as-needed", "-lm"];
+
+pub struct Compiler<'a> {
+    pub sources: &'a Sources,
+    pub includes: &'a str,
+    pub flags: &'a [String],
+}
+
+pub struct Library {
+    pub bytes: Vec<u8>,
+    /// The symbols that it takes from others.
+    pub undefined: HashSet<String>,
+}
+
+pub enum Failure {
+    CannotRun(io::Error),
+    /// Holds the compiler's messages.
+    Refused(String),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        Failure::CannotRun(error)
+    }
+}
+
+impl Failure {
+    pub fn mentions(&self, file: &str) -> bool {
+        matches!(self, Failure::Refused(messages) if messages.contains(file))
+    }
+
+    /// Why what is in `file` was not compiled, in words that can follow "because".
+    pub fn reason(&self, file: &str) -> String {
+        let messages = match self {
+            Failure::CannotRun(error) => {
+                return format!("it needs a C compiler, and {PROGRAM} cannot run: {error}");
+            }
+            Failure::Refused(messages) => messages,
+        };
+        let relevant = &messages[messages.find(file).unwrap_or(0)..];
+        let first =
+            [relevant, messages].into_iter().find_map(|text| text.split_once("error: ")?.1.lines().next());
+        format!("{PROGRAM} cannot compile it: {}", first.unwrap_or(messages))
+    }
+}
+
+/// Watches the compiler, and the places where another could appear before it.
+pub fn watch(watch: &mut Watch) {
+    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let candidates = folders.iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join(PROGRAM));
+    candidates.inspect(|path| watch.add(path)).find(|path| path.is_file());
+}
+
+impl Compiler<'_> {
+    /// Compiles `text` after the headers. `definitions` are as in [`Wrappers`](super::Wrappers).
+    pub fn compile(&self, text: &str, definitions: &[(String, String, bool)]) -> Result<Library, Failure> {
+        let folder = scratch_folder()?;
+        let [source, script, output] =
+            ["wrappers.c", "versions", "wrappers.so"].map(|name| folder.path().join(name));
+        fs::write(&source, format!("{}{text}", self.includes))?;
+        let mut command = Command::new(PROGRAM);
+        // A header's inline functions are many and small; the user's own code is worth more time.
+        command.args([if definitions.is_empty() { "-O1" } else { "-O2" }, "-fPIC", "-w", "-pipe"]);
+        command.args(self.flags).arg(&source).arg("-o").arg(&output).args(LINKING);
+        self.bind_definitions(&mut command, definitions, &script)?;
+        let outcome = command.env("LC_ALL", "C").stdin(Stdio::null()).output()?;
+        if !outcome.status.success() {
+            return Err(Failure::Refused(
+                self.sources.tidy(String::from_utf8_lossy(&outcome.stderr).trim_end()),
+            ));
+        }
+        let mut bytes = fs::read(output)?;
+        let undefined =
+            weaken(&mut bytes).ok_or_else(|| io::Error::other("its output is no shared library"))?;
+        Ok(Library { bytes, undefined })
+    }
+
+    /// An earlier `c-inline` is compiled again here, but its functions and variables must stay the ones that
+    /// are loaded already. So those are left for the loader to bind, under a version that only their file has.
+    fn bind_definitions(
+        &self,
+        command: &mut Command,
+        definitions: &[(String, String, bool)],
+        script: &Path,
+    ) -> io::Result<()> {
+        let mut versions: BTreeMap<u64, String> = BTreeMap::new();
+        for (symbol, file, is_own) in definitions {
+            let version =
+                BuildHasherDefault::<fnv::FnvHasher>::default().hash_one(Path::new(file).file_name());
+            *versions.entry(version).or_default() += &format!("\"{symbol}\"; ");
+            if !is_own {
+                command.args(["-Xlinker", &format!("--export-dynamic-symbol={symbol}")]);
+            }
+        }
+        if definitions.iter().all(|&(_, _, is_own)| is_own) {
+            command.arg("-fno-semantic-interposition");
+        }
+        if !versions.is_empty() {
+            let nodes = versions.iter().map(|(version, symbols)| format!("IX_{version:x} {{ {symbols}}};\n"));
+            fs::write(script, nodes.collect::<String>())?;
+            command.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(script);
+        }
+        Ok(())
+    }
+}
+
+/// Makes each undefined symbol weak, so that one which no library has spoils only the code that uses it.
+fn weaken(bytes: &mut [u8]) -> Option<HashSet<String>> {
+    let file = object::File::parse(&*bytes).ok()?;
+    let (table, _) = file.section_by_name(".dynsym")?.file_range()?;
+    let undefined = file.dynamic_symbols().filter(ObjectSymbol::is_undefined);
+    let undefined: Vec<_> =
+        undefined.filter_map(|symbol| Some((symbol.index().0, symbol.name().ok()?.to_owned()))).collect();
+    for (index, _) in &undefined {
+        let entry = table as usize + index * size_of::<Sym64<Endianness>>();
+        let information = bytes.get_mut(entry + mem::offset_of!(Sym64<Endianness>, st_info))?;
+        *information = STB_WEAK.0 << 4 | *information & 0xf;
+    }
+    Some(undefined.into_iter().map(|(_, name)| name).collect())
+}

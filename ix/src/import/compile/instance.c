@@ -1,0 +1,1 @@
+void __ix_instance_$number($parameters) { ({ $call; }); }

@@ -1,0 +1,177 @@
+//! Compiles what no library has: static and inline functions, definitions, and macros that no tree can say.
+//!
+//! All of it goes into one shared library, so that functions share their static variables as in one file of C.
+//! Each thing is reached through a *locator*, a function that gives its address.
+
+mod cc;
+pub mod instance;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use clang_sys::{CXCursor_DeclRefExpr, CXCursor_FunctionDecl, CXCursor_VarDecl, CXLinkage_External};
+use esh_glue::{Contents, Entity, TypeIndex, Wrapper};
+
+pub use self::cc::Compiler;
+use self::cc::Failure;
+use super::attributes;
+use super::clang::{ClangType, Cursor};
+use super::template::fill;
+use super::watch::Watch;
+use crate::Error;
+
+const LOCATOR: &str = include_str!("locator.c");
+const FORWARDER: &str = include_str!("forwarder.c");
+const LOCATOR_PREFIX: &str = "__ix_locate_";
+
+/// How often to run `cc`, each time without the wrappers that it last complained of.
+const ATTEMPTS: usize = 4;
+
+/// The wrappers that a glue needs.
+#[derive(Default)]
+pub struct Wrappers<'unit> {
+    /// The C of each, by whether it undefines a macro and then by number, which is the order to compile in.
+    texts: BTreeMap<(bool, usize), String>,
+    /// What each body refers to.
+    references: HashMap<Cursor<'unit>, Vec<Cursor<'unit>>>,
+    /// Whether the user wrote some of it, so that a failure is an error.
+    pub is_required: bool,
+    /// The symbols that the unit defines, each with its file and whether that is one of the job's own.
+    pub definitions: Vec<(String, String, bool)>,
+}
+
+impl<'unit> Wrappers<'unit> {
+    /// A wrapper for the function or variable that `definition` defines.
+    pub fn locate(&mut self, definition: Cursor<'unit>, ty: TypeIndex) -> Wrapper {
+        self.add(LOCATOR, &[("name", &definition.name())], definition, ty)
+    }
+
+    /// A wrapper that evaluates `call`, which clang has parsed as `body`.
+    pub fn forward(
+        &mut self,
+        call: &str,
+        parameters: &[String],
+        result: ClangType,
+        body: Cursor<'unit>,
+        ty: TypeIndex,
+    ) -> Wrapper {
+        let (result, parameters) = (result.canonical().spelling(), instance::parameters(parameters));
+        self.add(FORWARDER, &[("call", call), ("parameters", &parameters), ("result", &result)], body, ty)
+    }
+
+    fn add(
+        &mut self,
+        template: &str,
+        values: &[(&str, &str)],
+        body: Cursor<'unit>,
+        ty: TypeIndex,
+    ) -> Wrapper {
+        let number = self.texts.len();
+        let text = fill(template, &[values, &[("number", &number.to_string())]].concat());
+        self.texts.insert((template == LOCATOR, number), text);
+        let locator = format!("{LOCATOR_PREFIX}{number}");
+        Wrapper { locator, ty, format: None, needs: self.needs(body), library_symbol: None }
+    }
+
+    /// The external symbols that `body` uses, itself or through the definitions that it uses.
+    fn needs(&mut self, body: Cursor<'unit>) -> Vec<String> {
+        let (mut pending, mut seen, mut symbols) = (vec![body], HashSet::new(), BTreeSet::new());
+        while let Some(body) = pending.pop() {
+            let referenced = self.references.entry(body).or_insert_with(|| {
+                (body.descendants().into_iter().filter(|inner| inner.kind() == CXCursor_DeclRefExpr))
+                    .map(Cursor::referenced)
+                    .filter(|declaration| {
+                        [CXCursor_FunctionDecl, CXCursor_VarDecl].contains(&declaration.kind())
+                    })
+                    .collect()
+            });
+            for &declaration in referenced.iter().filter(|declaration| seen.insert(**declaration)) {
+                pending.extend(declaration.definition());
+                if declaration.linkage() == CXLinkage_External {
+                    symbols.insert(attributes::asm_label(declaration).unwrap_or_else(|| declaration.name()));
+                }
+            }
+        }
+        symbols.into_iter().collect()
+    }
+
+    /// Gives `contents` its code. What does not compile is skipped, with the compiler's words as the reason,
+    /// unless it is an instance of one of the `requested` macros.
+    pub fn build(
+        mut self,
+        compiler: &Compiler,
+        contents: &mut Contents,
+        requested: &[&str],
+        watch: &mut Watch,
+    ) -> Result<(), Error> {
+        let (mut failures, mut undefined) = (HashMap::new(), HashSet::new());
+        for attempt in 1..=ATTEMPTS {
+            if self.texts.is_empty() {
+                break;
+            }
+            cc::watch(watch);
+            let text: String = self.texts.values().map(String::as_str).collect();
+            let failure = match compiler.compile(&text, &self.definitions) {
+                Ok(library) => {
+                    (contents.code.library, undefined) = (library.bytes, library.undefined);
+                    contents.code.exports = self.definitions.iter().any(|&(_, _, is_own)| is_own);
+                    break;
+                }
+                Err(failure) => failure,
+            };
+            let is_blamed = |number: usize| failure.mentions(&format!("<wrapper {number}>"));
+            let is_hopeless = attempt == ATTEMPTS || !self.texts.keys().any(|&(_, number)| is_blamed(number));
+            if self.is_required && is_hopeless {
+                return Err(failure.into());
+            }
+            for ((_, number), _) in
+                self.texts.extract_if(.., |&(_, number), _| is_hopeless || is_blamed(number))
+            {
+                failures.insert(
+                    format!("{LOCATOR_PREFIX}{number}"),
+                    failure.reason(&format!("<wrapper {number}>")),
+                );
+            }
+        }
+        let settle = |wrapper: &mut Wrapper| {
+            wrapper.needs.retain(|symbol| undefined.contains(symbol));
+            failures.get(&wrapper.locator)
+        };
+        for declaration in &mut contents.declarations {
+            match &mut declaration.entity {
+                Entity::Macro(definition) => {
+                    let failure = definition.instances.iter_mut().filter_map(settle).last();
+                    if let Some(reason) = failure.filter(|_| requested.contains(&declaration.name.as_str())) {
+                        return Err(Error::Instance {
+                            call: declaration.name.clone(),
+                            reason: reason.clone(),
+                        });
+                    }
+                    definition.instances.retain(|instance| !failures.contains_key(&instance.locator));
+                }
+                Entity::Compiled(wrapper) => {
+                    let Some(reason) = settle(wrapper) else { continue };
+                    let callable = is_function(&contents.types, wrapper.ty);
+                    declaration.entity = match wrapper.library_symbol.take() {
+                        Some(symbol) => Entity::Function { symbol, ty: wrapper.ty, format: wrapper.format },
+                        None => Entity::Skipped { reason: reason.clone(), callable },
+                    };
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_function(types: &[esh_glue::Type], ty: TypeIndex) -> bool {
+    matches!(types[ty.0 as usize], esh_glue::Type::Function(_))
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Error {
+        match failure {
+            Failure::CannotRun(error) => Error::MissingCompiler(error.to_string()),
+            Failure::Refused(messages) => Error::DoesNotCompile(messages),
+        }
+    }
+}

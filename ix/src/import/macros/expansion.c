@@ -1,0 +1,3 @@
+#ifdef $name
+const char *__ix_expansion_$number[] = { $texts };
+#endif

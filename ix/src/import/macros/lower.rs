@@ -1,0 +1,80 @@
+//! Decides what kind of macro an expansion makes, where clang has found no constant, type or alias in it.
+
+use esh_glue::{MacroKind, MacroParameter, Node};
+
+use super::expansions::Expansion;
+use super::parse::{self, Goal, Refusal, Scope, Tree};
+use super::{Macro, tokens};
+use crate::import::skip::Skip;
+
+/// A macro that is called.
+pub fn function(
+    definition: &Macro,
+    expansion: &Expansion,
+    scope: &mut dyn Scope,
+) -> Result<esh_glue::Macro, Skip> {
+    let tokens = split(definition, expansion);
+    let tree = match parse::parse(&tokens, Goal::Initializer, scope) {
+        // Empty braces are more often a statement that does nothing.
+        Ok(tree) if tokens.len() > 2 => Ok(tree),
+        _ => parse::parse(&tokens, Goal::Statements, scope),
+    };
+    let tree = match tree {
+        Ok(tree) if expansion.is_general => tree,
+        _ if tokens.contains(&"return") => return Err(Skip::JumpingMacro),
+        Err(Refusal::Jumps) => return Err(Skip::JumpingMacro),
+        Err(Refusal::Malformed) if expansion.is_general => return Err(Skip::FunctionLikeFragment),
+        _ => Tree { nodes: Vec::new(), places: Default::default() },
+    };
+    let parameters = (0..).zip(definition.parameters.iter().flatten()).map(|(position, name)| {
+        MacroParameter { name: name.clone(), is_place: tree.places.contains(&position) }
+    });
+    let kind = MacroKind::Function { parameters: parameters.collect(), variadic: definition.variadic };
+    Ok(finish(definition, kind, tree.nodes))
+}
+
+/// A macro without parameters that clang takes for an expression.
+pub fn value(
+    definition: &Macro,
+    expansion: &Expansion,
+    scope: &mut dyn Scope,
+) -> Result<esh_glue::Macro, Skip> {
+    match parse::parse(&split(definition, expansion), Goal::Expression, scope) {
+        Ok(tree) => Ok(finish(definition, MacroKind::Value, tree.nodes)),
+        Err(Refusal::BeyondDouble) => Err(Skip::UnrepresentableConstant),
+        Err(Refusal::Jumps) => Err(Skip::JumpingMacro),
+        Err(_) => Ok(finish(definition, MacroKind::Value, Vec::new())),
+    }
+}
+
+/// A macro without parameters that is no expression. `is_field` tells the names that records have.
+pub fn fragment(
+    definition: &Macro,
+    expansion: &Expansion,
+    scope: &mut dyn Scope,
+    is_field: bool,
+) -> Result<esh_glue::Macro, Skip> {
+    let tokens = split(definition, expansion);
+    let (kind, goal) = match tokens.first().copied() {
+        Some("{") => (MacroKind::Initializer, Goal::Initializer),
+        Some("do") => (MacroKind::Function { parameters: Vec::new(), variadic: false }, Goal::Statements),
+        _ => {
+            let path = parse::path(&tokens).filter(|_| is_field).ok_or(Skip::Fragment)?;
+            return Ok(finish(definition, MacroKind::Member(path), Vec::new()));
+        }
+    };
+    Ok(finish(definition, kind, parse::parse(&tokens, goal, scope).map_err(|_| Skip::Fragment)?.nodes))
+}
+
+/// The tokens of an expansion, without its pragmas.
+fn split<'a>(definition: &Macro, expansion: &'a Expansion) -> Vec<&'a str> {
+    let mut tokens = tokens::split(&expansion.text, definition.may_step);
+    while let Some(start) = tokens.windows(4).position(|four| matches!(four, ["_Pragma", "(", _, ")"])) {
+        tokens.drain(start..start + 4);
+    }
+    tokens
+}
+
+fn finish(definition: &Macro, kind: MacroKind, nodes: Vec<Node>) -> esh_glue::Macro {
+    esh_glue::Macro { kind, text: definition.text(), nodes, instances: Vec::new() }
+}

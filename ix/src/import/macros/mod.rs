@@ -1,0 +1,177 @@
+//! Collects macro definitions, and sets aside those that cannot be imported. Above all, a macro with
+//! unbalanced brackets must not reach the compiler, where it would swallow those that follow it.
+
+pub mod expansions;
+pub mod lower;
+pub mod parse;
+pub mod tokens;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use clang_sys::CXCursor_MacroDefinition;
+
+use super::clang::{Cursor, Location};
+use super::skip::Skip;
+use super::source;
+
+/// Names whose value depends on where or when they are compiled.
+const CIRCUMSTANTIAL: [&str; 12] = [
+    "__LINE__",
+    "__FILE__",
+    "__FILE_NAME__",
+    "__BASE_FILE__",
+    "__INCLUDE_LEVEL__",
+    "__COUNTER__",
+    "__DATE__",
+    "__TIME__",
+    "__TIMESTAMP__",
+    "__func__",
+    "__FUNCTION__",
+    "__PRETTY_FUNCTION__",
+];
+
+/// The last definition of a name. It may have been undefined since.
+pub struct Macro {
+    pub name: String,
+    /// Absent for a macro that a flag defines.
+    pub location: Option<Location>,
+    /// Present if it is function-like.
+    pub parameters: Option<Vec<String>>,
+    pub variadic: bool,
+    body: Vec<String>,
+    /// Whether its expansion can hold `++` or `--`.
+    may_step: bool,
+    /// Why there is no point in evaluating it.
+    pub skip: Option<Skip>,
+}
+
+impl Macro {
+    /// The replacement, spaced as people write C.
+    pub fn text(&self) -> String {
+        let (mut text, mut previous) = (String::new(), "(");
+        for token in &self.body {
+            let is_applied =
+                matches!(token.as_str(), "(" | "[") && (tokens::is_word(previous) || previous == ")");
+            let is_tight = matches!(previous, "(" | "[" | "." | "->" | "!" | "~" | "#")
+                || matches!(token.as_str(), ")" | "]" | "," | ";" | "." | "->");
+            text.extend([if is_tight || is_applied { "" } else { " " }, token]);
+            previous = token;
+        }
+        text
+    }
+
+    /// Whether it is called, and without arguments.
+    pub fn takes_nothing(&self) -> bool {
+        self.skip.is_none() && !self.variadic && self.parameters.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// Whether it is for clang to evaluate.
+    pub fn wants_probe(&self) -> bool {
+        self.skip.is_none() && self.parameters.is_none()
+    }
+
+    /// Whether it may be more than a constant. Most macros are one plain number.
+    fn wants_expansion(&self) -> bool {
+        let is_plain = matches!(&self.body[..], [only] if tokens::number(only).is_ok());
+        self.skip.is_none() && (self.parameters.is_some() || !is_plain)
+    }
+}
+
+struct Definition<'unit> {
+    cursor: Cursor<'unit>,
+    /// The tokens after the name.
+    body: Vec<String>,
+}
+
+/// The macros that flags and `own_files` define, and those that are `wanted` from any file.
+pub fn collect(cursors: &[Cursor], own_files: &HashSet<String>, wanted: &[&str]) -> Vec<Macro> {
+    let mut definitions = BTreeMap::new();
+    let mut own_names: HashSet<String> = wanted.iter().map(|&name| name.to_owned()).collect();
+    for &cursor in cursors.iter().filter(|cursor| cursor.kind() == CXCursor_MacroDefinition) {
+        let location = cursor.location();
+        // clang's driver defines reserved names of its own on the command line.
+        let is_from_flag = || cursor.is_from_command_line() && !cursor.name().starts_with("__");
+        if location.map_or_else(is_from_flag, |at| own_files.contains(&at.file)) {
+            own_names.insert(cursor.name());
+        }
+        // A token that starts a continued line is spelled with the backslash and the line break.
+        let body = cursor.tokens().into_iter().skip(1).map(|token| {
+            if token.starts_with('\\') {
+                token.trim_start_matches(['\\', ' ', '\r', '\n']).into()
+            } else {
+                token
+            }
+        });
+        definitions.insert(cursor.name(), Definition { cursor, body: body.collect() });
+    }
+
+    let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
+    for (name, definition) in &definitions {
+        for token in &definition.body {
+            users.entry(token).or_default().push(name);
+        }
+    }
+    let unbalanced = definitions.iter().filter(|(_, definition)| !is_balanced(&definition.body));
+    let fragments = with_users(unbalanced.map(|(name, _)| name.as_str()).collect(), &users);
+    let circumstantial = with_users(CIRCUMSTANTIAL.to_vec(), &users);
+    let stepping = with_users(vec!["++", "--", "##"], &users);
+
+    let describe = |(name, definition): (&String, &Definition)| {
+        let location = definition.cursor.location();
+        let head = definition.body.iter().position(|token| token == ")");
+        let head =
+            head.filter(|_| definition.cursor.is_function_like_macro()).map(|end| &definition.body[..=end]);
+        let body = definition.body[head.map_or(0, <[_]>::len)..].to_vec();
+        let skip = match (head, fragments.contains(name.as_str())) {
+            (Some(_), true) => Some(Skip::FunctionLikeFragment),
+            (Some(_), _) => {
+                location.as_ref().is_some_and(source::declares_intrinsics).then_some(Skip::Intrinsic)
+            }
+            (None, _) if body.is_empty() => Some(Skip::EmptyMacro),
+            (None, true) => Some(Skip::Fragment),
+            (None, _) => circumstantial.contains(name.as_str()).then_some(Skip::Circumstantial),
+        };
+        // GNU C may give the arguments of `...` a name, which stands just before it.
+        let parameters = head.map(|head| {
+            let named = head.windows(2).filter(|pair| tokens::is_word(&pair[0]) && pair[1] != "...");
+            named.map(|pair| pair[0].clone()).collect()
+        });
+        let variadic = head.is_some_and(|head| head.iter().any(|token| token == "..."));
+        Macro {
+            name: name.clone(),
+            location,
+            parameters,
+            variadic,
+            body,
+            may_step: stepping.contains(name.as_str()),
+            skip,
+        }
+    };
+    definitions.iter().filter(|(name, _)| own_names.contains(*name)).map(describe).collect()
+}
+
+/// `names`, and every macro whose expansion may reach one of them.
+fn with_users<'a>(mut names: Vec<&'a str>, users: &HashMap<&str, Vec<&'a str>>) -> HashSet<&'a str> {
+    let mut found = HashSet::new();
+    while let Some(name) = names.pop() {
+        if found.insert(name) {
+            names.extend(users.get(name).into_iter().flatten());
+        }
+    }
+    found
+}
+
+fn is_balanced(tokens: &[String]) -> bool {
+    let mut awaited = Vec::new();
+    for token in tokens {
+        match token.as_str() {
+            "(" => awaited.push(")"),
+            "[" => awaited.push("]"),
+            "{" => awaited.push("}"),
+            closing @ (")" | "]" | "}") if awaited.pop() != Some(closing) => return false,
+            "<%" | "%>" | "<:" | ":>" => return false,
+            _ => {}
+        }
+    }
+    awaited.is_empty()
+}
