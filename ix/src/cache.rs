@@ -7,7 +7,7 @@ use std::fs::{self, DirBuilder, File};
 use std::hash::Hasher;
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 use std::{cmp, env};
 
 use esh_glue::Glue;
@@ -36,11 +36,12 @@ impl Cache {
     }
 
     pub fn under(root: PathBuf) -> Cache {
-        Cache { folder: root.join("glue"), capacity_bytes: CAPACITY_BYTES }
+        // The program may change its current folder between imports.
+        Cache { folder: path::absolute(&root).unwrap_or(root).join("glue"), capacity_bytes: CAPACITY_BYTES }
     }
 
     pub fn find(&self, key: &[u8]) -> Option<Glue> {
-        let file = File::open(self.path(key)).ok()?;
+        let file = File::open(self.path(key)).ok().filter(is_own)?;
         // SAFETY: Entries are replaced by renaming and never rewritten, so the mapped bytes do not change.
         let mapping = unsafe { Mmap::map(&file) }.ok()?;
         let ((checksum, conditions), glue): ((u32, &[u8]), _) = postcard::take_from_bytes(&mapping).ok()?;
@@ -93,6 +94,14 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+/// Whether only this user can have written `file`. `ESH_CACHE` may name a folder that others write in too.
+fn is_own(file: &File) -> bool {
+    // SAFETY: This only asks who the process is.
+    let user = unsafe { libc::geteuid() };
+    file.metadata()
+        .is_ok_and(|status| status.uid() == user && status.mode() & (libc::S_IWGRP | libc::S_IWOTH) == 0)
 }
 
 /// The end of a mapped file.

@@ -1,8 +1,9 @@
 //! Answers requests from the cache, or else from a child process. The child reads a job from its standard
 //! input and writes the outcome to its standard output, both encoded by postcard.
 
+use std::collections::BTreeMap;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,16 +19,9 @@ use crate::{Error, Request};
 /// Makes `ix` serve one job. Only the same version understands the job, so only it knows this option.
 pub const WORKER_OPTION: &str = concat!("--worker-", env!("CARGO_PKG_VERSION"));
 
-/// The environment variables that steer an import. Each is a list of paths.
-const VARIABLES: [&str; 7] = [
-    "CPATH",
-    "C_INCLUDE_PATH",
-    "LIBRARY_PATH",
-    "LIBCLANG_PATH",
-    "PKG_CONFIG_PATH",
-    "PKG_CONFIG_LIBDIR",
-    "PKG_CONFIG_SYSROOT_DIR",
-];
+/// How the names of the environment variables that steer an import begin.
+const VARIABLES: [&str; 6] =
+    ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LIBCLANG_", "PKG_CONFIG", "BINDGEN_EXTRA_CLANG_ARGS"];
 
 /// The result of running the importer.
 #[derive(Debug, Serialize, Deserialize)]
@@ -89,11 +83,22 @@ impl Importer {
 
     /// All that decides the outcome of an import, apart from the files that it reads.
     fn key(&self, job: &Job) -> Vec<u8> {
-        let values = VARIABLES.map(env::var_os);
-        let is_relative = values.iter().flatten().flat_map(env::split_paths).any(|path| path.is_relative());
+        let steers = |name: &OsStr| {
+            VARIABLES.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+        };
+        let variables: BTreeMap<_, _> = env::vars_os().filter(|(name, _)| steers(name)).collect();
+        let is_relative = variables.values().flat_map(env::split_paths).any(|path| path.is_relative());
         let current_folder = env::current_dir().ok().filter(|_| is_relative).map(PathBuf::into_os_string);
-        let key = (WORKER_OPTION, Stamp::of(&self.program), job, values, current_folder);
+        let key = (WORKER_OPTION, self.program_stamp(), job, variables, current_folder);
         postcard::to_stdvec(&key).expect("postcard encodes strings and numbers")
+    }
+
+    /// The stamp of the program that would be run, which a bare name leaves to `PATH`.
+    fn program_stamp(&self) -> Option<Stamp> {
+        if self.program.parent() != Some(Path::new("")) {
+            return Stamp::of(&self.program);
+        }
+        env::split_paths(&env::var_os("PATH")?).find_map(|folder| Stamp::of(&folder.join(&self.program)))
     }
 
     fn run_worker(&self, job: &Job) -> io::Result<Result<Import, Error>> {
@@ -123,7 +128,8 @@ impl Importer {
 pub fn serve(import: impl FnOnce(Job) -> Result<Import, Error>) -> io::Result<()> {
     let mut job = Vec::new();
     io::stdin().read_to_end(&mut job)?;
-    let outcome = import(postcard::from_bytes(&job).map_err(io::Error::other)?);
+    // A job that is cut short was sent by a program that has been killed since.
+    let outcome = import(postcard::from_bytes(&job).map_err(|_| io::ErrorKind::BrokenPipe)?);
     let mut output = io::stdout().lock();
     output.write_all(&postcard::to_stdvec(&outcome).map_err(io::Error::other)?)?;
     output.flush()

@@ -1,6 +1,8 @@
 //! The `esh` and `ix` programs, run as a user runs them.
 
 mod macros;
+mod cache;
+mod linking;
 
 use std::fs;
 use std::io::{Read, Write};
@@ -41,6 +43,12 @@ impl Folder {
             .env("ESH", ESH);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
+    }
+
+    /// Builds `name` from the C in `source`.
+    fn library(&self, name: &str, source: &str, flags: &[&str]) {
+        self.write("library.c", source);
+        run(self.command("cc", &["-shared", "-fPIC", "library.c", "-o", name]).args(flags), "").succeeds();
     }
 
     fn esh(&self, arguments: &[&str]) -> Outcome {
@@ -161,11 +169,9 @@ fn libraries_are_found_along_the_path_in_order() {
 fn glue_is_imported_without_its_header_or_libclang() {
     let folder = Folder::new();
     folder.write("mylib.h", "#define ANSWER 42\nint mylib_greet(const char *name);\n");
-    folder.write(
-        "mylib.c",
-        "#include <stdio.h>\nint mylib_greet(const char *name) { return printf(\"hello, %s\", name); }\n",
-    );
-    run(&mut folder.command("cc", &["-shared", "-fPIC", "mylib.c", "-o", "libmylib.so"]), "").succeeds();
+    let source =
+        "#include <stdio.h>\nint mylib_greet(const char *name) { return printf(\"hello, %s\", name); }\n";
+    folder.library("libmylib.so", source, &[]);
     run(&mut folder.command(IX, &["mylib.h", "-l", "./libmylib.so"]), "").succeeds();
     fs::remove_file(folder.0.path().join("mylib.h")).unwrap();
     let without_libclang =

@@ -7,13 +7,17 @@ use std::{env, fs};
 
 use super::watch::Watch;
 use crate::Error;
+use crate::job::is_library_file_name;
 
 /// The compiler and linker flags of a package.
 pub fn flags(package: &str, watch: &mut Watch) -> Result<Vec<String>, Error> {
     descriptions(watch);
     let missing = |reason| Error::MissingPackage { name: package.to_owned(), reason };
     let output = pkg_config(&["--cflags", "--libs", "--short-errors", "--", package]).map_err(missing)?;
-    shlex::split(&output).ok_or_else(|| missing("its flags have unbalanced quotes".into()))
+    let flags = shlex::split(&output).ok_or_else(|| missing("its flags have unbalanced quotes".into()))?;
+    // A package may name a library by its bare path, which only a linker would know for one.
+    let is_library = |flag: &str| flag.starts_with('/') && is_library_file_name(flag);
+    Ok(flags.into_iter().map(|flag| if is_library(&flag) { format!("-l{flag}") } else { flag }).collect())
 }
 
 /// The package that adds a folder holding `header` to the include path. Packages often share a folder with

@@ -1,5 +1,7 @@
 //! The `ix` program: its command line, its output files and its exit status.
 
+mod progress;
+mod rust;
 mod show;
 mod summary;
 
@@ -27,6 +29,7 @@ Imports C headers into a glue file, which esh loads with (import (NAME)).
 
   -o NAME.glue     Write this file, instead of one named after the first header
   --show [NAME]    Print one declaration or all, and write no file unless -o is given
+  --rust           Print Rust bindings, likewise
   -h, --help       Print this help
   -V, --version    Print the version
 
@@ -57,8 +60,15 @@ enum Command {
     Help,
     Version,
     Serve,
-    Import { request: Request, output: Option<PathBuf>, show: Option<Selection> },
+    Import { request: Request, output: Option<PathBuf>, report: Report },
     Show { glue: PathBuf, selection: Selection },
+}
+
+/// What is printed after an import.
+enum Report {
+    Summary,
+    Declarations(Selection),
+    Rust,
 }
 
 enum Selection {
@@ -90,7 +100,7 @@ fn exit_on_panic(panic: &PanicHookInfo) {
 
 fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexopt::Error> {
     let mut parser = lexopt::Parser::from_args(arguments);
-    let (mut request, mut output, mut show) = (Request::default(), None, None);
+    let (mut request, mut output, mut report) = (Request::default(), None, Report::Summary);
     while let Some(argument) = parser.next()? {
         if let Some(option) = RequestOption::recognize(&argument) {
             request.take(option, &mut parser)?;
@@ -101,26 +111,32 @@ fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexop
             Short('V') | Long("version") => return Ok(Command::Version),
             Long(option) if WORKER_OPTION.strip_prefix("--") == Some(option) => return Ok(Command::Serve),
             Short('o') => output = Some(parser.value()?.into()),
+            Long("show" | "rust") if !matches!(report, Report::Summary) => {
+                return Err("only one --show or --rust can be given".into());
+            }
+            Long("rust") => report = Report::Rust,
             Long("show") => {
                 let name = parser.optional_value().or_else(|| parser.try_raw_args()?.next_if(is_c_name));
-                show = Some(name.map_or(Ok(Selection::All), |name| name.string().map(Selection::Name))?);
+                report = Report::Declarations(
+                    name.map_or(Ok(Selection::All), |name| name.string().map(Selection::Name))?,
+                );
             }
             Value(header) => request.headers.push(header.string()?),
             _ => return Err(argument.unexpected()),
         }
     }
-    match (request.headers.as_slice(), show) {
+    match (request.headers.as_slice(), report) {
         ([], _) => Err("no header is named".into()),
-        ([glue], Some(selection)) if glue.ends_with(".glue") && output.is_none() => {
+        ([glue], Report::Declarations(selection)) if glue.ends_with(".glue") && output.is_none() => {
             Ok(Command::Show { glue: glue.into(), selection })
         }
         (headers, _) if headers.iter().any(|header| header.ends_with(".glue")) => {
             Err("a glue file can only be shown, alone, with --show".into())
         }
-        (headers, show) => {
+        (headers, report) => {
             let stem = Path::new(&headers[0]).file_name().unwrap_or_default();
-            let output = output.or_else(|| show.is_none().then(|| Path::new(stem).with_extension("glue")));
-            Ok(Command::Import { request, output, show })
+            let default = matches!(report, Report::Summary).then(|| Path::new(stem).with_extension("glue"));
+            Ok(Command::Import { request, output: output.or(default), report })
         }
     }
 }
@@ -135,16 +151,20 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Help => write!(out, "{USAGE}\n{HELP}{}", RequestOption::HELP)?,
         Command::Version => writeln!(out, "ix {}", env!("CARGO_PKG_VERSION"))?,
-        Command::Serve => importer::serve(import::run)?,
+        Command::Serve => importer::serve(|job| progress::during(&job.headers.clone(), || import::run(job)))?,
         Command::Show { glue, selection } => show::print(&Glue::open(&glue)?, &selection, &mut out)?,
-        Command::Import { request, output, show } => {
-            let glue = Glue::from_bytes(import_in_process(&request)?.glue)?;
+        Command::Import { request, output, report } => {
+            let glue =
+                Glue::from_bytes(progress::during(&request.headers, || import_in_process(&request))?.glue)?;
             if let Some(path) = &output {
                 replace(path, glue.as_bytes()).map_err(|error| Failure::Write(path.clone(), error))?;
             }
-            match (show, output) {
-                (None, Some(path)) => summary::print(&glue, &path, &request.headers, &mut out)?,
-                (selection, _) => show::print(&glue, &selection.unwrap_or(Selection::All), &mut out)?,
+            match report {
+                Report::Summary => {
+                    summary::print(&glue, &output.unwrap_or_default(), &request.headers, &mut out)?
+                }
+                Report::Declarations(selection) => show::print(&glue, &selection, &mut out)?,
+                Report::Rust => rust::print(&request, &glue, &mut out)?,
             }
         }
     }

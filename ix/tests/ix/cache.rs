@@ -1,5 +1,6 @@
 //! The cache answers without a child process, and never with anything but what a fresh import would give.
 
+use std::os::unix::fs::PermissionsExt;
 use std::{fs, thread};
 
 use esh_glue::{Entity, Literal};
@@ -149,4 +150,17 @@ fn a_child_that_dies_or_is_missing_is_an_error() {
     };
     assert!(message("false").contains("without an answer"));
     assert!(message("./no-such-program").contains("no-such-program"));
+}
+
+#[test]
+fn an_entry_that_others_could_have_written_is_rebuilt() {
+    let counted = Counted::new();
+    counted.project.write("test.h", "#define VALUE 1");
+    let request = counted.project.request("test.h");
+    counted.cached_value(&request);
+    let entry = fs::read_dir(counted.project.path("cache/glue")).unwrap().next().unwrap().unwrap().path();
+    fs::set_permissions(entry, fs::Permissions::from_mode(0o666)).unwrap();
+    let runs = counted.runs();
+    assert_eq!(counted.cached_value(&request), 1);
+    assert!(counted.runs() > runs);
 }

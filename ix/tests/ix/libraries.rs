@@ -23,7 +23,7 @@ fn installed_headers_need_no_option() {
     assert_eq!(found("math.h"), ["libm"]);
     assert_eq!(found("zlib.h"), ["libz"]);
     assert_eq!(found("sqlite3.h"), ["libsqlite3"]);
-    assert_eq!(found("glib.h"), ["libglib-2.0"]);
+    assert_eq!(found("glib.h"), ["libgthread-2.0", "libglib-2.0"]);
 }
 
 #[test]
@@ -92,4 +92,58 @@ fn a_package_gives_flags_and_libraries() {
         assert!(stdout(ix.output().unwrap()).contains("/lib/libthing.so"));
         project.assert_shows(&["constexpr int LEVEL = 7;"]);
     }
+}
+
+#[test]
+fn a_header_may_span_several_libraries() {
+    let project = Project::new();
+    assert_eq!(stems(&project, &project.request("resolv.h")), ["libresolv"]);
+    assert_eq!(
+        stems(&project, &project.request("event2/thread.h")),
+        ["libevent-2.1", "libevent_pthreads-2.1"]
+    );
+}
+
+#[test]
+fn a_folder_that_was_asked_for_is_searched() {
+    let project = Project::new();
+    project.library("lib/libother.so", "int other;");
+    let request = Request { library_folders: vec!["lib".into()], ..linking(&project, &[]) };
+    assert!(stems(&project, &request).is_empty());
+    project.library("lib/libtest.so", "int answer(void) { return 42; }");
+    assert_eq!(stems(&project, &request), [project.path("lib/libtest").to_str().unwrap()]);
+}
+
+#[test]
+fn of_equal_libraries_the_one_named_like_the_header_is_chosen() {
+    let project = Project::new();
+    for version in ["tool1", "tool2", "tool3"] {
+        project.library(&format!("lib/lib{version}.so"), "int answer(void) { return 42; }");
+    }
+    for (header, library) in
+        [("tool2/api.h", "libtool2"), ("tool3.h", "libtool3"), ("tool2/tool3.h", "libtool2")]
+    {
+        project.write(header, "int answer(void);");
+        let request = Request { library_folders: vec!["lib".into()], ..project.request(header) };
+        assert_eq!(stems(&project, &request), [project.path("lib").join(library).to_str().unwrap()]);
+    }
+}
+
+#[test]
+fn a_symbol_kept_only_for_old_programs_does_not_count() {
+    let project = Project::new();
+    // libc has this one, in a version that nothing new can link to.
+    project.write("test.h", "int xdr_int(void *, int *);");
+    project.library("lib/librpc.so", "int xdr_int(void) { return 0; }");
+    let request = Request { library_folders: vec!["lib".into()], ..project.request("test.h") };
+    assert_eq!(stems(&project, &request), [project.path("lib/librpc").to_str().unwrap()]);
+}
+
+#[test]
+fn a_name_needs_no_development_link_but_never_passes_over_an_archive_that_was_asked_for() {
+    let project = Project::new();
+    assert_eq!(stems(&project, &linking(&project, &["gcc_s"])), ["libgcc_s"]);
+    project.write("lib/libz.a", "!<arch>\nmember");
+    let request = Request { library_folders: vec!["lib".into()], ..linking(&project, &["z"]) };
+    assert!(project.import(&request).unwrap_err().to_string().contains("static library"));
 }

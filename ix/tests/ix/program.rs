@@ -1,7 +1,8 @@
 //! The `ix` program: what it writes and prints, and how it fails.
 
-use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Output;
+use std::{fs, io};
 
 use esh_glue::Glue;
 
@@ -47,7 +48,9 @@ fn help_and_version_are_printed() {
 
 #[test]
 fn a_wrong_command_line_exits_with_2() {
-    for arguments in [&[][..], &["--bogus"], &["zlib.h", "-l"], &["zlib.glue"]] {
+    for arguments in
+        [&[][..], &["--bogus"], &["zlib.h", "-l"], &["zlib.glue"], &["zlib.h", "--rust", "--show"]]
+    {
         assert_fails(Project::new().ix(arguments), 2, "Usage: ix");
     }
 }
@@ -103,4 +106,27 @@ fn odd_paths_and_line_endings_work() {
         stdout(project.ix(&[header, "-o", "test.glue"]));
         project.assert_shows(&["constexpr int SUM = 3;", "int f(void);"]);
     }
+}
+
+/// What an import that takes a second writes to its standard error, if that is a terminal or if it is not.
+fn progress(is_terminal: bool) -> String {
+    let project = Project::new();
+    project.write("test.h", "int fine;");
+    project.write("pkg-config", "#!/bin/sh\n/bin/sleep 0.5");
+    fs::set_permissions(project.path("pkg-config"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut command = project.command("python3");
+    let launch = if is_terminal {
+        "pty.spawn(sys.argv[1:])"
+    } else {
+        "os.dup2(1, 2); os.execv(sys.argv[1], sys.argv[1:])"
+    };
+    command.arg("-c").arg(format!("import os, pty, sys; os.environ['PATH'] = os.getcwd(); {launch}"));
+    stdout(command.args([IX, "test.h", "--pkg", "slow"]).env("TERM", "xterm").output().unwrap())
+}
+
+#[test]
+fn a_long_import_shows_progress_only_on_a_terminal() {
+    let shown = progress(true);
+    assert!(shown.contains("Importing test.h") && shown.contains("\x1b[2KWrote test.glue"), "{shown:?}");
+    assert!(progress(false).starts_with("Wrote test.glue"));
 }

@@ -1,1 +1,38 @@
-//! The bindings that `ix --rust` prints.
+//! The bindings that `ix --rust` prints, with rustc as the judge.
+
+use crate::support::{Project, stdout};
+
+/// Builds `main`, with the bindings as the module `shared`, and gives what it prints.
+fn run_host(project: &Project, bindings: &str, main: &str) -> String {
+    project.write("shared.rs", bindings);
+    project.write("host.rs", main);
+    let mut rustc = project.command(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    stdout(rustc.args(["--edition=2024", "-Dwarnings", "-L.", "host.rs"]).output().unwrap());
+    stdout(project.command(project.path("host")).env("LD_LIBRARY_PATH", project.path("")).output().unwrap())
+}
+
+#[test]
+fn a_host_shares_types_constants_and_functions() {
+    let project = Project::new();
+    project.write("shared.h", include_str!("shared.h"));
+    let source =
+        "#include \"shared.h\"\nint moves; point moved(point p, double by) { moves++; p.y += by; return p; }";
+    project.library("libshared.so", source);
+    let bindings = stdout(project.ix(&["shared.h", "-l", "./libshared.so", "--rust"]));
+    assert_eq!(
+        run_host(&project, &bindings, include_str!("host.rs.in")),
+        "2 1 1 16\n\"caf\\xe9 \\\"au lait\" 18446744073709551615 0.5 0xffffffffffffffff -3 5 18446744073709551615\n"
+    );
+    for name in ["private_moves", "halved", "chooser"] {
+        let mentions: Vec<_> = bindings.lines().filter(|line| line.contains(name)).collect();
+        assert!(matches!(mentions[..], [only] if only.starts_with("// Left out")), "{mentions:?}");
+    }
+    assert!(!project.path("shared.glue").exists());
+}
+
+#[test]
+fn a_system_header_needs_no_options() {
+    let project = Project::new();
+    let main = "mod shared; fn main() { print!(\"{}\", unsafe { shared::g_ascii_digit_value(55) }) }";
+    assert_eq!(run_host(&project, &stdout(project.ix(&["glib.h", "--rust"])), main), "7");
+}

@@ -41,12 +41,23 @@ impl Library {
         Some(Library { path: path.to_owned(), load_name: soname.clone(), soname, needed, mapping })
     }
 
-    /// The symbols that it defines. One that has several versions is repeated.
+    /// The symbols that a new program can link to. Those in a version that is not the default are kept only
+    /// for old programs, as libc's RPC functions are.
     pub fn definitions(&self) -> Vec<&[u8]> {
         let Ok(file) = ElfFile64::<Endianness>::parse(&*self.mapping) else { return Vec::new() };
         let (table, endian) = (file.elf_dynamic_symbol_table(), file.endian());
-        (table.iter().filter(|symbol| !symbol.is_undefined(endian)))
-            .filter_map(|symbol| table.symbol_name(endian, symbol).ok())
+        let versions =
+            file.elf_section_table().versions(endian, file.data()).ok().flatten().unwrap_or_default();
+        (table.enumerate())
+            .filter(|(index, symbol)| {
+                !symbol.is_undefined(endian) && !versions.version_index(endian, *index).is_hidden()
+            })
+            .filter_map(|(_, symbol)| table.symbol_name(endian, symbol).ok())
             .collect()
+    }
+
+    /// Whether it is libc or libm.
+    pub fn is_standard(&self) -> bool {
+        [platform::LIBC, platform::LIBM].contains(&self.soname.as_str())
     }
 }

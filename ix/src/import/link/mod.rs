@@ -2,6 +2,8 @@
 //! runs. This file resolves the ones that were asked for, as the linker would.
 
 mod library;
+mod names;
+mod script;
 mod search;
 
 use std::collections::BTreeMap;
@@ -69,7 +71,7 @@ impl<'a> Linker<'a> {
             Some(_) => return Err(unusable("it is a static library, and only a shared one can be loaded")),
             None => {}
         }
-        let members = script_members(&String::from_utf8_lossy(&bytes));
+        let members = script::members(&String::from_utf8_lossy(&bytes));
         if members.is_empty() || depth == SCRIPT_DEPTH {
             return Err(unusable("it is neither a shared library for this machine nor a linker script"));
         }
@@ -86,16 +88,47 @@ impl<'a> Linker<'a> {
         Ok(libraries)
     }
 
+    /// In the system's folders an archive is the last resort, as it cannot be loaded. Before it comes a library
+    /// with no development link there, such as `libstdc++`, whose link is in a folder of the compiler's own.
     fn locate(&mut self, link: &str) -> Option<PathBuf> {
-        let file_names = match link.strip_prefix(':') {
-            Some(file_name) => vec![file_name.to_owned()],
-            None if link.starts_with('/') || is_library_file_name(link) => vec![link.to_owned()],
-            None => vec![format!("lib{link}.so"), format!("lib{link}.a")],
+        if let Some(file_name) =
+            link.strip_prefix(':').or((link.starts_with('/') || is_library_file_name(link)).then_some(link))
+        {
+            return self.locate_file(file_name);
+        }
+        let version = |soname: &str| -> Option<Vec<u64>> {
+            soname
+                .strip_prefix(&format!("lib{link}.so."))?
+                .split('.')
+                .map(|number| number.parse().ok())
+                .collect()
         };
-        let folders =
-            || self.folders.iter().map(PathBuf::as_path).chain(platform::LIBRARY_FOLDERS.map(Path::new));
-        (file_names.iter().flat_map(|file_name| folders().map(move |folder| folder.join(file_name))))
-            .chain(self.installed.get(&file_names[0]).cloned())
+        let latest =
+            self.installed.keys().filter_map(|soname| Some((version(soname)?, soname.clone()))).max();
+        let (shared, archive) = (format!("lib{link}.so"), format!("lib{link}.a"));
+        // The linker takes the first folder with either, so a later library of that name is another one.
+        for folder in &self.folders {
+            let paths = [&shared, &archive].map(|file_name| folder.join(file_name));
+            if let Some(path) =
+                paths.into_iter().inspect(|path| self.watch.add(path)).find(|path| path.is_file())
+            {
+                return Some(path);
+            }
+        }
+        self.locate_file(&shared).or_else(|| {
+            let archive = self.locate_file(&archive);
+            let is_empty = |path: &PathBuf| {
+                path.metadata().is_ok_and(|status| status.len() == ARCHIVE_MAGIC.len() as u64)
+            };
+            let latest = latest.filter(|_| !archive.as_ref().is_some_and(is_empty));
+            latest.and_then(|(_, soname)| self.locate_file(&soname)).or(archive)
+        })
+    }
+
+    fn locate_file(&mut self, file_name: &str) -> Option<PathBuf> {
+        (self.folders.iter().map(PathBuf::as_path).chain(platform::LIBRARY_FOLDERS.map(Path::new)))
+            .map(|folder| folder.join(file_name))
+            .chain(self.installed.get(file_name).cloned())
             .inspect(|path| self.watch.add(path))
             .find(|path| path.is_file())
     }
@@ -126,25 +159,4 @@ fn loader_cache() -> BTreeMap<String, PathBuf> {
         marks.contains(platform::LDCONFIG_MARK).then(|| (name.to_owned(), PathBuf::from(path)))
     };
     String::from_utf8_lossy(&listing.unwrap_or_default()).lines().rev().filter_map(entry).collect()
-}
-
-/// The files and `-l` options directly inside a script's `INPUT` and `GROUP` commands. Those marked
-/// `AS_NEEDED` are left to the loader.
-fn script_members(script: &str) -> Vec<String> {
-    let mut pieces = script.split("/*");
-    let mut uncommented = pieces.next().unwrap_or_default().to_owned();
-    uncommented.extend(pieces.filter_map(|piece| Some(piece.split_once("*/")?.1)));
-    let spaced = uncommented.replace('(', " ( ").replace(')', " ) ").replace(',', " ");
-    let (mut open_commands, mut members, mut previous) = (Vec::new(), Vec::new(), "");
-    for word in spaced.split_whitespace() {
-        match (word, open_commands.as_slice()) {
-            ("(", _) => open_commands.push(previous),
-            (")", _) => _ = open_commands.pop(),
-            ("AS_NEEDED", _) => {}
-            (_, ["INPUT" | "GROUP"]) => members.push(word.trim_matches('"').to_owned()),
-            _ => {}
-        }
-        previous = word;
-    }
-    members
 }

@@ -1,12 +1,15 @@
 //! Finds a header's libraries when none is named: for each file, the library that defines most of what the
-//! file declares. Only libraries of the loader's cache and of pkg-config's packages are considered.
+//! file declares, and then those of its family that define the rest. Only installed libraries are considered,
+//! and those in folders that were asked for.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use esh_glue::{Contents, Entity};
 
+use super::names::{self, Likeness};
 use super::{Library, Linker, load_names};
 use crate::import::platform;
 
@@ -26,29 +29,104 @@ type Wanted<'a> = BTreeMap<&'a str, HashSet<&'a [u8]>>;
 impl Linker<'_> {
     /// What to load for `contents`. `suggested` are the links of the packages that provided its headers.
     pub fn search(&mut self, contents: &Contents, suggested: &[String]) -> Vec<String> {
-        let mut wanted = wanted(contents);
+        let declared = wanted(contents);
+        let mut wanted = declared.clone();
         let links = [platform::LIBC, platform::LIBM].into_iter().chain(suggested.iter().map(String::as_str));
         let likely = links.flat_map(|link| self.resolve(link, 0).unwrap_or_default()).collect();
         let mut chosen = choose(likely, &mut wanted, |_| 1);
+        if !wanted.is_empty() {
+            let given = self.libraries_in(self.folders.clone());
+            chosen.extend(choose(given, &mut wanted, |_| 1));
+        }
 
         // A header is installed together with its library's development link, so those come first.
-        let sonames = self.installed.iter().filter(|(name, _)| !name.ends_with(".so"));
-        let (linkable, others): (Vec<_>, Vec<_>) = sonames.partition(|(_, path)| has_development_link(path));
-        let unversioned = self.installed.iter().filter(|(name, _)| name.ends_with(".so"));
-        for tier in [linkable.into_iter().chain(unversioned).collect(), others] {
+        for has_link in [true, false] {
             if !wanted.is_empty() {
-                let mut candidates: Vec<_> =
-                    tier.iter().filter_map(|(_, path)| Library::open(path)).collect();
-                candidates.sort_by_key(|library| (library.soname.len(), Reverse(library.soname.clone())));
-                candidates.dedup_by(|one, other| one.soname == other.soname);
+                let mut candidates =
+                    self.installed_libraries(|soname, path| has_development_link(soname, path) == has_link);
+                // `make install` leaves a library here, and often does not tell the loader.
+                let local = platform::LIBRARY_FOLDERS
+                    .iter()
+                    .filter(|folder| has_link && folder.starts_with("/usr/local"));
+                candidates.extend(self.libraries_in(local.map(PathBuf::from).collect()));
                 let least = |file: &str| {
                     if platform::is_installed_header(Path::new(file)) { 1 } else { MATCHES_OUTSIDE_SYSTEM }
                 };
                 chosen.extend(choose(candidates, &mut wanted, least));
             }
         }
+        self.add_relatives(&mut chosen, &declared);
         chosen.iter().for_each(|library| self.watch.add(&library.path));
         load_names(dependents_first(chosen).iter())
+    }
+
+    /// One file may span several libraries: `fftw3.h` declares `libfftw3f` too, and `resolv.h` adds
+    /// `libresolv` to libc. A relative must only add to what is there, or it is a variant and no addition.
+    fn add_relatives(&self, chosen: &mut Vec<Library>, declared: &Wanted) {
+        let symbols: HashSet<&[u8]> = declared.values().flatten().copied().collect();
+        let defined_by = |library: &Library| -> HashSet<&[u8]> {
+            library.definitions().into_iter().filter_map(|name| symbols.get(name).copied()).collect()
+        };
+        let mut definitions: Vec<_> = chosen.iter().map(defined_by).collect();
+        for (&file, own) in declared.iter().filter(|(file, _)| platform::is_installed_header(Path::new(file)))
+        {
+            let is_missing = |symbol: &[u8], definitions: &[HashSet<&[u8]>]| {
+                !definitions.iter().any(|defined| defined.contains(symbol))
+            };
+            if !own.iter().any(|symbol| is_missing(symbol, &definitions)) {
+                continue;
+            }
+            let is_relative = |soname: &str| {
+                let mut servers = chosen
+                    .iter()
+                    .zip(&definitions)
+                    .filter(|(library, defined)| !library.is_standard() && !defined.is_disjoint(own));
+                names::likeness(soname, file) != Likeness::None
+                    || servers.any(|(library, _)| names::extends(soname, &library.soname))
+            };
+            for relative in self
+                .installed_libraries(|soname, path| is_relative(soname) && has_development_link(soname, path))
+            {
+                let added = defined_by(&relative);
+                let is_variant = chosen
+                    .iter()
+                    .zip(&definitions)
+                    .any(|(library, defined)| !library.is_standard() && !defined.is_disjoint(&added));
+                if !is_variant && added.intersection(own).any(|symbol| is_missing(symbol, &definitions)) {
+                    chosen.push(relative);
+                    definitions.push(added);
+                }
+            }
+        }
+    }
+
+    /// Those of the loader's cache that pass a test of their name and path: the plainest name first, and of
+    /// equally plain ones the latest version.
+    fn installed_libraries(&self, passes: impl Fn(&str, &Path) -> bool) -> Vec<Library> {
+        let paths = self.installed.iter().filter(|(name, path)| passes(name, path));
+        let mut libraries: Vec<_> = paths.filter_map(|(_, path)| Library::open(path)).collect();
+        libraries.sort_by_key(|library| (library.soname.len(), Reverse(library.soname.clone())));
+        libraries.dedup_by(|one, other| one.soname == other.soname);
+        libraries
+    }
+
+    /// All that `-l` could name in `folders`.
+    fn libraries_in(&mut self, folders: Vec<PathBuf>) -> Vec<Library> {
+        let mut libraries = Vec::new();
+        for folder in folders {
+            self.watch.add(&folder);
+            let names = fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|entry| entry.file_name().into_string().ok());
+            for name in
+                names.filter(|name| name.starts_with("lib") && name.ends_with(".so")).collect::<BTreeSet<_>>()
+            {
+                libraries.extend(self.resolve(&name, 0).unwrap_or_default());
+            }
+        }
+        libraries
     }
 }
 
@@ -67,7 +145,8 @@ fn wanted(contents: &Contents) -> Wanted<'_> {
 /// The candidates that serve some file best. Those files leave `wanted`.
 ///
 /// Variants and siblings of a library define nearly the same symbols, and must not be mixed. So among the
-/// nearly best, one that serves a larger file wins, and otherwise the earliest.
+/// nearly best, one that serves a larger file wins, then one named like the file's path, and otherwise the
+/// earliest.
 fn choose(
     candidates: Vec<Library>,
     wanted: &mut Wanted,
@@ -88,7 +167,10 @@ fn choose(
         let most = matches.iter().copied().max().unwrap_or(0);
         if most * SHARE >= declared.len() && most >= least_matches(file) {
             let nearly_best = (0..matches.len()).filter(|&position| matches[position] >= most - most / SLACK);
-            winners.extend(nearly_best.min_by_key(|position| !winners.contains(position)));
+            let rank = |position: &usize| {
+                Reverse((winners.contains(position), names::likeness(&candidates[*position].soname, file)))
+            };
+            winners.extend(nearly_best.min_by_key(rank));
             wanted.remove(file);
         }
     }
@@ -110,8 +192,11 @@ fn dependents_first(mut libraries: Vec<Library>) -> Vec<Library> {
     ordered
 }
 
-/// Whether `libz.so` lies beside `libz.so.1`.
-fn has_development_link(path: &Path) -> bool {
-    let stem = path.to_str().and_then(|path| path.rsplit_once(".so."));
-    stem.is_some_and(|(stem, _)| Path::new(&format!("{stem}.so")).exists())
+/// Whether the linker would reach this library by a name such as `libz.so`, which may also be a script. Other
+/// versions may be installed beside the one that the headers describe.
+fn has_development_link(soname: &str, path: &Path) -> bool {
+    let leads_here = |link: PathBuf| {
+        link.exists() && (!link.is_symlink() || link.canonicalize().ok() == path.canonicalize().ok())
+    };
+    names::development_names(soname).into_iter().any(|name| leads_here(path.with_file_name(name)))
 }
