@@ -7,18 +7,29 @@ use std::path::Path;
 use esh_glue::{Entity, Glue};
 
 use super::Failure;
+use crate::import::link;
 
 /// How many names illustrate each reason.
 const EXAMPLES: usize = 4;
 
 pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write) -> Result<(), Failure> {
-    let is_requested =
-        |file: &String| headers.iter().any(|header| file.ends_with(header.trim_start_matches("./")));
+    let is_requested = |file: &String| {
+        headers.iter().any(|header| Path::new(file).ends_with(header.trim_start_matches("./")))
+    };
     let requested: Vec<bool> = glue.files()?.iter().map(is_requested).collect();
     let (mut functions, mut variables, mut constants, mut macros, mut types) = (0, 0, 0, 0, 0);
     let mut skipped: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    // Only the requested headers count here: libc's declare much that other libraries define, or none.
+    let (defined, mut undefined) = (link::definitions(glue.libraries()), Vec::new());
     for name in glue.names() {
         let Some(declaration) = glue.declaration(name)? else { continue };
+        let is_included = declaration.origin.is_none_or(|(file, _)| !requested[file as usize]);
+        if let Entity::Function { symbol, .. } | Entity::Variable { symbol, .. } = &declaration.entity
+            && !is_included
+            && !defined.contains(symbol.as_bytes())
+        {
+            undefined.push(name);
+        }
         match declaration.entity {
             Entity::Function { .. } => functions += 1,
             Entity::Variable { .. } => variables += 1,
@@ -31,7 +42,6 @@ pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write)
             Entity::Compiled(_) => variables += 1,
             Entity::Skipped { reason, .. } => {
                 // The best examples are public names from the headers that were asked for.
-                let is_included = declaration.origin.is_none_or(|(file, _)| !requested[file as usize]);
                 skipped.entry(reason).or_default().push((is_included, name.starts_with('_'), name));
             }
         }
@@ -47,20 +57,30 @@ pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write)
     .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
     writeln!(out, "Wrote {}: {}.", path.display(), counts.join(", "))?;
     match glue.libraries() {
-        [] => writeln!(out, "It loads no library but libc; name any other with -l.")?,
+        [] => writeln!(out, "It loads no library but libc.")?,
         libraries => writeln!(out, "It loads {}.", libraries.join(", "))?,
+    }
+    if !undefined.is_empty() {
+        writeln!(
+            out,
+            "No library of those defines {}; name the one that does with -l.",
+            some_of(&undefined)
+        )?;
     }
     if !skipped.is_empty() {
         writeln!(out, "Not imported (--show lists each):")?;
     }
     for (reason, mut names) in skipped {
         names.sort_unstable();
-        let examples: Vec<_> = names.iter().take(EXAMPLES).map(|&(_, _, name)| name).collect();
-        let others = match names.len() - examples.len() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        writeln!(out, "  {}{others}: {reason}", examples.join(", "))?;
+        let names: Vec<_> = names.iter().map(|&(_, _, name)| name).collect();
+        writeln!(out, "  {}: {reason}", some_of(&names))?;
     }
     Ok(())
+}
+
+fn some_of(names: &[&str]) -> String {
+    match names.split_at_checked(EXAMPLES) {
+        Some((examples, others @ [_, ..])) => format!("{} and {} more", examples.join(", "), others.len()),
+        _ => names.join(", "),
+    }
 }

@@ -25,6 +25,7 @@ fn the_summary_says_what_was_imported_and_what_was_not() {
         stdout(project.ix(&["include/shapes.h", "-lm"])),
         "Wrote shapes.glue: 2 functions, 0 variables, 1 constant, 1 macro, 0 types.\n\
          It loads libm.so.6.\n\
+         No library of those defines area, side; name the one that does with -l.\n\
          Not imported (--show lists each):\n  BAIL: it is a macro that jumps out of the C function around it\n"
     );
     assert!(Glue::open(&project.path("shapes.glue")).unwrap().contains("area"));

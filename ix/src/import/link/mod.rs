@@ -6,7 +6,7 @@ mod names;
 mod script;
 mod search;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -19,6 +19,8 @@ use crate::job::is_library_file_name;
 
 /// Linker scripts that name each other are refused beyond this depth.
 const SCRIPT_DEPTH: usize = 8;
+/// What glibc has only in an archive, and esh supplies.
+const STATIC_LIBC: [&str; 3] = ["atexit", "at_quick_exit", "pthread_atfork"];
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 
 pub struct Linker<'a> {
@@ -132,6 +134,23 @@ impl<'a> Linker<'a> {
             .inspect(|path| self.watch.add(path))
             .find(|path| path.is_file())
     }
+}
+
+/// The symbols that loading the libraries called `names` brings into reach, with those that they need and libc.
+pub fn definitions(names: &[String]) -> HashSet<Vec<u8>> {
+    let mut watch = Watch::start();
+    let mut linker = Linker::new(&[], &mut watch);
+    let mut pending = [names, &[platform::LIBC, platform::LIBM].map(String::from)].concat();
+    let (mut seen, mut symbols) = (HashSet::new(), HashSet::from(STATIC_LIBC.map(Vec::from)));
+    while let Some(name) = pending.pop() {
+        if seen.insert(name.clone())
+            && let Some(library) = linker.locate_file(&name).and_then(|path| Library::open(&path))
+        {
+            symbols.extend(library.definitions().into_iter().map(Vec::from));
+            pending.extend(library.needed);
+        }
+    }
+    symbols
 }
 
 /// What to hand to `dlopen`, without repeats and without libc.
