@@ -120,9 +120,12 @@ fn of_equal_libraries_the_one_named_like_the_header_is_chosen() {
     for version in ["tool1", "tool2", "tool3"] {
         project.library(&format!("lib/lib{version}.so"), "int answer(void) { return 42; }");
     }
-    for (header, library) in
-        [("tool2/api.h", "libtool2"), ("tool3.h", "libtool3"), ("tool2/tool3.h", "libtool2")]
-    {
+    for (header, library) in [
+        ("tool2/api.h", "libtool2"),
+        ("tool3.h", "libtool3"),
+        ("tool2/tool3.h", "libtool2"),
+        ("tool2kit/tool3.h", "libtool2"),
+    ] {
         project.write(header, "int answer(void);");
         let request = Request { library_folders: vec!["lib".into()], ..project.request(header) };
         assert_eq!(stems(&project, &request), [project.path("lib").join(library).to_str().unwrap()]);

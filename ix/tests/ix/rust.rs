@@ -21,7 +21,7 @@ fn a_host_shares_types_constants_and_functions() {
     let bindings = stdout(project.ix(&["shared.h", "-l", "./libshared.so", "--rust"]));
     assert_eq!(
         run_host(&project, &bindings, include_str!("host.rs.in")),
-        "2 1 1 16\n\"caf\\xe9 \\\"au lait\" 18446744073709551615 0.5 0xffffffffffffffff -3 5 18446744073709551615\n"
+        "2 1 1 33\n\"caf\\xe9 \\\"au lait\" 18446744073709551615 0.5 0xffffffffffffffff -3 5 18446744073709551615\n"
     );
     for name in ["private_moves", "halved", "chooser"] {
         let mentions: Vec<_> = bindings.lines().filter(|line| line.contains(name)).collect();

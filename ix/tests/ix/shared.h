@@ -11,6 +11,8 @@ enum color { RED, GREEN = 5 };
 #define GREEN GREEN
 typedef struct { double x, y; unsigned visible : 1; union { int id; float weight; }; } point;
 struct precise { long double value; };
+struct __attribute__((packed, aligned(16))) tight { char first; int second; };
+typedef struct __attribute__((packed)) { char first; struct tight second; } tighter;
 
 extern int moves;
 extern __thread int private_moves;

@@ -1,6 +1,7 @@
 //! What the names of a header and a library suggest about whether they belong together. Names only ever
 //! decide between libraries that define what the header declares.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 /// How a library's name relates to a header's path. The greater is the closer.
@@ -9,20 +10,23 @@ pub enum Likeness {
     None,
     /// As `libresolv` to `resolv.h`.
     File,
+    /// As `libedit` to `editline/readline.h`: one name begins with the other.
+    PartOfFolder,
     /// As `liblua5.3` to `lua5.3/lua.h`. This comes first, since `readline/history.h` must share its state with
     /// `readline/readline.h`, although `libhistory` has a copy of the same functions.
     Folder,
 }
 
 pub fn likeness(soname: &str, header: &str) -> Likeness {
-    let (library, header) = (library_stem(soname), Path::new(header));
-    let matches = |name: &str| without_version(name).eq_ignore_ascii_case(library);
-    if header.parent().and_then(Path::file_name).is_some_and(|folder| matches(&folder.to_string_lossy())) {
-        Likeness::Folder
-    } else if header.file_stem().is_some_and(|stem| matches(&stem.to_string_lossy())) {
-        Likeness::File
-    } else {
-        Likeness::None
+    let (library, header) = (library_stem(soname).to_lowercase(), Path::new(header));
+    let stem = |name: Option<&OsStr>| Some(without_version(name?.to_str()?).to_lowercase());
+    match stem(header.parent().and_then(Path::file_name)) {
+        Some(folder) if folder == library => Likeness::Folder,
+        Some(folder) if folder.starts_with(&library) || library.starts_with(&folder) => {
+            Likeness::PartOfFolder
+        }
+        _ if stem(header.file_stem()) == Some(library) => Likeness::File,
+        _ => Likeness::None,
     }
 }
 

@@ -81,7 +81,7 @@ impl Linker<'_> {
                     .iter()
                     .zip(&definitions)
                     .filter(|(library, defined)| !library.is_standard() && !defined.is_disjoint(own));
-                names::likeness(soname, file) != Likeness::None
+                matches!(names::likeness(soname, file), Likeness::File | Likeness::Folder)
                     || servers.any(|(library, _)| names::extends(soname, &library.soname))
             };
             for relative in self

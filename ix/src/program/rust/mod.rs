@@ -3,14 +3,17 @@
 //! bindgen writes the types, functions and variables. The glue corrects it: constants come from there, with
 //! the types and values that C gives them, and what bindgen would declare wrongly is left out by name.
 
+mod limits;
+
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
 
 use bindgen::callbacks::{MacroParsingBehavior, ParseCallbacks};
-use esh_glue::{Entity, Glue, Literal, Scalar, Signature, Type, TypeIndex};
+use esh_glue::{Entity, Glue, Literal, Scalar, Type, TypeIndex};
 use syn::{ForeignItem, Item};
 
+use self::limits::{calls_wrongly, lays_out_wrongly, underlying};
 use super::Failure;
 use crate::job::Job;
 use crate::{Request, import};
@@ -42,7 +45,7 @@ pub fn print(request: &Request, glue: &Glue, out: &mut impl Write) -> Result<(),
     let (mut constants, mut left_out) = (Vec::new(), Vec::new());
     for name in glue.names() {
         let Some(declaration) = glue.declaration(name)? else { continue };
-        let pattern = name.replace('$', r"\$");
+        let pattern = name.rsplit(' ').next().unwrap_or(name).replace('$', r"\$");
         match declaration.entity {
             Entity::Constant { ty, value } => {
                 constants.extend(constant(glue, ty, value)?.map(|text| (name, text)))
@@ -55,7 +58,9 @@ pub fn print(request: &Request, glue: &Glue, out: &mut impl Write) -> Result<(),
                 left_out.push(format!("{name}: its signature has no sure counterpart in Rust"));
                 builder = builder.blocklist_function(pattern);
             }
-            Entity::Type(ty) if calls_wrongly(glue, ty)? => builder = builder.opaque_type(pattern),
+            Entity::Type(ty) if calls_wrongly(glue, ty)? || lays_out_wrongly(glue, ty)? => {
+                builder = builder.opaque_type(pattern)
+            }
             _ => {}
         }
     }
@@ -133,42 +138,4 @@ fn constant(glue: &Glue, ty: TypeIndex, value: Literal) -> Result<Option<String>
         (_, Literal::String(bytes)) => format!("&::std::ffi::CStr = c\"{}\"", bytes.escape_ascii()),
         _ => return Ok(None),
     }))
-}
-
-fn underlying(glue: &Glue, ty: TypeIndex) -> Result<Type, Failure> {
-    match glue.ty(ty)? {
-        Type::Typedef { target: inner, .. } | Type::Const(inner) => underlying(glue, inner),
-        ty => Ok(ty),
-    }
-}
-
-/// Whether `ty` is, or points to, a function that bindgen would declare so that calls to it go wrong.
-fn calls_wrongly(glue: &Glue, ty: TypeIndex) -> Result<bool, Failure> {
-    match underlying(glue, ty)? {
-        Type::Pointer(pointee) => calls_wrongly(glue, pointee),
-        Type::Function(Signature { result, parameters, variadic }) => {
-            // Unless a typedef names it, bindgen gives a returned function its maker's parameters.
-            let returns_function = match glue.ty(result)? {
-                Type::Pointer(pointee) => matches!(glue.ty(pointee)?, Type::Function(_)),
-                _ => false,
-            };
-            let mut is_wrong = returns_function || variadic && parameters.is_empty();
-            for part in parameters.iter().map(|parameter| parameter.ty).chain([result]) {
-                is_wrong = is_wrong || passes_wrongly(glue, part)? || calls_wrongly(glue, part)?;
-            }
-            Ok(is_wrong)
-        }
-        _ => Ok(false),
-    }
-}
-
-/// Whether a value of type `ty` holds something that Rust would pass in the wrong registers.
-fn passes_wrongly(glue: &Glue, ty: TypeIndex) -> Result<bool, Failure> {
-    match underlying(glue, ty)? {
-        Type::Scalar(Scalar::LongDouble | Scalar::ComplexLongDouble) | Type::Opaque { .. } => Ok(true),
-        Type::Array { element, .. } => passes_wrongly(glue, element),
-        Type::Record(record) => (record.layout.iter().flat_map(|layout| &layout.fields))
-            .try_fold(false, |found, field| Ok(found || passes_wrongly(glue, field.ty)?)),
-        _ => Ok(false),
-    }
 }
