@@ -54,13 +54,17 @@ impl esh_runtime::Host for Host {
             true => Source::Text(earlier.header.clone()),
             false => Source::Header(earlier.header.clone()),
         };
+        let flags = |earlier: &HeaderRequest| {
+            let links = earlier.links.iter().flat_map(|link| ["-l".to_owned(), link.clone()]);
+            earlier.flags.iter().cloned().chain(links).collect::<Vec<_>>()
+        };
         let request = Request {
             headers: Vec::from_iter((!request.is_text).then(|| request.header.clone())),
             text: request.is_text.then(|| request.header.clone()),
             // The earlier headers must still be found, and mean what they did.
             earlier: earlier.iter().map(source).collect(),
             earlier_packages: earlier.iter().flat_map(|earlier| earlier.packages.clone()).collect(),
-            earlier_flags: earlier.iter().flat_map(|earlier| earlier.flags.clone()).collect(),
+            earlier_flags: earlier.iter().flat_map(flags).collect(),
             instances: request.instances.clone(),
             base: request.base.clone().unwrap_or_default(),
             links: request.links.clone(),

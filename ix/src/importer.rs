@@ -19,6 +19,9 @@ use crate::{Error, Request};
 /// Makes `ix` serve one job. Only the same version understands the job, so only it knows this option.
 pub const WORKER_OPTION: &str = concat!("--worker-", env!("CARGO_PKG_VERSION"));
 
+/// The C compiler.
+pub const COMPILER: &str = "cc";
+
 /// How the names of the environment variables that steer an import begin.
 const VARIABLES: [&str; 6] =
     ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LIBCLANG_", "PKG_CONFIG", "BINDGEN_EXTRA_CLANG_ARGS"];
@@ -67,9 +70,17 @@ impl Importer {
     /// The glue for `request`, as the files are now.
     pub fn import(&self, request: &Request) -> Result<Glue, Error> {
         let job = Job::new(request)?;
-        let key = self.key(&job);
-        if let Some(glue) = self.cache.as_ref().and_then(|cache| cache.find(&key)) {
+        let find = |key: &[u8]| self.cache.as_ref()?.find(key);
+        let mut key = self.key(&job);
+        if let Some(glue) = find(&key) {
             return Ok(glue);
+        }
+        // Without a compiler an import lacks its inline functions, so a run that has one must not find it.
+        if program_stamp(Path::new(COMPILER)).is_none() {
+            key.extend(b"without a compiler");
+            if let Some(glue) = find(&key) {
+                return Ok(glue);
+            }
         }
         let import = (self.run_worker(&job))
             .map_err(|error| Error::Importer(format!("{}: {error}", self.program.display())))??;
@@ -89,16 +100,8 @@ impl Importer {
         let variables: BTreeMap<_, _> = env::vars_os().filter(|(name, _)| steers(name)).collect();
         let is_relative = variables.values().flat_map(env::split_paths).any(|path| path.is_relative());
         let current_folder = env::current_dir().ok().filter(|_| is_relative).map(PathBuf::into_os_string);
-        let key = (WORKER_OPTION, self.program_stamp(), job, variables, current_folder);
+        let key = (WORKER_OPTION, program_stamp(&self.program), job, variables, current_folder);
         postcard::to_stdvec(&key).expect("postcard encodes strings and numbers")
-    }
-
-    /// The stamp of the program that would be run, which a bare name leaves to `PATH`.
-    fn program_stamp(&self) -> Option<Stamp> {
-        if self.program.parent() != Some(Path::new("")) {
-            return Stamp::of(&self.program);
-        }
-        env::split_paths(&env::var_os("PATH")?).find_map(|folder| Stamp::of(&folder.join(&self.program)))
     }
 
     fn run_worker(&self, job: &Job) -> io::Result<Result<Import, Error>> {
@@ -121,6 +124,14 @@ impl Importer {
             Err(io::Error::other(format!("it stopped without an answer ({cause})")))
         })
     }
+}
+
+/// The stamp of the program that would be run, which a bare name leaves to `PATH`.
+fn program_stamp(program: &Path) -> Option<Stamp> {
+    if program.parent() != Some(Path::new("")) {
+        return Stamp::of(program);
+    }
+    env::split_paths(&env::var_os("PATH")?).find_map(|folder| Stamp::of(&folder.join(program)))
 }
 
 /// The child's side: reads a job, and writes what `import` makes of it.

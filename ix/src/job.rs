@@ -21,6 +21,7 @@ pub struct Job {
     pub text: Option<String>,
     pub earlier: Vec<Source>,
     pub earlier_packages: Vec<String>,
+    pub earlier_links: Vec<String>,
     pub instances: Vec<String>,
     pub links: Vec<String>,
     pub library_folders: Vec<String>,
@@ -40,7 +41,7 @@ impl Job {
             ..Job::default()
         };
         job.add_flags(&request.earlier_flags, &request.base)?;
-        job.links.clear();
+        job.earlier_links = std::mem::take(&mut job.links);
         for folder in &request.library_folders {
             job.library_folders.push(base.join(folder)?);
         }

@@ -70,3 +70,15 @@ fn a_changed_library_package_or_variable_is_noticed() {
     assert_eq!(observe("one"), "(2 1 2)\n");
     assert_eq!(observe("two"), "(2 2 2)\n");
 }
+
+#[test]
+fn an_import_without_a_compiler_is_not_kept_for_a_run_that_has_one() {
+    let folder = Folder::new();
+    folder.write("test.h", "static inline int one(void) { return 1; }");
+    thread::sleep(Duration::from_millis(30));
+    let arguments = ["-i", "test.h", "-p", "(one)"];
+    let without_compiler = || run(folder.command(ESH, &arguments).env("PATH", "/nonexistent"), "");
+    without_compiler().fails(70, "needs a C compiler");
+    assert_eq!(folder.esh(&arguments).succeeds(), "1\n");
+    assert_eq!(without_compiler().succeeds(), "1\n");
+}

@@ -64,3 +64,15 @@ fn no_library_is_loaded_from_the_current_folder_unasked() {
         assert_eq!(run(&mut esh, "").succeeds(), "907060870\n");
     }
 }
+
+#[test]
+fn a_later_include_stays_with_the_library_that_an_earlier_one_named() {
+    let folder = Folder::new();
+    folder.library("libvariant.so", "int which(void) { return 2; }", &[]);
+    folder.library("libplain.so", "int which(void) { return 1; }", &[]);
+    folder.write("first.h", "");
+    folder.write("second.h", "int which(void);");
+    let program =
+        r#"(c-include "first.h" #:link "./libvariant.so") (c-include "second.h" #:flags '("-L.")) (which)"#;
+    assert_eq!(folder.esh(&["-p", program]).succeeds(), "2\n");
+}

@@ -1,8 +1,8 @@
 //! The `esh` and `ix` programs, run as a user runs them.
 
-mod macros;
 mod cache;
 mod linking;
+mod macros;
 
 use std::fs;
 use std::io::{Read, Write};

@@ -11,7 +11,7 @@ mod declarations;
 mod externs;
 mod fingerprint;
 mod inclusions;
-mod link;
+pub mod link;
 mod macros;
 mod packages;
 mod platform;
@@ -60,14 +60,16 @@ pub fn run(mut job: Job) -> Result<Import, Error> {
 
     let (given, suggested) = job.links.split_at(links_given);
     let mut linker = Linker::new(&job.library_folders, &mut watch);
-    contents.libraries =
-        if searches_for_libraries { linker.search(&contents, suggested) } else { linker.link(given)? };
+    contents.libraries = if searches_for_libraries {
+        linker.search(&contents, &job.headers, suggested)
+    } else {
+        linker.link(given)?
+    };
     let (inputs, is_settled) = watch.finish();
     Ok(Import { glue: contents.into_bytes(), inputs, is_settled })
 }
 
 /// The C file that includes a job's headers, and the flags that clang reads it with.
-#[expect(dead_code)]
 pub fn translation_unit(mut job: Job) -> Result<(String, Vec<String>), Error> {
     clang::load()?;
     let mut watch = Watch::start();
@@ -77,12 +79,13 @@ pub fn translation_unit(mut job: Job) -> Result<(String, Vec<String>), Error> {
 }
 
 /// Adds the flags of the job's packages, and says how many of its links it then has to load. Those of
-/// earlier packages come after them, and are only suggestions.
+/// earlier includes come after them, and are only suggestions.
 fn add_packages(job: &mut Job, watch: &mut Watch) -> Result<usize, Error> {
     for package in job.packages.clone() {
         job.add_flags(&packages::flags(&package, watch)?, Path::new(""))?;
     }
     let links_given = job.links.len();
+    job.links.append(&mut job.earlier_links);
     for package in job.earlier_packages.clone() {
         job.add_flags(&packages::flags(&package, watch)?, Path::new(""))?;
     }

@@ -11,8 +11,7 @@ use object::{Endianness, Object, ObjectSection, ObjectSymbol};
 
 use crate::import::source::{Sources, scratch_folder};
 use crate::import::watch::Watch;
-
-const PROGRAM: &str = "cc";
+use crate::importer::COMPILER;
 
 /// Unwind tables stay, for exceptions and backtraces that pass through. The rest keeps the library small.
 const LINKING: [&str; 5] =
@@ -51,21 +50,21 @@ impl Failure {
     pub fn reason(&self, file: &str) -> String {
         let messages = match self {
             Failure::CannotRun(error) => {
-                return format!("it needs a C compiler, and {PROGRAM} cannot run: {error}");
+                return format!("it needs a C compiler, and {COMPILER} cannot run: {error}");
             }
             Failure::Refused(messages) => messages,
         };
         let relevant = &messages[messages.find(file).unwrap_or(0)..];
         let first =
             [relevant, messages].into_iter().find_map(|text| text.split_once("error: ")?.1.lines().next());
-        format!("{PROGRAM} cannot compile it: {}", first.unwrap_or(messages))
+        format!("{COMPILER} cannot compile it: {}", first.unwrap_or(messages))
     }
 }
 
 /// Watches the compiler, and the places where another could appear before it.
 pub fn watch(watch: &mut Watch) {
     let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let candidates = folders.iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join(PROGRAM));
+    let candidates = folders.iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join(COMPILER));
     candidates.inspect(|path| watch.add(path)).find(|path| path.is_file());
 }
 
@@ -76,7 +75,7 @@ impl Compiler<'_> {
         let [source, script, output] =
             ["wrappers.c", "versions", "wrappers.so"].map(|name| folder.path().join(name));
         fs::write(&source, format!("{}{text}", self.includes))?;
-        let mut command = Command::new(PROGRAM);
+        let mut command = Command::new(COMPILER);
         // A header's inline functions are many and small; the user's own code is worth more time.
         command.args([if definitions.is_empty() { "-O1" } else { "-O2" }, "-fPIC", "-w", "-pipe"]);
         command.args(self.flags).arg(&source).arg("-o").arg(&output).args(LINKING);

@@ -27,16 +27,17 @@ const MATCHES_OUTSIDE_SYSTEM: usize = 4;
 type Wanted<'a> = BTreeMap<&'a str, HashSet<&'a [u8]>>;
 
 impl Linker<'_> {
-    /// What to load for `contents`. `suggested` are the links of the packages that provided its headers.
-    pub fn search(&mut self, contents: &Contents, suggested: &[String]) -> Vec<String> {
+    /// What to load for `contents`. `suggested` are the links of earlier includes, and of the packages that
+    /// provided the `headers`.
+    pub fn search(&mut self, contents: &Contents, headers: &[String], suggested: &[String]) -> Vec<String> {
         let declared = wanted(contents);
         let mut wanted = declared.clone();
         let links = [platform::LIBC, platform::LIBM].into_iter().chain(suggested.iter().map(String::as_str));
         let likely = links.flat_map(|link| self.resolve(link, 0).unwrap_or_default()).collect();
-        let mut chosen = choose(likely, &mut wanted, |_| 1);
+        let mut chosen = choose(likely, &mut wanted, headers, |_| 1);
         if !wanted.is_empty() {
             let given = self.libraries_in(self.folders.clone());
-            chosen.extend(choose(given, &mut wanted, |_| 1));
+            chosen.extend(choose(given, &mut wanted, headers, |_| 1));
         }
 
         // A header is installed together with its library's development link, so those come first.
@@ -52,7 +53,7 @@ impl Linker<'_> {
                 let least = |file: &str| {
                     if platform::is_installed_header(Path::new(file)) { 1 } else { MATCHES_OUTSIDE_SYSTEM }
                 };
-                chosen.extend(choose(candidates, &mut wanted, least));
+                chosen.extend(choose(candidates, &mut wanted, headers, least));
             }
         }
         self.add_relatives(&mut chosen, &declared);
@@ -150,6 +151,7 @@ fn wanted(contents: &Contents) -> Wanted<'_> {
 fn choose(
     candidates: Vec<Library>,
     wanted: &mut Wanted,
+    headers: &[String],
     least_matches: impl Fn(&str) -> usize,
 ) -> Vec<Library> {
     let symbols: HashSet<&[u8]> = wanted.values().flatten().copied().collect();
@@ -167,8 +169,11 @@ fn choose(
         let most = matches.iter().copied().max().unwrap_or(0);
         if most * SHARE >= declared.len() && most >= least_matches(file) {
             let nearly_best = (0..matches.len()).filter(|&position| matches[position] >= most - most / SLACK);
+            // A header's name counts too, as it may be a link to the file: `ncursesw/curses.h` is.
             let rank = |position: &usize| {
-                Reverse((winners.contains(position), names::likeness(&candidates[*position].soname, file)))
+                let paths = headers.iter().map(String::as_str).chain([file]);
+                let likeness = paths.map(|path| names::likeness(&candidates[*position].soname, path)).max();
+                Reverse((winners.contains(position), likeness))
             };
             winners.extend(nearly_best.min_by_key(rank));
             wanted.remove(file);
