@@ -1,16 +1,56 @@
 //! Loads the shared libraries that a glue names. They are never closed: C may still hold their addresses, in
 //! an exit handler or a thread.
+//!
+//! A linker sees all of a program's libraries at once, and includes come one at a time. So the system's
+//! libraries wait until a symbol is needed, when the includes that follow have been seen too.
 
+use std::cmp::Reverse;
 use std::error::Error;
 use std::mem::ManuallyDrop;
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use once_cell::sync::OnceCell;
+
+/// The libraries of one glue.
+pub(super) struct Libraries {
+    names: Vec<String>,
+    loaded: OnceCell<Result<Vec<ManuallyDrop<Library>>, String>>,
+}
+
+impl Libraries {
+    pub fn new(names: &[String]) -> Self {
+        Self { names: names.to_vec(), loaded: OnceCell::new() }
+    }
+
+    /// Whether they are all the system's. One at a path may be missing, which should be said at once.
+    pub fn can_wait(&self) -> bool {
+        !self.names.iter().any(|name| name.contains('/'))
+    }
+
+    /// These libraries, after loading any that wait among `all`, which are in the order of their imports.
+    pub fn get<'a>(&self, all: impl Iterator<Item = &'a Self>) -> Result<&[ManuallyDrop<Library>], String> {
+        let waiting: Vec<&Self> = all.filter(|libraries| libraries.loaded.get().is_none()).collect();
+        for libraries in &waiting {
+            // A longer list with the same libraries knows what must precede them, as Motif must precede Xt.
+            let includes = |other: &&&Self| libraries.names.iter().all(|name| other.names.contains(name));
+            let longest = waiting.iter().filter(includes).min_by_key(|other| Reverse(other.names.len()));
+            // A failure is for the import that has it to report.
+            let _ = longest.filter(|_| !libraries.names.is_empty()).map(|longest| longest.load());
+            let _ = libraries.load();
+        }
+        self.load()
+    }
+
+    fn load(&self) -> Result<&[ManuallyDrop<Library>], String> {
+        self.loaded.get_or_init(|| open_all(&self.names)).as_deref().map_err(String::clone)
+    }
+}
 
 /// The libraries, in the order of their names, which is also the order in which they override each other.
 ///
 /// On a linker's command line a library may rely on a later one without saying where that is, or that it
 /// does. The loader takes one at a time, so one that fails is tried again after each that succeeds.
-pub(super) fn load(names: &[String]) -> Result<Vec<ManuallyDrop<Library>>, String> {
+fn open_all(names: &[String]) -> Result<Vec<ManuallyDrop<Library>>, String> {
     let mut attempts: Vec<_> = Vec::new();
     for name in names {
         attempts.push(open(name));

@@ -20,6 +20,7 @@ impl Module {
     /// The glue's own code, which is loaded when it is first needed.
     pub(super) fn code(&self) -> std::result::Result<&Library, String> {
         let load = || {
+            self.libraries()?;
             let code = self.glue().code().map_err(|error| error.to_string())?;
             let scope = if code.exports { RTLD_GLOBAL } else { RTLD_LOCAL };
             load(code.library, scope)

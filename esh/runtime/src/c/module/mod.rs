@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::binding::Binding;
 use self::binding::Global;
 pub use self::binding::Variable;
+use super::libraries::Libraries;
 use super::macros::Definition;
 use super::{Address, CTypes, Kind, Parameter, Type};
 use crate::{Result, Runtime};
@@ -31,8 +32,7 @@ thread_local! {
 /// One glue file.
 pub(super) struct Module {
     glue: Arc<Names>,
-    /// Never closed: C may still hold their addresses, in an exit handler or a thread.
-    libraries: Vec<ManuallyDrop<Library>>,
+    libraries: Libraries,
     request: Option<HeaderRequest>,
     loaded_types: Mutex<FxHashMap<TypeIndex, Type>>,
     code: once_cell::sync::OnceCell<std::result::Result<ManuallyDrop<Library>, String>>,
@@ -62,13 +62,13 @@ pub(crate) struct Modules {
 }
 
 impl Runtime {
-    /// Loads the libraries of `glue`, as linking with them would, and numbers it.
+    /// Links the libraries of `glue`, and numbers it.
     pub(crate) fn add_module(
         &self,
         glue: Glue,
         request: Option<HeaderRequest>,
     ) -> std::result::Result<Foreign, String> {
-        let libraries = super::libraries::load(glue.libraries())?;
+        let libraries = Libraries::new(glue.libraries());
         let glue = Arc::new(Names(glue));
         let module = Module {
             glue: glue.clone(),
@@ -81,6 +81,9 @@ impl Runtime {
             definitions: boxcar::Vec::new(),
             runtime: self,
         };
+        if !module.libraries.can_wait() {
+            module.libraries()?;
+        }
         if module.glue().code().map_err(|error| error.to_string())?.exports {
             module.code()?;
         }
@@ -212,6 +215,10 @@ impl Module {
         Ok(ty)
     }
 
+    fn libraries(&self) -> std::result::Result<&[ManuallyDrop<Library>], String> {
+        self.libraries.get(self.runtime().modules.all.iter().map(|(_, module)| &module.libraries))
+    }
+
     /// The address that the linker would give `symbol`: this module's libraries come before all others.
     fn address_of(&self, symbol: &str) -> std::result::Result<Address, String> {
         static PROGRAM: Lazy<Library> = Lazy::new(Library::this);
@@ -223,7 +230,7 @@ impl Module {
         };
         // A library's handle also finds libc's own `malloc` and `stdout`, which the program may replace.
         let own = self
-            .libraries
+            .libraries()?
             .iter()
             .find_map(|library| find(library))
             .filter(|&found| LIBC.as_ref().and_then(find) != Some(found));
