@@ -1,6 +1,6 @@
 //! Macros become constants of their C type, what they name, or trees, or are skipped with a reason.
 
-use crate::support::Project;
+use crate::support::{Project, stdout};
 
 #[test]
 fn constants_keep_their_types() {
@@ -129,4 +129,18 @@ fn other_macros_are_shown_as_they_were_defined() {
         "// BAIL is not imported: it is a macro that jumps out of the C function around it",
         "// EACH is not imported: it is a macro that is not a whole expression or statement",
     ]);
+}
+
+#[test]
+fn a_macro_keeps_its_doc_comment() {
+    let project = Project::imported(
+        "/**\r\n * Doubles.\r\n * Exactly.\r\n */\r\n#define TWICE(x) (2 * (x))\r
+         /// Nothing.
+         #define ZERO 0.0L /**< Not the next one's. */
+         #define BARE 1",
+    );
+    let shown = |name| stdout(project.ix(&["test.glue", "--show", name]));
+    assert!(shown("TWICE").ends_with("/// Doubles.\n/// Exactly.\n#define TWICE(x) (2 * (x))\n"));
+    assert!(shown("ZERO").ends_with("/// Nothing.\n#define ZERO 0.0L\n"));
+    assert!(!shown("BARE").contains("///"));
 }

@@ -28,6 +28,6 @@
 (fails (WIDTH 5))
 ;> WIDTH: expected a C pointer, got 5
 (fails (SQUARE 'a))
-;> SQUARE: expected a number, a string or a C pointer, got a
+;> SQUARE: expected a real number, a string or a C pointer, got a
 (fails (UNDEFINED))
 ;> UNDEFINED: never_defined: no loaded library defines never_defined; name the one that does with #:link or -l

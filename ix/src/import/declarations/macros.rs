@@ -16,6 +16,7 @@ use super::Declarations;
 use crate::Error;
 use crate::import::clang::{ClangType, Cursor};
 use crate::import::compile::instance::Instance;
+use crate::import::macros::comments::Comments;
 use crate::import::macros::expansions::Expansion;
 use crate::import::macros::parse::{Refusal, Scope};
 use crate::import::macros::{Macro, lower};
@@ -38,7 +39,7 @@ impl<'unit> Declarations<'unit> {
             .iter()
             .filter(|definition| definition.parameters.is_none() && definition.text() != definition.name);
         let hidden: HashSet<&str> = hiding.map(|definition| definition.name.as_str()).collect();
-        let mut renamings = Vec::new();
+        let (mut renamings, mut comments) = (Vec::new(), Comments::default());
         for (number, definition) in macros.iter().enumerate() {
             let Some(meaning) = probes.meaning(number, &mut self.types) else { continue };
             let declared = self.imported.get(&definition.name);
@@ -79,6 +80,9 @@ impl<'unit> Declarations<'unit> {
                 }
             };
             let (name, origin) = (definition.name.clone(), self.origin(definition.location.clone()));
+            let own_comment =
+                definition.location.as_ref().filter(|_| entity.is_ok()).and_then(|at| comments.before(at));
+            let documentation = own_comment.or(documentation);
             let entity = entity.unwrap_or_else(Entity::from);
             self.imported.insert(name.clone(), Declaration { name, entity, origin, documentation });
         }

@@ -1,6 +1,7 @@
 //! Collects macro definitions, and sets aside those that cannot be imported. Above all, a macro with
 //! unbalanced brackets must not reach the compiler, where it would swallow those that follow it.
 
+pub mod comments;
 pub mod expansions;
 pub mod lower;
 pub mod parse;
@@ -9,6 +10,7 @@ pub mod tokens;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use clang_sys::CXCursor_MacroDefinition;
+use esh_glue::Node;
 
 use super::clang::{Cursor, Location};
 use super::skip::Skip;
@@ -70,9 +72,10 @@ impl Macro {
         self.skip.is_none() && self.parameters.is_none()
     }
 
-    /// Whether it may be more than a constant. Most macros are one plain number.
+    /// Whether it may be more than a constant. Most macros are one plain integer.
     fn wants_expansion(&self) -> bool {
-        let is_plain = matches!(&self.body[..], [only] if tokens::number(only).is_ok());
+        let is_plain =
+            matches!(&self.body[..], [only] if matches!(tokens::number(only), Ok(Node::Integer(..))));
         self.skip.is_none() && (self.parameters.is_some() || !is_plain)
     }
 }

@@ -3,6 +3,8 @@
 //! `sizeof`, `typeof` and the branch that `?:` does not take need a type and must have no effect. They are
 //! walked *dry*: by the same code, but without reading, storing, calling or failing over a value.
 
+use std::borrow::Cow;
+
 use esh_glue::{MacroKind, Node, NodeIndex, PLACEHOLDER, Scalar, placeholder};
 use smallvec::SmallVec;
 
@@ -148,7 +150,7 @@ impl<'a> Evaluation<'a> {
 
             Node::Type(ty) => Operand::Type(self.definition.module.ty(ty)?),
             Node::NamedType(ref name) => {
-                let name = self.spell(name)?.as_str().into_value(self.thread)?;
+                let name = self.spell(name)?.into_owned().into_value(self.thread)?;
                 Operand::Type(self.thread.c_type(name)?)
             }
             Node::TypeOf(operand) => {
@@ -233,8 +235,8 @@ impl<'a> Evaluation<'a> {
     }
 
     /// `text` with each placeholder replaced by its argument, as a program would spell that.
-    pub fn spell(&mut self, text: &str) -> Result<String> {
-        let mut text = text.to_owned();
+    pub fn spell<'t>(&mut self, text: &'t str) -> Result<Cow<'t, str>> {
+        let mut text = Cow::Borrowed(text);
         for (position, &value) in self.arguments.iter().enumerate() {
             if text.contains(PLACEHOLDER) {
                 let spelling = match (value.to::<Symbol>(), value.to::<Text>()) {
@@ -244,7 +246,7 @@ impl<'a> Evaluation<'a> {
                         .to::<Type>()
                         .map_or_else(|| self.thread.to_brief_text(value), |ty| ty.to_string()),
                 };
-                text = text.replace(&placeholder(position), &spelling);
+                text = text.replace(&placeholder(position), &spelling).into();
             }
         }
         Ok(text)
@@ -253,7 +255,7 @@ impl<'a> Evaluation<'a> {
     /// The type of a string's elements, and its content.
     fn text(&mut self, index: NodeIndex) -> Result<(Scalar, String)> {
         match self.node(index) {
-            Node::String(element, text) => Ok((*element, self.spell(text)?)),
+            Node::String(element, text) => Ok((*element, self.spell(text)?.into_owned())),
             Node::Concatenation(pieces) => {
                 pieces.iter().try_fold((Scalar::Char, String::new()), |(wide, whole), &piece| {
                     let (element, text) = self.text(piece)?;

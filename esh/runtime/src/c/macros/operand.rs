@@ -90,7 +90,7 @@ impl Evaluation<'_> {
         } else if self.thread.unpack(value).is_some() || value.to::<Bytevector>().is_some() {
             Operand::Pointer(self.thread.dereference(value)?)
         } else {
-            return Err(Error::wrong_type("a number, a string or a C pointer", value));
+            return Err(Error::wrong_type("a real number, a string or a C pointer", value));
         })
     }
 
