@@ -18,6 +18,24 @@ struct Facts {
 }
 
 impl Scalar {
+    /// The words that C itself has for `void` and the arithmetic types.
+    pub const KEYWORDS: [&str; 14] = [
+        "void",
+        "_Bool",
+        "char",
+        "short",
+        "int",
+        "long",
+        "signed",
+        "unsigned",
+        "float",
+        "double",
+        "_Complex",
+        "__int128",
+        "__int128_t",
+        "__uint128_t",
+    ];
+
     const fn facts(self) -> Facts {
         let (spelling, size, class) = match self {
             Scalar::Bool => ("bool", 1, Class::Boolean),

@@ -13,24 +13,8 @@ const MAX_REMEMBERED: usize = 4096;
 /// C's own limit on an object: the distance between two of its bytes must be a `ptrdiff_t`.
 const MAX_BYTES: usize = isize::MAX as usize;
 const IGNORED: [&str; 5] = ["volatile", "restrict", "__restrict", "__restrict__", "register"];
-const SPECIFIERS: [&str; 16] = [
-    "void",
-    "_Bool",
-    "bool",
-    "char",
-    "short",
-    "int",
-    "long",
-    "signed",
-    "unsigned",
-    "float",
-    "double",
-    "_Complex",
-    "complex",
-    "__int128",
-    "__int128_t",
-    "__uint128_t",
-];
+/// What standard headers add to the keywords of types.
+const SYNONYMS: [&str; 2] = ["bool", "complex"];
 
 impl Thread {
     /// The type that `value`, a type object or a string, stands for.
@@ -156,7 +140,7 @@ impl<'a> Parser<'a> {
             let token = self.peek(0);
             if token == "const" {
                 is_const = true;
-            } else if SPECIFIERS.contains(&token) && named.is_none() {
+            } else if (Scalar::KEYWORDS.contains(&token) || SYNONYMS.contains(&token)) && named.is_none() {
                 words.push(token);
             } else if token.starts_with(is_word_character) && named.is_none() && words.is_empty() {
                 let is_tag = matches!(token, "struct" | "union" | "enum");

@@ -6,22 +6,6 @@ use esh_glue::{Node, NodeIndex, Parameter, Scalar, Signature, Type, TypeIndex};
 
 use super::{Local, Parsed, Parser, Refusal, parameter, tokens};
 
-const SPECIFIERS: [&str; 14] = [
-    "void",
-    "_Bool",
-    "char",
-    "short",
-    "int",
-    "long",
-    "signed",
-    "unsigned",
-    "float",
-    "double",
-    "_Complex",
-    "__int128",
-    "__int128_t",
-    "__uint128_t",
-];
 const TAGS: [&str; 3] = ["struct", "union", "enum"];
 const TYPE_OF: [&str; 3] = ["typeof", "__typeof", "__typeof__"];
 
@@ -64,7 +48,7 @@ impl<'a> Parser<'a> {
         match self.local(token) {
             Some(local) => matches!(local, Local::Typedef(_)),
             None => {
-                [&SPECIFIERS[..], &TAGS, &TYPE_OF, &["const", "_Atomic"]]
+                [&Scalar::KEYWORDS[..], &TAGS, &TYPE_OF, &["const", "_Atomic"]]
                     .iter()
                     .any(|words| words.contains(&token))
                     || self.type_parameters.contains(token)
@@ -86,7 +70,7 @@ impl<'a> Parser<'a> {
         loop {
             if self.accept("const") {
                 is_const = true;
-            } else if SPECIFIERS.contains(&self.peek(0)) {
+            } else if Scalar::KEYWORDS.contains(&self.peek(0)) {
                 words.push(self.next());
             } else if named.is_none() && words.is_empty() {
                 named = Some(self.named_type()?);
