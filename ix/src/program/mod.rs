@@ -60,7 +60,7 @@ enum Command {
     Help,
     Version,
     Serve,
-    Import { request: Request, output: Option<PathBuf>, report: Report },
+    Import { request: Box<Request>, output: Option<PathBuf>, report: Report },
     Show { glue: PathBuf, selection: Selection },
 }
 
@@ -136,7 +136,7 @@ fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexop
         (headers, report) => {
             let stem = Path::new(&headers[0]).file_name().unwrap_or_default();
             let default = matches!(report, Report::Summary).then(|| Path::new(stem).with_extension("glue"));
-            Ok(Command::Import { request, output: output.or(default), report })
+            Ok(Command::Import { request: Box::new(request), output: output.or(default), report })
         }
     }
 }

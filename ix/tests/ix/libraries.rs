@@ -110,7 +110,9 @@ fn a_folder_that_was_asked_for_is_searched() {
     project.library("lib/libother.so", "int other;");
     let request = Request { library_folders: vec!["lib".into()], ..linking(&project, &[]) };
     assert!(stems(&project, &request).is_empty());
-    project.library("lib/libtest.so", "int answer(void) { return 42; }");
+    // libc defines half of this too.
+    project.write("test.h", "int answer(void); int nice(int);");
+    project.library("lib/libtest.so", "int answer(void) { return 42; } int nice(int n) { return n; }");
     assert_eq!(stems(&project, &request), [project.path("lib/libtest").to_str().unwrap()]);
 }
 

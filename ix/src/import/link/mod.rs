@@ -3,6 +3,7 @@
 
 mod library;
 mod names;
+mod relatives;
 mod script;
 mod search;
 

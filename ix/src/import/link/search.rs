@@ -1,6 +1,5 @@
 //! Finds a header's libraries when none is named: for each file, the library that defines most of what the
-//! file declares, and then those of its family that define the rest. Only installed libraries are considered,
-//! and those in folders that were asked for.
+//! file declares. Only installed libraries are considered, and those in folders that were asked for.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -9,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use esh_glue::{Contents, Entity};
 
-use super::names::{self, Likeness};
+use super::names;
 use super::{Library, Linker, load_names};
 use crate::import::platform;
 
@@ -24,7 +23,7 @@ const SLACK: usize = 16;
 const MATCHES_OUTSIDE_SYSTEM: usize = 4;
 
 /// The symbols that each file declares, for the files that have no library yet.
-type Wanted<'a> = BTreeMap<&'a str, HashSet<&'a [u8]>>;
+pub type Wanted<'a> = BTreeMap<&'a str, HashSet<&'a [u8]>>;
 
 impl Linker<'_> {
     /// What to load for `contents`. `suggested` are the links of earlier includes, and of the packages that
@@ -33,12 +32,9 @@ impl Linker<'_> {
         let declared = wanted(contents);
         let mut wanted = declared.clone();
         let links = [platform::LIBC, platform::LIBM].into_iter().chain(suggested.iter().map(String::as_str));
-        let likely = links.flat_map(|link| self.resolve(link, 0).unwrap_or_default()).collect();
+        let mut likely: Vec<_> = links.flat_map(|link| self.resolve(link, 0).unwrap_or_default()).collect();
+        likely.extend(self.libraries_in(self.folders.clone()));
         let mut chosen = choose(likely, &mut wanted, headers, |_| 1);
-        if !wanted.is_empty() {
-            let given = self.libraries_in(self.folders.clone());
-            chosen.extend(choose(given, &mut wanted, headers, |_| 1));
-        }
 
         // A header is installed together with its library's development link, so those come first.
         for has_link in [true, false] {
@@ -56,54 +52,14 @@ impl Linker<'_> {
                 chosen.extend(choose(candidates, &mut wanted, headers, least));
             }
         }
-        self.add_relatives(&mut chosen, &declared);
+        let chosen = self.with_relatives(chosen, &declared);
         chosen.iter().for_each(|library| self.watch.add(&library.path));
         load_names(dependents_first(chosen).iter())
     }
 
-    /// One file may span several libraries: `fftw3.h` declares `libfftw3f` too, and `resolv.h` adds
-    /// `libresolv` to libc. A relative must only add to what is there, or it is a variant and no addition.
-    fn add_relatives(&self, chosen: &mut Vec<Library>, declared: &Wanted) {
-        let symbols: HashSet<&[u8]> = declared.values().flatten().copied().collect();
-        let defined_by = |library: &Library| -> HashSet<&[u8]> {
-            library.definitions().into_iter().filter_map(|name| symbols.get(name).copied()).collect()
-        };
-        let mut definitions: Vec<_> = chosen.iter().map(defined_by).collect();
-        for (&file, own) in declared.iter().filter(|(file, _)| platform::is_installed_header(Path::new(file)))
-        {
-            let is_missing = |symbol: &[u8], definitions: &[HashSet<&[u8]>]| {
-                !definitions.iter().any(|defined| defined.contains(symbol))
-            };
-            if !own.iter().any(|symbol| is_missing(symbol, &definitions)) {
-                continue;
-            }
-            let is_relative = |soname: &str| {
-                let mut servers = chosen
-                    .iter()
-                    .zip(&definitions)
-                    .filter(|(library, defined)| !library.is_standard() && !defined.is_disjoint(own));
-                matches!(names::likeness(soname, file), Likeness::File | Likeness::Folder)
-                    || servers.any(|(library, _)| names::extends(soname, &library.soname))
-            };
-            for relative in self
-                .installed_libraries(|soname, path| is_relative(soname) && has_development_link(soname, path))
-            {
-                let added = defined_by(&relative);
-                let is_variant = chosen
-                    .iter()
-                    .zip(&definitions)
-                    .any(|(library, defined)| !library.is_standard() && !defined.is_disjoint(&added));
-                if !is_variant && added.intersection(own).any(|symbol| is_missing(symbol, &definitions)) {
-                    chosen.push(relative);
-                    definitions.push(added);
-                }
-            }
-        }
-    }
-
     /// Those of the loader's cache that pass a test of their name and path: the plainest name first, and of
     /// equally plain ones the latest version.
-    fn installed_libraries(&self, passes: impl Fn(&str, &Path) -> bool) -> Vec<Library> {
+    pub(super) fn installed_libraries(&self, passes: impl Fn(&str, &Path) -> bool) -> Vec<Library> {
         let paths = self.installed.iter().filter(|(name, path)| passes(name, path));
         let mut libraries: Vec<_> = paths.filter_map(|(_, path)| Library::open(path)).collect();
         libraries.sort_by_key(|library| (library.soname.len(), Reverse(library.soname.clone())));
@@ -116,14 +72,10 @@ impl Linker<'_> {
         let mut libraries = Vec::new();
         for folder in folders {
             self.watch.add(&folder);
-            let names = fs::read_dir(folder)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter_map(|entry| entry.file_name().into_string().ok());
-            for name in
-                names.filter(|name| name.starts_with("lib") && name.ends_with(".so")).collect::<BTreeSet<_>>()
-            {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            let names: BTreeSet<_> =
+                entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+            for name in names.into_iter().filter(|name| name.starts_with("lib") && name.ends_with(".so")) {
                 libraries.extend(self.resolve(&name, 0).unwrap_or_default());
             }
         }
@@ -199,7 +151,7 @@ fn dependents_first(mut libraries: Vec<Library>) -> Vec<Library> {
 
 /// Whether the linker would reach this library by a name such as `libz.so`, which may also be a script. Other
 /// versions may be installed beside the one that the headers describe.
-fn has_development_link(soname: &str, path: &Path) -> bool {
+pub fn has_development_link(soname: &str, path: &Path) -> bool {
     let leads_here = |link: PathBuf| {
         link.exists() && (!link.is_symlink() || link.canonicalize().ok() == path.canonicalize().ok())
     };
