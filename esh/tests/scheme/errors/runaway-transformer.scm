@@ -1,5 +1,5 @@
 ;stress 100000
-(define-syntax (again form) #'(again))
+(define-syntax (again form) (syntax-case form () ((_ part ...) #'(again 1 part ...))))
 (again)
 ;status 70
 ;! expansion takes too long

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::forms::PatternBinding;
 pub(crate) use self::step::MacroStep;
-use super::{Expansion, located};
+use super::{Expansion, NODE_COST, located};
 use crate::bytecode::Procedure;
 use crate::error::Result;
 use crate::tree::{Expression, Kind};
@@ -63,6 +63,7 @@ impl Expansion<'_> {
             let argument = form.to_syntax_object();
             let result =
                 this.lend(form, |host, expander| host.call(expander, &transformer.procedure, &argument))?;
+            this.fuel.spend(NODE_COST * parts(&result), form)?;
             Ok(Syntax::from_datum_in(&result, None, form.span()))
         })
     }
@@ -124,5 +125,15 @@ impl Expansion<'_> {
             steps.push(Kind::DefineGlobal(global).with([value]));
         }
         Ok(())
+    }
+}
+
+/// How much a transformer has made. A syntax object that it passed on counts as one part.
+fn parts(datum: &Datum) -> u64 {
+    match datum {
+        Datum::List(items) | Datum::Vector(items) | Datum::Dotted(items, _) => {
+            1 + items.iter().map(parts).sum::<u64>()
+        }
+        _ => 1,
     }
 }
