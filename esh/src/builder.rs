@@ -73,15 +73,17 @@ impl Builder {
         let owns_process = host.owns_process;
         let options = Options {
             host: Box::new(host),
+            report: process::report,
             engine,
             compiler: compiler(),
             scans_c_memory: owns_process,
             stress,
             command_line,
         };
-        let mut thread = Thread::new(options);
-        let fault_reports = owns_process.then(|| process::FaultReports::install(&mut thread));
-        Interpreter { _fault_reports: fault_reports, thread }
+        if owns_process {
+            process::report_faults();
+        }
+        Interpreter { thread: Thread::new(options) }
     }
 }
 

@@ -9,14 +9,12 @@ use esh_runtime::printer::Style;
 use esh_runtime::{Thread, Value as Raw};
 
 use crate::convert::{Seal, from_scheme, into_scheme};
-use crate::process::FaultReports;
 use crate::{
     Arguments, Builder, Error, ErrorKind, FromScheme, Function, HeaderRequest, IntoScheme, Result, Value,
 };
 
 /// One Scheme world, with its own heap, variables, types and code. Its methods are [`Context`]'s.
 pub struct Interpreter {
-    pub(crate) _fault_reports: Option<FaultReports>,
     pub(crate) thread: Box<Thread>,
 }
 
@@ -136,12 +134,21 @@ impl Context {
     /// # Ok::<(), esh::Error>(())
     /// ```
     pub fn define_function<Signature, F: Function<Signature>>(&mut self, name: &str, function: F) {
-        let thread = &mut self.0[0];
-        let body = Box::new(move |thread: &mut Thread, arguments: &[Raw]| {
-            function.call(thread, arguments, Seal(()))
+        let body = Box::new(move |thread: &mut Thread, arguments: &[Raw]| function.call(thread, arguments, Seal(())));
+        let defined = self.attempt(|thread| {
+            let procedure = thread.host_function(name, F::ARITY, body);
+            thread.global_to_define(name).define(procedure);
+            Ok(())
         });
-        let procedure = thread.host_function(name, F::ARITY, body);
-        thread.global_to_define(name).define(procedure);
+        defined.expect("there is address space for a stack");
+    }
+
+    /// Prints the errors that have ended threads which nothing has joined, as `esh` does when a program ends.
+    pub fn report_unjoined_threads(&mut self) -> Result<()> {
+        self.attempt(|thread| {
+            thread.report_unjoined();
+            Ok(())
+        })
     }
 
     /// Imports headers into the top level, in order, as `c-include` does.

@@ -123,6 +123,7 @@ impl Error {
         let plain = |message: String| *Self::new(message).0;
         let details = match reason {
             Unwinding::Escape(_) => plain("a continuation is escaping past the host".to_owned()),
+            Unwinding::Termination => plain("the thread has been terminated".to_owned()),
             Unwinding::Exit(status) => Details {
                 exit_status: Some(status),
                 ..plain(format!("the program exited with status {status}"))

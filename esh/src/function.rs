@@ -1,5 +1,6 @@
 //! Rust functions and closures as Scheme procedures, and tuples as arguments.
 
+use esh_runtime::threads::blocking;
 use esh_runtime::{Arity, Result, Thread, Value as Raw};
 
 use crate::convert::{Seal, from_scheme, into_scheme};
@@ -32,7 +33,8 @@ macro_rules! signatures {
             const ARITY: Arity = Arity::new(<[usize]>::len(&[$($position),*]), false);
 
             fn call(&self, thread: &mut Thread, arguments: &[Raw], _: Seal) -> Result<Raw> {
-                let output = self($(argument(thread, arguments, $position)?),*);
+                let converted = ($(argument::<$parameter>(thread, arguments, $position)?,)*);
+                let output = blocking(|| self($(converted.$position),*));
                 into_scheme(thread, output)
             }
         }
@@ -46,7 +48,7 @@ macro_rules! signatures {
 
             fn call(&self, thread: &mut Thread, arguments: &[Raw], _: Seal) -> Result<Raw> {
                 let converted = ($(argument::<$parameter>(thread, arguments, $position)?,)*);
-                let output = self(Context::lend(thread), $(converted.$position),*);
+                let output = blocking(|| self(Context::lend(thread), $(converted.$position),*));
                 into_scheme(thread, output)
             }
         }

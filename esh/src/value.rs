@@ -1,7 +1,8 @@
 //! A host's hold on a Scheme value.
 
 use std::fmt;
-use std::rc::{Rc, Weak};
+use std::ptr;
+use std::sync::Weak;
 
 use esh_runtime::{Runtime, Thread};
 
@@ -15,12 +16,12 @@ pub struct Value {
 impl Value {
     pub(crate) fn new(thread: &Thread, raw: esh_runtime::Value) -> Self {
         thread.runtime().pin(raw);
-        Self { raw, runtime: Rc::downgrade(thread.shared_runtime()) }
+        Self { raw, runtime: thread.runtime().weak().clone() }
     }
 
     /// The bare value, if it belongs to `thread`'s runtime.
     pub(crate) fn raw(&self, thread: &Thread) -> esh_runtime::Result<esh_runtime::Value> {
-        let is_own = self.runtime.as_ptr() == Rc::as_ptr(thread.shared_runtime());
+        let is_own = ptr::eq(self.runtime.as_ptr(), thread.runtime());
         is_own.then_some(self.raw).ok_or_else(|| {
             esh_runtime::Error::new(crate::ErrorKind::Type, "the value belongs to another interpreter")
         })

@@ -72,6 +72,7 @@
 
 ;; SITE says where OBJECT was raised, if that was in a tail call, which leaves no frame to tell.
 (define (%signal object site)
+  (%note-raised object)
   (let ((handlers (%handlers)))
     (if (null? handlers)
         (%abandon (%failure object site))

@@ -11,6 +11,7 @@
            "restarts.scm"
            "transformers.scm"
            "weak.scm"
+           "threads.scm"
            "lists.scm"
            "sequences.scm"
            "ports.scm"

@@ -80,7 +80,7 @@ impl Translator<'_> {
     }
 
     /// The kind that an operand is known to be, or has always been.
-    fn kind(&self, operand: Operand, fixnum: u8, flonum: u8) -> Option<Kind> {
+    fn kind(&self, operand: Operand, fixnum: u16, flonum: u16) -> Option<Kind> {
         let seen =
             if self.may_exit(self.label) { self.feedback(self.label).flags & (fixnum | flonum) } else { 0 };
         match operand.known_type() {

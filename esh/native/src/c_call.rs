@@ -5,12 +5,12 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64};
-use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData, Signature};
+use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlotData, StackSlotKind};
 use cranelift_codegen::isa::CallConv;
 use esh_runtime::c::abi::{INTEGER_REGISTERS, Passing, Plan, Register, Return, STACK_ALIGNMENT, WORD_BYTES};
 use esh_runtime::c::{
     Address, C_ARGUMENT, CFunction, Destination, Form, Function, HANDED_OVER_ENTRIES, Kind, Parameter,
-    PointerCache, Type,
+    PointerCache, Type, crossing,
 };
 use esh_runtime::engine::layout::thread as layout;
 use esh_runtime::object::{Bytevector, Owned, Text};
@@ -102,6 +102,9 @@ impl Translator<'_> {
         };
         for (position, (parameter, &operand)) in function.parameters.iter().zip(arguments).enumerate() {
             let converted = self.argument(callee, position, parameter, operand);
+            if matches!(parameter.ty.kind, Kind::Pointer(_)) {
+                self.keep_in_frame(operand, converted);
+            }
             let size = parameter.ty.size().unwrap_or(0);
             let word = |this: &mut Self, index: usize| match parameter.ty.kind {
                 Kind::Record(_) => this.load_bytes(
@@ -134,6 +137,16 @@ impl Translator<'_> {
             }
         }
         placed
+    }
+
+    /// Keeps a pointer argument alive during the call, in which C may hold it only in a register: its owner, and
+    /// the copy that a conversion may have made.
+    fn keep_in_frame(&mut self, operand: Operand, address: ir::Value) {
+        let slot = self.builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 2 * WORD as u32, 3));
+        for (word, offset) in [(self.word(operand), 0), (address, WORD as i32)] {
+            let place = self.builder.ins().stack_addr(I64, slot, offset);
+            self.store(word, place, 0);
+        }
     }
 
     /// The same bits, as a type that goes in a vector register or as one that does not.
@@ -268,7 +281,7 @@ impl Translator<'_> {
         self.builder.ins().icmp(IntCC::Equal, remembered, word)
     }
 
-    /// The call itself, with what a callback, a fault and `errno` need around it.
+    /// The call itself, with what a callback and a fault need around it.
     fn cross(
         &mut self,
         callee: Value,
@@ -277,6 +290,7 @@ impl Translator<'_> {
         results: &[ir::Type],
     ) -> Vec<ir::Value> {
         let Arguments { integers, sses, stack } = arguments;
+        let stack_words = stack.len();
         let values = [integers, sses, stack].concat();
         let params =
             values.iter().map(|&value| AbiParam::new(self.builder.func.dfg.value_type(value))).collect();
@@ -291,14 +305,15 @@ impl Translator<'_> {
         {
             self.store_thread(value, field);
         }
-        let (errno, location) =
-            (self.load_thread(I32, layout::ERRNO), self.load_thread(I64, layout::ERRNO_LOCATION));
-        self.store(errno, location, 0);
         let target = self.integer(address as u64);
-        let call = self.builder.ins().call_indirect(signature, target, &values);
-        let (location, none) = (self.load_thread(I64, layout::ERRNO_LOCATION), self.constant(Value::FALSE));
-        let errno = self.load(I32, location, 0);
-        self.store_thread(errno, layout::ERRNO);
+        self.store_thread(target, layout::C_TARGET);
+        if stack_words > 0 {
+            let bytes = self.integer((stack_words * WORD_BYTES) as u64);
+            self.store_thread(bytes, layout::C_STACK_BYTES);
+        }
+        let crossing = self.integer(crossing(stack_words > 0) as u64);
+        let call = self.builder.ins().call_indirect(signature, crossing, &values);
+        let none = self.constant(Value::FALSE);
         self.store_thread(none, layout::C_FUNCTION);
         // This is where an escape out of a callback goes on.
         self.safe_point();

@@ -36,6 +36,14 @@ pub enum ErrorKind {
     System,
     /// Memory or stack ran out.
     Limit,
+    /// A thread that was joined did not end in time.
+    Timeout,
+    /// A thread that was joined had been terminated.
+    Terminated,
+    /// A thread that was joined had failed.
+    Uncaught,
+    /// The owner of a mutex ended without unlocking it.
+    Abandoned,
 }
 
 impl ErrorKind {
@@ -53,6 +61,10 @@ impl ErrorKind {
             Self::File => "file",
             Self::System => "system",
             Self::Limit => "limit",
+            Self::Timeout => "join-timeout",
+            Self::Terminated => "terminated-thread",
+            Self::Uncaught => "uncaught",
+            Self::Abandoned => "abandoned-mutex",
         }
     }
 }

@@ -7,12 +7,14 @@ use std::{fs, mem};
 use esh_front::bytecode::Procedure;
 use esh_front::{Datum, Error, ErrorKind, Expander, Foreign, FoundLibrary, HeaderRequest, Opaque, Source};
 use esh_glue::Glue;
+use parking_lot::MutexGuard;
 
 use crate::engine::Unwinding;
+use crate::threads::blocking;
 use crate::{Runtime, Thread, Value};
 
 /// The embedding program. Errors are messages for the user.
-pub trait Host {
+pub trait Host: Send + Sync {
     /// Looks for the library `(name ...)`.
     fn find_library(&self, name: &[String]) -> Result<Option<Library>, String>;
 
@@ -49,49 +51,45 @@ fn import_error(message: String) -> Error {
 /// The expander's host: the runtime's, with glue loaded and numbered on the way.
 pub(crate) struct ExpanderHost<'a> {
     runtime: &'a Runtime,
-    /// The thread that runs transformers, if forms are being compiled.
-    thread: Option<&'a mut Thread>,
+    /// If forms are being compiled, the thread that runs transformers, and the place that the expander is from.
+    compiling: Option<(&'a mut Thread, MutexGuard<'a, Expander>)>,
 }
 
 impl<'a> ExpanderHost<'a> {
     /// A host for questions about names.
     pub fn new(runtime: &'a Runtime) -> Self {
-        Self { runtime, thread: None }
+        Self { runtime, compiling: None }
     }
 
-    /// Runs Scheme code for the expander, which is the runtime's again meanwhile. If the code does not return,
-    /// the reason waits in the thread, and the error only serves to stop the expansion.
-    fn run(
-        &mut self,
-        expander: &mut Expander,
-        work: impl FnOnce(&mut Thread) -> crate::Result<Value>,
-    ) -> Result<Datum, Error> {
-        let thread = self.thread.as_deref_mut().expect("only compiling runs code");
-        mem::swap(expander, &mut self.runtime.expander.lock());
-        let outcome = work(thread).and_then(|value| thread.datum_of(value));
-        mem::swap(expander, &mut self.runtime.expander.lock());
-        outcome.map_err(|error| {
-            thread.fail_expansion(error, expander.current_use());
-            Error::new(ErrorKind::Syntax, "a transformer did not return", None)
-        })
+    /// Runs Scheme code for the expander, which is back in its place meanwhile. If the code does not return, the
+    /// reason waits in the thread, and the error only serves to stop the expansion.
+    fn run(&mut self, expander: &mut Expander, work: impl FnOnce(&mut Thread) -> crate::Result<Value>) -> Result<Datum, Error> {
+        let (thread, place) = self.compiling.as_mut().expect("only compiling runs code");
+        let form = expander.current_use().cloned();
+        mem::swap(expander, place);
+        let outcome = MutexGuard::unlocked(place, || {
+            work(thread).and_then(|value| thread.datum_of(value)).map_err(|error| thread.fail_expansion(error, form.as_ref()))
+        });
+        mem::swap(expander, place);
+        outcome.map_err(|()| Error::new(ErrorKind::Syntax, "a transformer did not return", None))
     }
 }
 
 impl Thread {
-    /// Lets `work` use the expander in a way that may run transformers, and so may be a safe point.
-    pub(crate) fn expand<T>(
-        &mut self,
-        work: impl FnOnce(&mut Expander, &mut ExpanderHost) -> Result<T, Error>,
-    ) -> crate::Result<T> {
+    /// Lets `work` use the expander in a way that may run transformers. This is a safe point.
+    pub(crate) fn expand<T>(&mut self, work: impl FnOnce(&mut Expander, &mut ExpanderHost) -> Result<T, Error>) -> crate::Result<T> {
         let runtime = self.runtime();
-        let mut expander = mem::replace(&mut *runtime.expander.lock(), Expander::new(&[]));
-        let imports = expander.import_generation();
-        let outcome = work(&mut expander, &mut ExpanderHost { runtime, thread: Some(self) });
+        let _turn = runtime.expanding.try_lock().unwrap_or_else(|| blocking(|| runtime.expanding.lock()));
+        let mut place = runtime.expander.lock();
+        let mut expander = mem::replace(&mut *place, Expander::new(&[]));
+        let (imports, mut host) = (expander.import_generation(), ExpanderHost { runtime, compiling: Some((self, place)) });
+        let outcome = work(&mut expander, &mut host);
         if expander.import_generation() != imports {
             runtime.globals.disinherit();
         }
-        *runtime.expander.lock() = expander;
-        if self.roots.unwinding.is_true() { Err(crate::Error::unwind()) } else { Ok(outcome?) }
+        let (this, mut place) = host.compiling.expect("the host was made for compiling");
+        *place = expander;
+        if this.roots.unwinding.is_true() { Err(crate::Error::unwind()) } else { Ok(outcome?) }
     }
 }
 

@@ -5,6 +5,7 @@
 
 pub mod c;
 pub mod code;
+mod collection;
 pub mod condition;
 mod convert;
 pub mod dispatch;
@@ -16,8 +17,10 @@ pub mod object;
 mod primitive;
 pub mod primitives;
 pub mod printer;
+mod racy;
 mod runtime;
 mod thread;
+pub mod threads;
 pub mod value;
 
 pub use convert::{FromValue, IntoValue};
@@ -25,6 +28,7 @@ pub use dispatch::TypeId;
 pub use error::{Error, ErrorKind, Result};
 pub use host::{Host, Library};
 pub use primitive::{Arity, Primitive};
+pub use racy::Racy;
 pub use runtime::{Options, Runtime};
 pub use thread::Thread;
 pub use value::Value;

@@ -1,13 +1,13 @@
-//! Allocation and collection.
+//! Allocation.
 //!
 //! Allocating never collects. It only asks for attention, and the collection happens at the next safe
 //! point, so Rust code can hold values anywhere between two calls of Scheme or C.
 
 use std::alloc::{Layout, handle_alloc_error};
 use std::ptr::NonNull;
-use std::{ptr, slice};
+use std::slice;
 
-use esh_gc::{Depth, Format, Marker};
+use esh_gc::Format;
 
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
@@ -82,47 +82,5 @@ impl Thread {
         if collector.wants_collection() {
             self.request_attention();
         }
-    }
-
-    /// Collects now. Only a safe point may call this.
-    pub(crate) fn collect(&mut self, depth: Depth) {
-        let runtime = self.runtime();
-        let Some(stack) = &self.stack else { return };
-        let (top, roots) = (stack.top(), self.roots);
-        esh_gc::with_registers_on_stack(|stack_pointer| {
-            let mark = |marker: &mut Marker| {
-                let mut callbacks = runtime.callbacks.lock();
-                let pins = runtime.pins.lock();
-                callbacks.mark_roots(marker, |value| pins.contains_key(&value));
-                let roots_address = ptr::from_ref(&roots) as usize;
-                // SAFETY: both ranges are memory of this thread that is mapped and in use.
-                unsafe {
-                    marker.scan_range(stack_pointer..top);
-                    marker.scan_range(roots_address..roots_address + size_of_val(&roots));
-                }
-                let mut mark_value = |value: Value| marker.mark_word(value.bits() as usize);
-                runtime.globals.values().for_each(&mut mark_value);
-                pins.keys().copied().for_each(&mut mark_value);
-                runtime.native.lock().retained().for_each(&mut mark_value);
-                runtime.embedded.lock().values().for_each(&mut mark_value);
-                let mut ephemerons = runtime.ephemerons.lock();
-                callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker));
-                ephemerons.sweep();
-                drop((callbacks, pins));
-
-                runtime.symbols.lock().sweep(marker);
-                runtime.handles.lock().sweep(marker);
-                let dead = runtime.owned.lock().take_dead(marker);
-                if !dead.is_empty() {
-                    drop(dead);
-                    runtime.sites.lock().sweep();
-                }
-            };
-            // SAFETY: this is the runtime's only thread and allocator, and at a safe point every live value
-            // is on the stack or in the tables marked above.
-            unsafe { runtime.collector.collect(&mut [&mut self.allocator], depth, mark) };
-            stack.release_below(stack_pointer);
-        });
-        self.boundary.forget_handed_over();
     }
 }

@@ -1,25 +1,31 @@
 //! What all threads of one interpreter share. Nothing here is process-wide: dropping a runtime frees its
 //! heap, types, symbols and code.
+//!
+//! No thread comes to a safe point while it holds one of the plain locks here, so a collection can take them all.
 
 use std::num::NonZeroU64;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 use esh_front::{EnvironmentId, Expander};
 use esh_gc::{Collector, Config, Tagging};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex};
 use rustc_hash::FxHashMap;
 
-use crate::c::{CTypes, Callbacks, Handles, Modules};
+use crate::c::{CTypes, Callbacks, Handles, Modules, Owners, Signals};
 use crate::code::{EmbeddedValues, Globals, Sites};
+use crate::condition::Condition;
 use crate::dispatch::Kernel;
-use crate::engine::{Compiler, Engine, NativeCode};
-use crate::object::{Ephemerons, OwnedObjects, SymbolTable};
-use crate::{Host, Value};
+use crate::engine::{Compiler, Engine, NativeCode, Unwinding};
+use crate::object::{Ephemerons, Owned, OwnedObjects, SymbolTable};
+use crate::threads::World;
+use crate::{Host, Thread, Value};
 
 /// The choices that are fixed when a runtime is made.
 pub struct Options {
     /// The embedding program.
     pub host: Box<dyn Host>,
+    /// Tells the user of a failure that no code will get to see: in a finalizer, a main loop or a thread of C's.
+    pub report: fn(&mut Thread, Unwinding),
     /// When code becomes native.
     pub engine: Engine,
     /// The native back end. Without one, everything is interpreted.
@@ -36,6 +42,7 @@ pub struct Options {
 pub struct Runtime {
     // First, so that these are dropped while the heap that they lie in is still mapped.
     pub(crate) owned: Mutex<OwnedObjects>,
+    pub(crate) world: World,
     /// The types and methods.
     pub kernel: Kernel,
     /// The C types that have been used.
@@ -43,10 +50,16 @@ pub struct Runtime {
     pub(crate) modules: Modules,
     pub(crate) callbacks: Mutex<Callbacks>,
     pub(crate) handles: Mutex<Handles>,
+    pub(crate) owners: Owners,
+    pub(crate) signals: Signals,
+    /// The errors that have ended threads which nothing has joined.
+    pub(crate) unjoined: Mutex<Vec<Owned<Condition>>>,
     pub(crate) symbols: Mutex<SymbolTable>,
     pub(crate) globals: Globals,
     pub(crate) sites: Mutex<Sites>,
     pub(crate) expander: Mutex<Expander>,
+    /// Held for the whole of an expansion, also while a transformer runs.
+    pub(crate) expanding: ReentrantMutex<()>,
     pub(crate) embedded: Mutex<EmbeddedValues>,
     pub(crate) ephemerons: Mutex<Ephemerons>,
     pub(crate) top_level: EnvironmentId,
@@ -54,6 +67,10 @@ pub struct Runtime {
     /// Values that are kept alive, each with the number of times that it was pinned.
     pub(crate) pins: Mutex<FxHashMap<Value, usize>>,
     pub(crate) host: Box<dyn Host>,
+    pub(crate) report: fn(&mut Thread, Unwinding),
+    /// Standard input, output and error, each pinned when it is first used.
+    pub(crate) standard_ports: [OnceLock<Value>; 3],
+    this: Weak<Self>,
     pub(crate) engine: Engine,
     /// See [`Options::scans_c_memory`].
     pub scans_c_memory: bool,
@@ -61,8 +78,13 @@ pub struct Runtime {
     pub(crate) collector: Arc<Collector>,
 }
 
+const _: () = {
+    const fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<Runtime>();
+};
+
 impl Runtime {
-    pub(crate) fn new(options: Options) -> Self {
+    pub(crate) fn new(options: Options, this: Weak<Self>) -> Self {
         let tagging = Tagging {
             mask: Value::TAG_MASK as usize,
             tag: Value::TYPED_TAG as usize,
@@ -71,6 +93,14 @@ impl Runtime {
         let mut expander = Expander::new(esh_library::IMAGE);
         Self {
             owned: Mutex::default(),
+            world: World::default(),
+            owners: Owners::default(),
+            unjoined: Mutex::default(),
+            signals: Signals::default(),
+            expanding: ReentrantMutex::default(),
+            report: options.report,
+            standard_ports: Default::default(),
+            this,
             kernel: Kernel::new(),
             c_types: CTypes::default(),
             modules: Modules::default(),
@@ -91,6 +121,11 @@ impl Runtime {
             command_line: options.command_line,
             collector: Collector::new(Config { tagging, stress: options.stress }),
         }
+    }
+
+    /// The runtime, for whoever must know when it is gone.
+    pub fn weak(&self) -> &Weak<Self> {
+        &self.this
     }
 
     /// Keeps `value` alive until it is unpinned as many times.

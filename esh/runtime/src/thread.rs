@@ -1,8 +1,9 @@
 //! The state of one thread of Scheme. Native code keeps its address in the pinned register, and reaches
 //! the fields named in [`crate::engine::layout`].
 
+use std::marker::PhantomPinned;
 use std::ptr;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use esh_gc::Allocator;
@@ -10,9 +11,10 @@ use esh_gc::Allocator;
 use crate::c::Boundary;
 use crate::dispatch::MethodCache;
 use crate::engine::{Caller, HandBack, Stack, Stretch};
+use crate::threads::Presence;
 use crate::{Options, Runtime, Value};
 
-/// One thread of an interpreter. It stays at one address, and on the system thread that made it.
+/// One thread of an interpreter. It stays at one address, since callbacks and the collector reach it by that.
 pub struct Thread {
     /// Code takes the slow way at a safe point when the stack pointer is below this. Raising it to the top
     /// of memory is how a collection, a signal or an escape out of a callback asks for attention.
@@ -33,7 +35,12 @@ pub struct Thread {
     /// The stack, while the thread is running.
     pub(crate) stack: Option<Stack>,
     pub(crate) method_cache: MethodCache,
-    runtime: Rc<Runtime>,
+    pub(crate) presence: Presence,
+    runtime: *const Runtime,
+    /// Keeps the runtime alive, unless this is one of the spare threads that the runtime keeps.
+    pub(crate) share: Option<Arc<Runtime>>,
+    /// The optimizer must not take a `&mut Thread` for the only way to it.
+    _aliased: PhantomPinned,
 }
 
 /// The values that a thread keeps alive.
@@ -44,8 +51,17 @@ pub(crate) struct Roots {
     pub unwinding: Value,
     /// The unwinding that a host was last told of, which it may yet pass on; or `#f`.
     pub parked: Value,
-    /// Standard input, output and error; `#f` until first used.
-    pub standard_ports: [Value; 3],
+    /// What was last raised inside the callback that is running; or `#f`.
+    pub raised: Value,
+    /// What `current-thread` gives; `#f` until it is asked for.
+    pub task: Value,
+}
+
+impl Default for Roots {
+    fn default() -> Self {
+        let dynamic = DynamicState { winders: Value::NULL, handlers: Value::NULL, parameters: Value::NULL };
+        Self { dynamic, unwinding: Value::FALSE, parked: Value::FALSE, raised: Value::FALSE, task: Value::FALSE }
+    }
 }
 
 /// The dynamic environment, which a continuation restores. Each part is a list, innermost first.
@@ -62,27 +78,9 @@ pub(crate) struct DynamicState {
 impl Thread {
     /// Makes a runtime and its first thread.
     pub fn new(options: Options) -> Box<Self> {
-        let runtime = Rc::new(Runtime::new(options));
-        let dynamic = DynamicState { winders: Value::NULL, handlers: Value::NULL, parameters: Value::NULL };
-        let mut thread = Box::new(Self {
-            stack_limit: AtomicUsize::new(0),
-            arguments: ptr::null_mut(),
-            result: Value::FALSE,
-            hand_back: HandBack::default(),
-            caller: Caller::default(),
-            boundary: Boundary::new(),
-            allocator: Allocator::new(runtime.collector.clone()),
-            roots: Roots {
-                dynamic,
-                unwinding: Value::FALSE,
-                parked: Value::FALSE,
-                standard_ports: [Value::FALSE; 3],
-            },
-            stretch: ptr::null_mut(),
-            stack: None,
-            method_cache: MethodCache::new(),
-            runtime,
-        });
+        let runtime = Arc::new_cyclic(|this| Runtime::new(options, this.clone()));
+        let mut thread = Self::spare(&runtime);
+        runtime.world.admit_first(&mut thread, runtime.clone());
         for install in [
             crate::primitive::install,
             crate::engine::install,
@@ -91,21 +89,48 @@ impl Thread {
             crate::printer::install,
             crate::primitives::install,
             crate::c::install,
+            crate::threads::install,
         ] {
             install(&mut thread);
         }
         thread
     }
 
+    /// A thread that the world does not know yet.
+    pub(crate) fn spare(runtime: &Runtime) -> Box<Self> {
+        Box::new(Self {
+            stack_limit: AtomicUsize::new(0),
+            arguments: ptr::null_mut(),
+            result: Value::FALSE,
+            hand_back: HandBack::default(),
+            caller: Caller::default(),
+            boundary: Boundary::new(),
+            allocator: Allocator::new(runtime.collector.clone()),
+            roots: Roots::default(),
+            stretch: ptr::null_mut(),
+            stack: None,
+            method_cache: MethodCache::new(),
+            presence: Presence::new(),
+            runtime,
+            share: None,
+            _aliased: PhantomPinned,
+        })
+    }
+
     /// The runtime. Like a value, the reference must not be kept once the runtime is dropped.
     #[inline]
     pub fn runtime<'a>(&self) -> &'a Runtime {
         // SAFETY: the thread keeps the runtime alive, and callers use it only while they have a thread.
-        unsafe { &*Rc::as_ptr(&self.runtime) }
+        unsafe { &*self.runtime }
     }
+}
 
-    /// The runtime, for a handle that must know when it is gone.
-    pub fn shared_runtime(&self) -> &Rc<Runtime> {
-        &self.runtime
+impl Drop for Thread {
+    /// Only the first thread is dropped while the runtime lives, and then the interpreter is at its end.
+    fn drop(&mut self) {
+        if self.share.is_some() {
+            self.finalize_all();
+            self.runtime().world.close(self);
+        }
     }
 }

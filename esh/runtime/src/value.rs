@@ -22,7 +22,7 @@
 
 use std::fmt;
 
-use crate::TypeId;
+use crate::{Racy, TypeId};
 
 /// A reference to any value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -180,7 +180,7 @@ impl Value {
     #[inline]
     pub(crate) unsafe fn slot(self, index: usize) -> Self {
         // SAFETY: the caller's promise.
-        unsafe { (self.payload() as *const Self).add(index).read() }
+        unsafe { (*(self.payload() as *const Racy<Self>).add(index)).get() }
     }
 
     /// Writes a word of the object. Every store into an existing object comes through here, or through
@@ -191,7 +191,7 @@ impl Value {
     #[inline]
     pub(crate) unsafe fn set_slot(self, index: usize, value: Self) {
         // SAFETY: the caller's promise.
-        unsafe { (self.payload() as *mut Self).add(index).write(value) }
+        unsafe { (*(self.payload() as *const Racy<Self>).add(index)).set(value) }
     }
 }
 

@@ -12,4 +12,4 @@
    ;; Calls
    &out c-by-value c-callback
    ;; Lifetimes
-   c-handle c-handle-ref c-pin c-unpin))
+   c-handle c-handle-ref c-own c-pin c-release c-unpin))

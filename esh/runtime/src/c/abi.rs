@@ -1,7 +1,7 @@
 //! The System V x86-64 calling convention. Each signature is classified once, into a [`Plan`], and libffi,
 //! callbacks and native code all follow that: none of them can classify a union or a bitfield itself.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use esh_glue::Scalar;
 use libffi::middle::Cif;
@@ -74,8 +74,16 @@ pub struct Plan {
     /// What the fixed parameters take.
     pub usage: Usage,
     /// The same for libffi.
-    pub(super) interface: OnceCell<Cif>,
+    pub(super) interface: OnceLock<Interface>,
 }
+
+/// A signature as libffi has prepared it.
+pub(super) struct Interface(pub Cif);
+
+// SAFETY: it owns the types that it points to, and a call only reads them.
+unsafe impl Send for Interface {}
+// SAFETY: as above.
+unsafe impl Sync for Interface {}
 
 impl Function {
     /// The plan of a call, or why there can be none.
@@ -97,7 +105,7 @@ impl Function {
         let va_lists = (self.parameters.iter().enumerate())
             .filter_map(|(position, parameter)| Some((position, va_list::cursor_type(parameter.ty)?)))
             .collect();
-        Ok(self.plan.get_or_init(|| Plan { parameters, va_lists, result, usage, interface: OnceCell::new() }))
+        Ok(self.plan.get_or_init(|| Plan { parameters, va_lists, result, usage, interface: OnceLock::new() }))
     }
 }
 

@@ -1,15 +1,13 @@
 //! What a thread keeps about its crossings into C.
 
 use std::ffi::c_int;
-use std::sync::atomic::AtomicUsize;
 
 use super::Address;
+use super::escape::{Interrupted, Waiting};
 use crate::{Thread, Value};
 
 /// How many pointers a thread remembers having handed over. It is a power of two.
 pub const HANDED_OVER_ENTRIES: usize = 256;
-/// One more than the highest signal number.
-pub(super) const SIGNALS: usize = 65;
 
 pub(crate) struct Boundary {
     /// What the last C call left in `errno`. The runtime's own system calls change only the real one.
@@ -23,10 +21,15 @@ pub(crate) struct Boundary {
     /// Pointers whose objects are known to be handed over, by their address in units of 16 bytes, so that
     /// native code can pass one again without asking the collector.
     pub handed_over: [Value; HANDED_OVER_ENTRIES],
-    /// For each signal that has arrived, the trampoline of its handler.
-    pub(super) signals: [AtomicUsize; SIGNALS],
-    /// The system thread that this runs on.
-    pub(super) owner: libc::pthread_t,
+    /// The function that the next crossing calls, and the size of the arguments that it has on the stack.
+    pub target: Address,
+    pub stack_bytes: usize,
+    /// What each callback in progress found when it began, the outermost first.
+    pub interrupted: Vec<Interrupted>,
+    /// How the escape that is waiting for C to return has fared, if there is one.
+    pub(super) waiting: Waiting,
+    /// Whether it has stopped the world to fork, so that a callback from that must not collect.
+    pub is_forking: bool,
 }
 
 impl Boundary {
@@ -38,9 +41,11 @@ impl Boundary {
             function: Value::FALSE,
             word: 0,
             handed_over: [Value::FALSE; HANDED_OVER_ENTRIES],
-            signals: [const { AtomicUsize::new(0) }; SIGNALS],
-            // SAFETY: this only identifies the calling thread.
-            owner: unsafe { libc::pthread_self() },
+            target: 0,
+            stack_bytes: 0,
+            interrupted: Vec::new(),
+            waiting: Waiting::Reported,
+            is_forking: false,
         }
     }
 

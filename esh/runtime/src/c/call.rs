@@ -10,7 +10,7 @@ use esh_glue::Scalar;
 use libffi::middle::{Cif, Type as Ffi};
 use smallvec::SmallVec;
 
-use super::abi::{INTEGER_REGISTERS, Passing, Register, Return, STACK_ALIGNMENT, Usage, WORD_BYTES};
+use super::abi::{Interface, INTEGER_REGISTERS, Passing, Register, Return, STACK_ALIGNMENT, Usage, WORD_BYTES};
 use super::cast::whole_bounds;
 use super::convert::sequence;
 use super::place::Place;
@@ -102,6 +102,7 @@ impl Thread {
     ) -> Result<Value> {
         Arity::new(function.parameters.len(), function.variadic).check(values.len())?;
         let plan = function.plan()?;
+        let releases = self.begin_release_by_hand(callee, values)?;
         let mut arguments = Arguments::default();
         let mut usage = plan.usage;
         for (position, &value) in values.iter().enumerate() {
@@ -138,7 +139,10 @@ impl Thread {
         let interface = variadic_interface
             .as_ref()
             .unwrap_or_else(|| plan.interface.get_or_init(|| interface(usage, plan.result)));
+        releases.into_iter().for_each(|release| self.finish_release_by_hand(release));
         let returned = self.cross(callee, address, interface, &arguments, usage);
+        // An owner lives for as long as a call on its pointer does.
+        hint::black_box(values);
         after(self, &arguments);
         if self.roots.unwinding.is_true() {
             return Err(Error::unwind());
@@ -170,7 +174,7 @@ impl Thread {
         &mut self,
         callee: Value,
         address: Address,
-        interface: &Cif,
+        interface: &Interface,
         arguments: &Arguments,
         usage: Usage,
     ) -> [u64; 4] {
@@ -185,22 +189,11 @@ impl Thread {
             words.map(|word| ptr::from_ref(word).cast_mut().cast()).collect();
         let mut returned = Aligned([0; 4]);
         let outer = mem::replace(&mut self.boundary.function, callee);
-        // A callback reaches this thread by its address, which the optimizer must know.
-        let thread = hint::black_box(self);
-        thread.boundary.leave_scheme();
+        let words = [interface.0.as_raw_ptr() as usize, address, &raw mut returned as usize, pointers.as_mut_ptr() as usize];
         // SAFETY: the header says that a function of this signature is at `address`, the interface has one
         // type for each pointer, and no result is over 32 bytes.
-        unsafe {
-            let function = mem::transmute::<Address, Option<unsafe extern "C" fn()>>(address);
-            libffi::raw::ffi_call(
-                interface.as_raw_ptr(),
-                function,
-                (&raw mut returned).cast(),
-                pointers.as_mut_ptr(),
-            );
-        }
-        thread.boundary.enter_scheme();
-        thread.boundary.function = outer;
+        unsafe { self.cross_with(libffi::raw::ffi_call as *const () as Address, words) };
+        self.boundary.function = outer;
         returned.0
     }
 
@@ -346,7 +339,7 @@ fn integer_count(usage: Usage) -> usize {
 }
 
 /// The description for libffi. On this ABI it also serves a variadic function, as `%al` is always set.
-fn interface(usage: Usage, result: Return) -> Cif {
+fn interface(usage: Usage, result: Return) -> Interface {
     let integers = |count: usize| iter::repeat_with(Ffi::u64).take(count);
     let doubles = iter::repeat_with(Ffi::f64).take(usage.sses);
     let parameters: Vec<Ffi> =
@@ -360,5 +353,5 @@ fn interface(usage: Usage, result: Return) -> Cif {
         Return::X87(1) => Ffi::longdouble(),
         Return::X87(_) => Ffi::complex_longdouble(),
     };
-    Cif::new(parameters, result)
+    Interface(Cif::new(parameters, result))
 }

@@ -1,20 +1,26 @@
 //! What happens when C calls a trampoline.
 //!
-//! The procedure runs in a stretch of its own, on the stack that C is using. Nothing jumps over C's frames:
-//! if the procedure does not return, C gets zero, and the escape goes on when C returns to Scheme.
+//! The procedure runs in a stretch of its own. If Scheme has called the C code, that is on the same thread and
+//! stack. Otherwise, as on a thread or a stack of C's own, it borrows a spare thread.
 
-use std::mem;
-use std::sync::atomic::Ordering;
+use std::ptr;
 
 use smallvec::SmallVec;
 
 use super::abi::{Passing, Plan, Return};
-use super::boundary::SIGNALS;
 use super::callbacks::Callback;
+use super::trampoline::Trampolines;
 use super::x86_64::{Registers, is_signal_frame};
 use super::{Address, Kind};
-use crate::engine::Unwinding;
-use crate::{Error, Result, Thread, Value};
+use crate::engine::{Stack, on_stack};
+use crate::threads::blocking;
+use crate::{Result, Thread, Value};
+
+/// The room that is left between C's frames and a callback's. After a `longjmp` out of the callback, C can call
+/// another from this much deeper and still be seen to be above the first.
+const GAP_BYTES: usize = 64 << 10;
+/// How many nested callbacks get that room. More would take too much stack from a deep recursion through C.
+const MAX_GAPS: usize = 256;
 
 /// Ends the process over a call from C that can neither be made nor be refused.
 fn die(message: &str) -> ! {
@@ -24,70 +30,36 @@ fn die(message: &str) -> ! {
     unsafe { libc::_exit(70) }
 }
 
-/// Runs a callback on the arguments in `registers` and at `stack`, and leaves its result in `registers`.
-/// Gives how many parts of that result belong on the x87 stack.
-pub(super) unsafe extern "C" fn run(
-    callback: Option<&Callback>,
-    registers: &mut Registers,
-    stack: *const u64,
-) -> usize {
-    // A copy, since a collection may free the callback while it runs.
-    let Some(&callback) = callback else {
-        die(
-            "C called a callback that had been collected; keep it with c-pin if C holds it where no scan can see",
-        )
-    };
-    // SAFETY: a thread outlives its trampolines, and `stack` is what the entry passed.
-    if unsafe { is_signal_frame(stack) && defer_signal(&callback, registers.integers[0] as libc::c_int) } {
-        return 0;
-    }
-    // SAFETY: `owner` never changes, so any thread may read it.
-    if unsafe { (*callback.thread).boundary.owner != libc::pthread_self() } {
-        die("C called a callback on another thread; callbacks run only on the thread that made them");
-    }
-    // SAFETY: this is the thread's own system thread, and whatever Scheme it was running is waiting for C.
-    let thread = unsafe { &mut *callback.thread };
-    if thread.stack.as_ref().is_some_and(|stack| !stack.is_current()) {
-        die(
-            "C called a callback on a stack of its own; callbacks run only on the stack that C was called on",
-        );
-    }
-    let Ok(plan) = callback.function.plan() else { return 0 };
-    thread.boundary.enter_scheme();
-    let c_function = mem::replace(&mut thread.boundary.function, Value::FALSE);
-    let mut call = Call { callback, plan, registers, stack };
-    let outcome = thread.enter(|thread| {
-        let hidden = call.registers.integers[0];
-        // While an escape is waiting for C to return, callbacks fail at once.
-        if thread.roots.unwinding.is_true()
-            || call.attempt(thread, hidden).map_err(|error| thread.fail_callback(error)).is_err()
-        {
-            call.give_up(thread, hidden)?;
-        }
-        Ok(())
-    });
-    if outcome.is_err() {
-        die("a callback could not be given a stack or a result");
-    }
-    thread.boundary.function = c_function;
-    thread.boundary.leave_scheme();
-    if let Return::X87(parts) = plan.result { parts } else { 0 }
+/// How the callback's entry is to go on.
+#[repr(C)]
+pub(super) struct Departure {
+    /// How many `long double`s the result is. Those are in the integer registers' places.
+    x87_parts: usize,
+    /// The thread whose crossing it is to jump back to, or null to return.
+    jumper: *mut Thread,
 }
 
-/// Leaves a signal for the next safe point, unless it is a fault that would only happen again.
-///
-/// # Safety
-/// The callback's thread must be alive. Only its atomic fields are touched.
-unsafe fn defer_signal(callback: &Callback, signal: libc::c_int) -> bool {
-    let is_fault =
-        matches!(signal, libc::SIGSEGV | libc::SIGBUS | libc::SIGFPE | libc::SIGILL | libc::SIGABRT);
-    // SAFETY: the caller's promise.
-    let thread = unsafe { &*callback.thread };
-    if !is_fault {
-        thread.boundary.signals[signal as usize % SIGNALS].store(callback.trampoline, Ordering::Release);
-        thread.request_attention();
+/// Runs a trampoline's callback on the arguments in `registers` and at `stack`, and leaves its result in
+/// `registers`.
+pub(super) unsafe extern "C" fn run(trampoline: Address, registers: &mut Registers, stack: *const u64) -> Departure {
+    let mut departure = Departure { x87_parts: 0, jumper: ptr::null_mut() };
+    // SAFETY: the entry passes a trampoline, whose slot holds its callback for as long as that lives.
+    let Some(&callback) = (unsafe { (Trampolines::callback(trampoline) as *const Callback).as_ref() }) else {
+        die("C called a callback that had been collected or released; keep it with c-pin if C holds it where no scan can see")
+    };
+    // SAFETY: `stack` is what the entry passed.
+    let is_deferred = unsafe { is_signal_frame(stack) } && callback.runtime.defer_signal(registers.integers[0] as libc::c_int, trampoline);
+    let (false, Ok(plan)) = (is_deferred, callback.function.plan()) else { return departure };
+    let mut call = Call { callback, plan, hidden: registers.integers[0], registers, stack };
+    match Thread::current_of(callback.runtime).filter(|thread| thread.stack.as_ref().is_some_and(Stack::is_current)) {
+        Some(thread) => {
+            if call.run_nested(thread) {
+                departure.jumper = thread;
+            }
+        }
+        None => call.run_on_spare_thread(),
     }
-    !is_fault
+    Departure { x87_parts: if let Return::X87(parts) = plan.result { parts } else { 0 }, ..departure }
 }
 
 struct Call<'a> {
@@ -95,11 +67,54 @@ struct Call<'a> {
     plan: &'a Plan,
     registers: &'a mut Registers,
     stack: *const u64,
+    /// The first integer argument, which is the address of a result that goes in memory.
+    hidden: u64,
 }
 
 impl Call<'_> {
-    /// `hidden` is the first integer argument, which is the address of a result that goes in memory.
-    fn attempt(&mut self, thread: &mut Thread, hidden: u64) -> Result<()> {
+    /// Gives whether C's frames are to be jumped over.
+    fn run_nested(&mut self, thread: &mut Thread) -> bool {
+        thread.boundary.enter_scheme();
+        let away_at = thread.come_back();
+        let away_at = thread.forget_callbacks_below(self.stack as usize).unwrap_or(away_at);
+        let gap = if thread.boundary.interrupted.len() < MAX_GAPS { GAP_BYTES } else { 0 };
+        let has_returned = self.run(thread, gap, away_at);
+        let jumps = !has_returned && self.callback.on_failure.jumps && thread.boundary.function.is_true();
+        thread.go_away(away_at);
+        thread.boundary.leave_scheme();
+        jumps
+    }
+
+    fn run_on_spare_thread(&mut self) {
+        // SAFETY: this only reads the calling thread's `errno`.
+        let errno = unsafe { libc::__errno_location().read() };
+        let outcome = blocking(|| {
+            self.callback.runtime.with_spare_thread(|thread| {
+                thread.boundary.errno = errno;
+                thread.enter(|thread| Ok(self.run(thread, 0, 0))).map(|_| thread.boundary.errno)
+            })
+        });
+        let Some(Ok(errno)) = outcome else { die("a callback could not be given an interpreter and a stack") };
+        // SAFETY: as above.
+        unsafe { libc::__errno_location().write(errno) };
+    }
+
+    /// Leaves a result for C, and gives whether it is the procedure's.
+    fn run(&mut self, thread: &mut Thread, gap: usize, away_at: usize) -> bool {
+        let top = (&raw const gap as usize - gap) & !0xf;
+        let has_returned = thread.begin_callback(top, away_at) && {
+            let mut attempt = || self.attempt(thread).map_err(|error| thread.fail_callback(error)).err();
+            let failed = if gap == 0 { attempt() } else { on_stack(top, attempt).unwrap_or_else(|_| die("a callback panicked")) };
+            thread.end_callback(top, failed);
+            failed.is_none()
+        };
+        if !has_returned && self.give_up(thread).is_err() {
+            die("a callback could not be given a result");
+        }
+        has_returned
+    }
+
+    fn attempt(&mut self, thread: &mut Thread) -> Result<()> {
         let mut arguments: SmallVec<[Value; 8]> = SmallVec::new();
         for (parameter, passing) in self.callback.function.parameters.iter().zip(&self.plan.parameters) {
             let words: [u64; 2];
@@ -124,17 +139,17 @@ impl Call<'_> {
         }
         let result = thread.call(self.callback.procedure, &arguments);
         va_lists.pairs().for_each(|pair| thread.end_va_list(pair.car()));
-        self.give(thread, result?, hidden).map_err(|error| error.within("the result of a callback"))
+        self.give(thread, result?).map_err(|error| error.within("the result of a callback"))
     }
 
-    fn give(&mut self, thread: &mut Thread, result: Value, hidden: u64) -> Result<()> {
+    fn give(&mut self, thread: &mut Thread, result: Value) -> Result<()> {
         let ty = self.callback.function.result;
         let mut words = [0u64; 4];
         match ty.kind {
             Kind::Void => {}
             Kind::Record(_) => {
                 let address = if self.plan.result == Return::Memory {
-                    hidden as Address
+                    self.hidden as Address
                 } else {
                     words.as_mut_ptr() as Address
                 };
@@ -143,25 +158,25 @@ impl Call<'_> {
             }
             _ => words = thread.scalar_image(ty, result)?,
         }
-        self.put(words, hidden);
+        self.put(words);
         Ok(())
     }
 
-    fn give_up(&mut self, thread: &mut Thread, hidden: u64) -> Result<()> {
-        if let Some(result) = self.callback.on_error {
-            return self.give(thread, result, hidden);
+    fn give_up(&mut self, thread: &mut Thread) -> Result<()> {
+        if let Some(result) = self.callback.on_failure.result {
+            return self.give(thread, result);
         }
         if self.plan.result == Return::Memory {
             // SAFETY: C supplied the memory for the result.
-            unsafe { (hidden as *mut u8).write_bytes(0, self.callback.function.result.known_size()?) };
+            unsafe { (self.hidden as *mut u8).write_bytes(0, self.callback.function.result.known_size()?) };
         }
-        self.put([0; 4], hidden);
+        self.put([0; 4]);
         Ok(())
     }
 
-    fn put(&mut self, words: [u64; 4], hidden: u64) {
+    fn put(&mut self, words: [u64; 4]) {
         match self.plan.result {
-            Return::Memory => self.registers.integers[0] = hidden,
+            Return::Memory => self.registers.integers[0] = self.hidden,
             Return::X87(_) => self.registers.integers[..4].copy_from_slice(&words),
             Return::Registers(registers) => {
                 for (register, word) in registers.into_iter().zip(words) {
@@ -169,47 +184,5 @@ impl Call<'_> {
                 }
             }
         }
-    }
-}
-
-impl Thread {
-    /// Deals with a callback that gave no result, and leaves the reason waiting for C to return.
-    #[cold]
-    fn fail_callback(&mut self, error: Error) {
-        // A conversion failed outside the procedure, so the handlers have yet to hear of it.
-        let error = match self.raised_by(error) {
-            Some(raised) => self.core("%raise").and_then(|raise| self.call(raise, &[raised])).err(),
-            None => None,
-        };
-        let reason = self.settle(error.unwrap_or_else(Error::unwind));
-        if !matches!(reason, Unwinding::Escape(_)) {
-            self.runtime().host.terminate(self, reason);
-        }
-        // With no Scheme frames under C's, there is no one to take it up.
-        if !self.stretch.is_null() {
-            self.unsettle(reason);
-            self.request_attention();
-        }
-    }
-
-    /// Runs the handlers of the signals that have arrived. They get the signal's number, and NULL for the
-    /// details that are gone by now.
-    pub(crate) fn run_deferred_signals(&mut self) -> Result<()> {
-        for signal in 0..SIGNALS {
-            let pending = &self.boundary.signals[signal];
-            if pending.load(Ordering::Relaxed) == 0 {
-                continue;
-            }
-            let callback = self.runtime().callbacks.lock().get(pending.swap(0, Ordering::Acquire));
-            if let Some(callback) = callback {
-                let mut arguments = vec![Value::FALSE; callback.function.parameters.len()];
-                arguments.iter_mut().take(1).for_each(|first| *first = Value::fixnum(signal as i64));
-                let errno = self.boundary.errno;
-                // If this handler escapes, the others still get their turn.
-                self.call(callback.procedure, &arguments).inspect_err(|_| self.request_attention())?;
-                self.boundary.errno = errno;
-            }
-        }
-        Ok(())
     }
 }

@@ -15,26 +15,34 @@ use crate::{Error, ErrorKind, Result, Runtime, Thread, Value};
 pub(super) struct Callback {
     pub procedure: Value,
     pub function: Interned<Function>,
-    /// What C gets if the procedure does not return; zero if this is absent.
-    pub on_error: Option<Value>,
-    pub thread: *mut Thread,
+    pub on_failure: OnFailure,
+    pub runtime: &'static Runtime,
     pub trampoline: Address,
+}
+
+/// What happens to C if a callback's procedure does not return.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct OnFailure {
+    /// What it gets; zero if this is absent.
+    pub result: Option<Value>,
+    /// Whether its frames are jumped over instead, where Scheme has called it.
+    pub jumps: bool,
 }
 
 impl Callback {
     fn key(&self) -> Key {
-        (self.procedure, self.function, self.on_error)
+        (self.procedure, self.function, self.on_failure)
     }
 
     fn mark(&self, marker: &mut Marker) {
-        self.on_error
+        self.on_failure.result
             .into_iter()
             .chain([self.procedure])
             .for_each(|value| marker.mark_word(value.bits() as usize));
     }
 }
 
-type Key = (Value, Interned<Function>, Option<Value>);
+type Key = (Value, Interned<Function>, OnFailure);
 
 struct Entry {
     /// Boxed, since the trampoline's slot holds its address.
@@ -74,6 +82,14 @@ impl Callbacks {
         }
     }
 
+    /// Frees the callback at `address`, or all that call `procedure`, and says whether there were any.
+    pub(super) fn release_any(&mut self, address: Option<Address>, procedure: Value) -> bool {
+        let all = || self.by_key.iter().filter(|(key, _)| key.0 == procedure).map(|(_, &address)| address).collect();
+        let addresses: Vec<Address> = address.map_or_else(all, |address| Vec::from_iter(self.get(address).map(|_| address)));
+        addresses.iter().for_each(|&address| self.release(address));
+        !addresses.is_empty()
+    }
+
     fn release(&mut self, address: Address) {
         if let (Some(entry), Some(trampolines)) = (self.by_address.remove(&address), &mut self.trampolines) {
             self.by_key.remove(&entry.callback.key());
@@ -97,8 +113,8 @@ impl Callbacks {
         }
     }
 
-    /// Finishes marking, through each callback whose address turns up, and frees the others. `finish` marks
-    /// all else that the marks so far lead to.
+    /// Finishes marking, through each callback whose address turns up. `finish` marks all else
+    /// that the marks so far lead to.
     pub(crate) fn finish_marking(&mut self, marker: &mut Marker, mut finish: impl FnMut(&mut Marker)) {
         loop {
             finish(marker);
@@ -113,6 +129,10 @@ impl Callbacks {
                 }
             }
         }
+    }
+
+    /// Frees the callbacks that a finished marking did not reach.
+    pub(crate) fn sweep(&mut self) {
         let dead: Vec<Address> = self
             .by_address
             .iter()
@@ -143,14 +163,16 @@ impl Thread {
         &mut self,
         procedure: Value,
         function: Interned<Function>,
-        on_error: Option<Value>,
+        on_failure: impl Into<Option<OnFailure>>,
     ) -> Result<Address> {
         function.plan()?;
+        let (runtime, on_failure) = (self.runtime(), on_failure.into().unwrap_or_default());
+        runtime.world.share();
         let mut table = self.runtime().callbacks.lock();
         let table = &mut *table;
         if let Some(entry) = table
             .by_key
-            .get(&(procedure, function, on_error))
+            .get(&(procedure, function, on_failure))
             .and_then(|address| table.by_address.get_mut(address))
         {
             entry.only_use = None;
@@ -161,7 +183,7 @@ impl Thread {
             Some(trampolines) => trampolines,
             none => none.insert(Trampolines::new().map_err(failure)?),
         };
-        let mut callback = Box::new(Callback { procedure, function, on_error, thread: self, trampoline: 0 });
+        let mut callback = Box::new(Callback { procedure, function, on_failure, runtime, trampoline: 0 });
         let address = trampolines.allocate(ptr::from_ref(&*callback) as Address).map_err(failure)?;
         callback.trampoline = address;
         table.by_key.insert(callback.key(), address);

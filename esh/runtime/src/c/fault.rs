@@ -6,6 +6,14 @@ use super::x86_64::interrupted_at;
 use crate::engine::{Caller, Unwinding};
 use crate::{Error, ErrorKind, Thread};
 
+/// What a fatal signal means, and the address that it is about.
+pub fn describe_fault(signal: libc::c_int, details: &libc::siginfo_t) -> String {
+    // SAFETY: `strsignal` gives a C string, and any bytes will do for an address.
+    let (description, address) = unsafe { (CStr::from_ptr(libc::strsignal(signal)).to_string_lossy(), details.si_addr()) };
+    let place = matches!(signal, libc::SIGSEGV | libc::SIGBUS).then(|| format!(" at address {:#x}", address as usize));
+    description.to_lowercase() + &place.unwrap_or_default()
+}
+
 impl Thread {
     /// The failure that a fatal signal amounts to. Nothing can go on afterwards.
     ///
@@ -18,19 +26,11 @@ impl Thread {
         details: &libc::siginfo_t,
         context: &libc::ucontext_t,
     ) -> Unwinding {
-        // SAFETY: `strsignal` gives a C string, and the kernel fills in the address for these signals.
-        let (description, address) =
-            unsafe { (CStr::from_ptr(libc::strsignal(signal)).to_string_lossy(), details.si_addr()) };
-        let mut message = description.to_lowercase();
-        if matches!(signal, libc::SIGSEGV | libc::SIGBUS) {
-            message += &format!(" at address {:#x}", address as usize);
-        }
+        self.come_back();
+        let mut message = describe_fault(signal, details);
         let (instruction, frame) = interrupted_at(context);
         let function = self.boundary.function;
-        // SAFETY: this only identifies the calling thread.
-        if self.boundary.owner != unsafe { libc::pthread_self() } {
-            (self.caller, message) = (Caller::default(), message + " in a thread that C started");
-        } else if function.is_true() {
+        if function.is_true() {
             let name = super::function::name_of(function)
                 .unwrap_or_else(|| format!("of type {}", self.type_name(function)));
             message += &format!(" in the C function {name}");

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Address, Kind};
 use crate::object::VariableBox;
-use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+use crate::{Error, ErrorKind, Result, Runtime, Thread, TypeId, Value};
 
 /// The live handles of a runtime, by the object that each stands for. The table keeps none alive.
 #[derive(Default)]
@@ -21,6 +21,18 @@ impl Handles {
     pub(crate) fn sweep(&mut self, marker: &Marker) {
         self.by_object.retain(|_, address| marker.is_marked(*address));
         self.by_address.retain(|address, _| marker.is_marked(*address));
+    }
+}
+
+impl Runtime {
+    /// Forgets the handle at `address`, and says whether there was one.
+    pub(super) fn release_handle(&self, address: Address) -> bool {
+        let mut handles = self.handles.lock();
+        let Some(cell) = handles.by_address.remove(&address) else { return false };
+        handles.by_object.remove(&cell.content());
+        cell.set_content(Value::FALSE);
+        self.unpin(cell.value());
+        true
     }
 }
 
@@ -66,7 +78,8 @@ fn c_unpin(thread: &Thread, object: Value) -> Result<()> {
     was_pinned.then_some(()).ok_or_else(|| Error::new(ErrorKind::Range, "this is not pinned:").with(object))
 }
 
-/// What is pinned for `object`: for a pointer its address, whatever type it has when C gives it back.
+/// What is pinned for `object`: for a pointer its owner, or else its address, whatever type it has when C gives
+/// it back.
 fn pin_key(thread: &Thread, object: Value) -> Value {
-    thread.unpack(object).map_or(object, |pointer| Value::typed(TypeId::MARKER, pointer.address))
+    thread.unpack(object).map_or(object, |pointer| pointer.bounds.owner.map_or(Value::typed(TypeId::MARKER, pointer.address), |owner| owner.value()))
 }

@@ -1,10 +1,11 @@
 //! Places: typed locations in C's memory, which a program reads, writes or takes the address of.
 
 use super::convert::{IntegerRange, no_room};
+use super::owner::Owner;
 use super::pointer::{Bounds, Pointer};
 use super::{Address, Field, Kind, Type, macros};
 use crate::dispatch::Member;
-use crate::object::Symbol;
+use crate::object::{Owned, Symbol};
 use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
 
 /// An object of a C type. Whoever makes one has checked all that can be checked about its address.
@@ -15,6 +16,8 @@ pub(super) struct Place {
     pub bits: Option<Bits>,
     /// The start of the bounds of the pointer that it was reached through, which is 0 if they are unknown.
     pub origin: Address,
+    /// The owner of that pointer.
+    pub owner: Option<Owned<Owner>>,
 }
 
 /// Where a bitfield lies, counting from the lowest bit of its first byte.
@@ -44,7 +47,7 @@ fn shifted(value: u128, distance: i32) -> u128 {
 impl Place {
     /// A place that C owns.
     pub fn foreign(address: Address, ty: Type) -> Self {
-        Self { address, ty, bits: None, origin: Bounds::UNKNOWN.start }
+        Self { address, ty, bits: None, origin: Bounds::UNKNOWN.start, owner: None }
     }
 
     /// A member of this record.
@@ -53,7 +56,7 @@ impl Place {
             address: self.address.wrapping_add(field.offset_bits / 8),
             ty: if self.ty.is_const { thread.runtime().c_types.constant(field.ty) } else { field.ty },
             bits: field.width_bits.map(|width| Bits { shift: (field.offset_bits % 8) as u32, width }),
-            origin: self.origin,
+            ..self
         }
     }
 
@@ -101,7 +104,7 @@ impl Place {
                 Bounds::UNKNOWN
             }
         };
-        Ok(Pointer { address: self.address, pointee, bounds })
+        Ok(Pointer { address: self.address, pointee, bounds: bounds.owned_by(self.owner) })
     }
 
     /// What is here. An aggregate is not copied: its value is a pointer to this place.

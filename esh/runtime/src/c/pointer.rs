@@ -5,12 +5,14 @@ use std::ops::Range;
 
 use esh_gc::Format;
 
+use super::owner::Owner;
 use super::place::{CField, Place};
 use super::{Address, Kind, Type};
 use crate::dispatch::{
     CALL, CallMethod, EQUAL, EQV, EqualMethod, EqvMethod, Metaobject, PRINT, PrintMethod, Request,
     TO_POINTER, ToPointerMethod,
 };
+use crate::object::Owned;
 use crate::printer::{Printer, Style};
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
@@ -23,11 +25,13 @@ pub enum Form {
     Single,
     /// A box of the address and its bounds: for arrays, and for whatever does not fit in one word.
     Boxed,
+    /// A box that also refers to an owner.
+    Owned,
 }
 
 impl Form {
     /// How many forms there are.
-    pub const COUNT: usize = 3;
+    pub const COUNT: usize = 4;
     /// The slot of a box that holds the address.
     pub const ADDRESS: usize = 0;
     /// The slot of the lowest address that may be used.
@@ -36,6 +40,8 @@ impl Form {
     pub const END: usize = 2;
     /// The slot that is not zero if an array ends there.
     const IS_EXACT: usize = 3;
+    /// The slot of the owner.
+    const OWNER: usize = 4;
 }
 
 /// The metaobject of a type of pointers.
@@ -64,24 +70,36 @@ impl Metaobject for PointerType {
 }
 
 /// The addresses that a pointer may be used on.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) struct Bounds {
     pub start: Address,
     pub end: Address,
     /// Whether an object or array ends there, and not just the memory that holds it.
     is_exact: bool,
+    /// What frees them. It makes no difference to whether two bounds are equal.
+    pub owner: Option<Owned<Owner>>,
+}
+
+impl PartialEq for Bounds {
+    fn eq(&self, other: &Self) -> bool {
+        (self.start, self.end, self.is_exact) == (other.start, other.end, other.is_exact)
+    }
 }
 
 impl Bounds {
     pub const UNKNOWN: Self = Self::within(0..Address::MAX);
 
     pub fn of(start: Address, bytes: usize) -> Self {
-        Self { start, end: start.saturating_add(bytes), is_exact: true }
+        Self { start, end: start.saturating_add(bytes), is_exact: true, owner: None }
     }
 
     /// The bounds of something of unknown length in this memory.
     pub const fn within(memory: Range<Address>) -> Self {
-        Self { start: memory.start, end: memory.end, is_exact: false }
+        Self { start: memory.start, end: memory.end, is_exact: false, owner: None }
+    }
+
+    pub fn owned_by(self, owner: Option<Owned<Owner>>) -> Self {
+        Self { owner, ..self }
     }
 }
 
@@ -94,6 +112,17 @@ pub(super) struct Pointer {
 }
 
 impl Pointer {
+    /// The pointer, unless its owner has been released.
+    #[inline]
+    pub fn unreleased(self) -> Result<Self> {
+        match self.bounds.owner {
+            Some(owner) if owner.is_released.get() => {
+                Err(Error::new(ErrorKind::General, format!("this {} has been released", self.pointee.declare("*"))))
+            }
+            _ => Ok(self),
+        }
+    }
+
     /// The pointer `index` elements on. Like C's, it may point just past the last.
     pub fn offset(self, index: i64) -> Result<Self> {
         if index == 0 {
@@ -107,11 +136,11 @@ impl Pointer {
 
     /// The element at `index`.
     pub fn element(self, index: i64) -> Result<Place> {
-        let Self { address, pointee, bounds } = self.offset(index)?;
+        let Self { address, pointee, bounds } = self.unreleased()?.offset(index)?;
         if address < bounds.start || bounds.end.saturating_sub(address) < pointee.size().unwrap_or(0) {
             return Err(self.out_of_bounds(index));
         }
-        Ok(Place { address, ty: pointee, bits: None, origin: bounds.start })
+        Ok(Place { address, ty: pointee, bits: None, origin: bounds.start, owner: bounds.owner })
     }
 
     /// How many elements there are from here on, if that is known.
@@ -175,20 +204,22 @@ impl Thread {
 
     /// A pointer as a value, in the smallest form that holds it.
     pub(super) fn pack(&mut self, Pointer { address, pointee, bounds }: Pointer) -> Result<Value> {
+        let words = [address, bounds.start, bounds.end, bounds.is_exact.into()].map(|word| Value::from_bits(word as u64));
         let form = match bounds {
-            Bounds::UNKNOWN if address == 0 => return Ok(Value::FALSE),
+            _ if address == 0 && bounds == Bounds::UNKNOWN => return Ok(Value::FALSE),
+            Bounds { owner: Some(owner), .. } => {
+                let [address, start, end, is_exact] = words;
+                let slots = [address, start, end, is_exact, owner.value()];
+                return self.allocate_typed(self.pointer_type(pointee, Form::Owned), Format::Conservative, &slots);
+            }
             _ if address >> (u64::BITS - Value::PAYLOAD_SHIFT) != 0 => Form::Boxed,
-            Bounds::UNKNOWN => Form::Foreign,
+            _ if bounds == Bounds::UNKNOWN => Form::Foreign,
             _ if pointee.size().is_some_and(|size| bounds == Bounds::of(address, size)) => Form::Single,
             _ => Form::Boxed,
         };
         match self.pointer_type(pointee, form) {
             id if form != Form::Boxed && id.fits_word() => Ok(Value::typed(id, address)),
-            _ => {
-                let slots = [address, bounds.start, bounds.end, bounds.is_exact.into()]
-                    .map(|word| Value::from_bits(word as u64));
-                self.allocate_typed(self.pointer_type(pointee, Form::Boxed), Format::Conservative, &slots)
-            }
+            _ => self.allocate_typed(self.pointer_type(pointee, Form::Boxed), Format::Conservative, &words),
         }
     }
 
@@ -199,11 +230,16 @@ impl Thread {
         let (address, bounds) = match form {
             Form::Foreign => (value.payload(), Bounds::UNKNOWN),
             Form::Single => (value.payload(), Bounds::of(value.payload(), pointee.size()?)),
-            Form::Boxed => {
+            Form::Boxed | Form::Owned => {
                 // SAFETY: `pack` gave every box these slots.
                 let [address, start, end, is_exact] = [Form::ADDRESS, Form::START, Form::END, Form::IS_EXACT]
                     .map(|slot| unsafe { value.slot(slot) }.bits() as Address);
-                (address, Bounds { start, end, is_exact: is_exact != 0 })
+                // SAFETY: and every owned one this.
+                let owner = (form == Form::Owned).then(|| unsafe { value.slot(Form::OWNER) }.to::<Owned<Owner>>()).flatten();
+                // What has been released has no room, for any use that does not ask.
+                let is_released = owner.is_some_and(|owner| owner.is_released.get());
+                let bounds = Bounds { start, end, is_exact: is_exact != 0, owner };
+                (address, if is_released { Bounds::within(address..address).owned_by(owner) } else { bounds })
             }
         };
         Some(Pointer { address, pointee, bounds })
@@ -221,7 +257,8 @@ impl Thread {
             pointee: self.runtime().c_types.plain(Kind::Scalar(esh_glue::Scalar::UnsignedChar)),
             bounds: Bounds::of(bytes.address(), bytes.length()),
         };
-        self.unpack(value).or_else(|| value.to().map(bytes)).ok_or_else(|| match value {
+        let pointer = self.unpack(value).or_else(|| value.to().map(bytes));
+        pointer.map(Pointer::unreleased).transpose()?.ok_or_else(|| match value {
             Value::FALSE => Error::new(ErrorKind::Type, "cannot go through #f, which is NULL"),
             _ => Error::wrong_type("a C pointer", value),
         })
@@ -259,7 +296,9 @@ pub(super) fn is_same_address(thread: &Thread, left: Value, right: Value) -> boo
 
 fn print(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
     let pointer = printer.thread.unpack(value).ok_or(fmt::Error)?;
-    if printer.style() == Style::Display && pointer.pointee.kind == Kind::Scalar(esh_glue::Scalar::Char) {
+    if pointer.unreleased().is_err() {
+        return write!(printer, "#<released {}>", pointer.pointee.declare("*"));
+    } else if printer.style() == Style::Display && pointer.pointee.kind == Kind::Scalar(esh_glue::Scalar::Char) {
         return printer.write_str(&String::from_utf8_lossy(pointer.text()));
     }
     match pointer.length().filter(|&length| length != 1) {

@@ -6,6 +6,7 @@ use std::{io, ptr, slice};
 use esh_macros::primitive;
 
 pub use super::cast::C_CAST;
+use super::callbacks::OnFailure;
 use super::place::Place;
 use super::pointer::{Bounds, Pointer};
 use super::wide::Encoding;
@@ -161,7 +162,8 @@ fn c_bytes(thread: &mut Thread, pointer: Value, count: Option<usize>) -> Result<
     Some(pointer).filter(|pointer| pointer.is_true()).map(copy).transpose()
 }
 
-/// A pointer of a function type that calls `procedure`. `#:on-error` gives what C gets if that escapes.
+/// A pointer of a function type that calls `procedure`. `#:on-error` gives what C gets if that escapes, and
+/// `#:escape 'jump` makes an escape jump over C's frames.
 #[primitive("c-callback")]
 fn c_callback(thread: &mut Thread, ty: Value, procedure: Value, options: &[Value]) -> Result<Value> {
     let written = thread.c_type(ty)?;
@@ -172,21 +174,22 @@ fn c_callback(thread: &mut Thread, ty: Value, procedure: Value, options: &[Value
     if !thread.is_procedure(procedure) {
         return Err(Error::wrong_argument(1, "a procedure", procedure));
     }
-    let on_error = match *options {
-        [] => None,
-        [key, value] if key.to::<Keyword>().is_some_and(|key| key.name() == "on-error") => Some(value),
-        _ => {
-            return Err(Error::wrong_type("#:on-error and a value as the only option", thread.list(options)));
+    let mut on_failure = OnFailure::default();
+    for option in options.chunks(2) {
+        match (option[0].to().map(Keyword::name), option.get(1), option.last().and_then(|last| last.to()).map(Symbol::name)) {
+            (Some("on-error"), Some(&value), _) => on_failure.result = Some(value),
+            (Some("escape"), _, Some(way @ ("jump" | "wait"))) => on_failure.jumps = way == "jump",
+            _ => return Err(Error::wrong_type("#:on-error and a value, or #:escape and 'jump or 'wait", thread.list(option))),
         }
-    };
-    if let Some(value) = on_error.filter(|_| function.result.kind != Kind::Void) {
+    }
+    if let Some(value) = on_failure.result.filter(|_| function.result.kind != Kind::Void) {
         thread
             .allocate_c(function.result, 1)?
             .element(0)?
             .initialize(thread, value)
             .map_err(|error| error.about("#:on-error"))?;
     }
-    let address = thread.callback(procedure, function, on_error)?;
+    let address = thread.callback(procedure, function, on_failure)?;
     thread.pack(Pointer { address, pointee, bounds: Bounds::UNKNOWN })
 }
 

@@ -38,7 +38,7 @@ impl Trampolines {
         start..start + self.used_bytes
     }
 
-    /// A trampoline that enters with `callback`.
+    /// A trampoline that leads to `callback`.
     pub fn allocate(&mut self, callback: Address) -> io::Result<Address> {
         let reused = if self.freed.len() > QUARANTINE { self.freed.pop_front() } else { None };
         let address = reused.map_or_else(|| self.extend(), Ok)?;
@@ -46,7 +46,16 @@ impl Trampolines {
         Ok(address)
     }
 
-    /// Makes a trampoline enter with null.
+    /// What a trampoline was allocated with, or zero if it has been freed.
+    ///
+    /// # Safety
+    /// The address must be a trampoline's.
+    pub unsafe fn callback(trampoline: Address) -> Address {
+        // SAFETY: the caller's promise, so its slot is mapped.
+        unsafe { ((trampoline + HALF_BYTES) as *const Address).read_volatile() }
+    }
+
+    /// Makes a trampoline lead to no callback.
     pub fn free(&mut self, address: Address) {
         self.point(address, 0);
         self.freed.push_back(address);

@@ -3,7 +3,7 @@
 //! A typedef, an enum and a `const` type are not wrappers: each is a copy of what it stands for with another
 //! name or flag, so code that matches on [`Kind`] has nothing to look through.
 
-use std::cell::OnceCell;
+use once_cell::sync::OnceCell;
 use std::{fmt, ptr};
 
 use esh_gc::Format;

@@ -24,8 +24,8 @@ impl Registers {
     }
 }
 
-// A trampoline comes here with its callback in r10. `run` says how many `long double`s the result is;
-// those are in the integer slots.
+// A trampoline comes here with its own address in r10, which stays in the frame to keep the callback alive.
+// `run` gives a `Departure`.
 global_asm!(
     r#"
     .text
@@ -46,10 +46,14 @@ global_asm!(
         .irp number, 0, 1, 2, 3, 4, 5, 6, 7
             movsd [rsp + {sses} + 8 * \number], xmm\number
         .endr
+        mov [rbp - 8], r10
         mov rdi, r10
         mov rsi, rsp
         lea rdx, [rbp + 16]
         call {run}
+        test rdx, rdx
+        cmovnz r15, rdx
+        jnz {jump_back}
         cmp eax, 1
         jb 3f
         je 2f
@@ -62,8 +66,9 @@ global_asm!(
         leave
         ret
     "#,
-    size = const size_of::<Registers>().next_multiple_of(16),
+    size = const (size_of::<Registers>() + size_of::<Address>()).next_multiple_of(16),
     sses = const offset_of!(Registers, sses),
+    jump_back = sym super::crossing::esh_jump_back,
     run = sym super::callback::run,
 );
 
@@ -118,9 +123,9 @@ pub(super) const TRAMPOLINE_BYTES: usize = 16;
 /// The code of every trampoline whose slot lies `distance` bytes after it.
 pub(super) fn trampoline_code(distance: u32) -> [u8; TRAMPOLINE_BYTES] {
     let mut code = [0xcc; TRAMPOLINE_BYTES];
-    // mov r10, [slot]; jmp [slot + 8]. Each displacement counts from the end of its instruction.
-    code[..3].copy_from_slice(&[0x4c, 0x8b, 0x15]);
-    code[3..7].copy_from_slice(&(distance - 7).to_le_bytes());
+    // lea r10, [trampoline]; jmp [slot + 8]. Each displacement counts from the end of its instruction.
+    code[..3].copy_from_slice(&[0x4c, 0x8d, 0x15]);
+    code[3..7].copy_from_slice(&(-7i32).to_le_bytes());
     code[7..9].copy_from_slice(&[0xff, 0x25]);
     code[9..13].copy_from_slice(&(distance + 8 - 13).to_le_bytes());
     code

@@ -6,9 +6,11 @@ use rustc_hash::FxHashMap;
 use crate::object::Vector;
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
-/// The builder of one datum. It reaches no safe point, so its tables need not be roots.
+/// The builder of one datum.
 pub(crate) struct ValueBuilder<'a> {
     thread: &'a mut Thread,
+    /// A list of all that the parser holds, if another thread could collect while that waits for input.
+    parsed: Option<Value>,
     labels: FxHashMap<u32, Value>,
     /// The slots that stand in for a labelled datum: each with its object and its label.
     holes: Vec<(Value, usize, u32)>,
@@ -19,7 +21,7 @@ const FIRST_HOLE: usize = 1 << 32;
 
 impl<'a> ValueBuilder<'a> {
     pub fn new(thread: &'a mut Thread) -> Self {
-        Self { thread, labels: FxHashMap::default(), holes: Vec::new() }
+        Self { parsed: thread.runtime().world.is_shared().then_some(Value::NULL), thread, labels: FxHashMap::default(), holes: Vec::new() }
     }
 
     /// Gives `whole`, with each reference to a label replaced by its datum.
@@ -72,13 +74,17 @@ impl<'a> ValueBuilder<'a> {
         Ok(vector)
     }
 
+    fn keep(&mut self, made: Result<Value>) -> Built<Value> {
+        let value = made.map_err(|_| "there is no memory for this datum".to_owned())?;
+        self.parsed = self.parsed.map(|earlier| self.thread.cons(value, earlier));
+        Ok(value)
+    }
+
     fn note_holes(&mut self, object: Value, first_slot: usize, contents: &[Value]) {
         let holes = (first_slot..).zip(contents).filter(|(_, content)| content.is(TypeId::MARKER));
         self.holes.extend(holes.map(|(slot, hole)| (object, slot, (hole.payload() - FIRST_HOLE) as u32)));
     }
 }
-
-const NO_ROOM: &str = "there is no memory for this datum";
 
 impl Builder for ValueBuilder<'_> {
     type Node = Value;
@@ -86,15 +92,18 @@ impl Builder for ValueBuilder<'_> {
     const MAX_DEPTH: usize = usize::MAX;
 
     fn atom(&mut self, datum: Datum, _: Option<Span>) -> Built<Value> {
-        self.build(&datum).map_err(|_| NO_ROOM.to_owned())
+        let atom = self.build(&datum);
+        self.keep(atom)
     }
 
     fn list(&mut self, items: Vec<Value>, tail: Option<Value>, _: Option<Span>) -> Built<Value> {
-        Ok(self.list_of(&items, tail.unwrap_or(Value::NULL)))
+        let list = self.list_of(&items, tail.unwrap_or(Value::NULL));
+        self.keep(Ok(list))
     }
 
     fn vector(&mut self, items: Vec<Value>, _: Option<Span>) -> Built<Value> {
-        self.vector_of(&items).map_err(|_| NO_ROOM.to_owned())
+        let vector = self.vector_of(&items);
+        self.keep(vector)
     }
 
     fn label(&mut self, label: u32, value: Value) -> Value {

@@ -4,7 +4,6 @@
 //! it. The loop that runs the forms is in Scheme, so the whole program is one stretch of Scheme frames and
 //! a continuation can be re-entered from a later form.
 
-use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +11,7 @@ use std::sync::Arc;
 use esh_front::bytecode::Procedure;
 use esh_front::{Datum, EnvironmentId, HeaderRequest, Reader, Source, Syntax};
 use esh_macros::primitive;
+use parking_lot::Mutex;
 
 use super::Global;
 use crate::host::{self, ExpanderHost};
@@ -39,8 +39,8 @@ impl IntoValue for Environment {
 /// Forms that are waiting to be compiled and run.
 pub struct Program {
     environment: Environment,
-    forms: RefCell<VecDeque<Syntax>>,
-    compiled: RefCell<VecDeque<Arc<Procedure>>>,
+    forms: Mutex<VecDeque<Syntax>>,
+    compiled: Mutex<VecDeque<Arc<Procedure>>>,
 }
 
 impl Resident for Program {
@@ -97,20 +97,22 @@ impl Thread {
 
     fn program(&mut self, environment: Environment, forms: Vec<Syntax>) -> Owned<Program> {
         self.runtime().expander.lock().declare(environment.0, &forms);
-        self.own(Program { environment, forms: RefCell::new(forms.into()), compiled: RefCell::default() })
+        self.own(Program { environment, forms: Mutex::new(forms.into()), compiled: Mutex::default() })
     }
 }
 
 /// A thunk for the next step of a program, or `#f` after the last.
 #[primitive("%next-step")]
 fn next_step(thread: &mut Thread, program: Owned<Program>) -> Result<Option<Value>> {
-    let mut compiled = program.compiled.borrow_mut();
-    while compiled.is_empty() {
-        let Some(form) = program.forms.borrow_mut().pop_front() else { return Ok(None) };
-        compiled
-            .extend(thread.expand(|expander, host| expander.compile(program.environment.0, &form, host))?);
+    loop {
+        let next = program.compiled.lock().pop_front();
+        if let Some(procedure) = next {
+            return thread.load_step(procedure).map(Some);
+        }
+        let Some(form) = program.forms.lock().pop_front() else { return Ok(None) };
+        let procedures = thread.expand(|expander, host| expander.compile(program.environment.0, &form, host))?;
+        program.compiled.lock().extend(procedures);
     }
-    compiled.pop_front().map(|procedure| thread.load_step(procedure)).transpose()
 }
 
 /// A program of one form.

@@ -4,8 +4,8 @@
 //! procedures, accessors and C names all cost nothing until then. The cell of a C variable stays unbound,
 //! so that every use of it takes the slow path, to C's memory.
 
-use std::cell::{Cell, OnceCell};
 use std::ptr;
+use std::sync::OnceLock;
 
 use esh_front::bytecode::{GlobalName, Home};
 use esh_macros::primitive;
@@ -14,16 +14,18 @@ use rustc_hash::FxHashMap;
 
 use crate::c::{Binding, Variable};
 use crate::host::ExpanderHost;
-use crate::{Error, ErrorKind, FromValue, Primitive, Result, Thread, Value};
+use crate::{Error, ErrorKind, FromValue, Primitive, Racy, Result, Thread, Value};
 
 /// The cell of a top-level variable.
 pub struct Global {
-    pub(crate) value: Cell<Value>,
-    pub(crate) state: Cell<State>,
+    pub(crate) value: Racy<Value>,
+    pub(crate) state: Racy<State>,
     name: GlobalName,
     /// What the name means as long as its own environment does not define it.
-    origin: Cell<Option<Origin>>,
-    variable: OnceCell<Variable>,
+    origin: Racy<Option<&'static Global>>,
+    /// Whether a `set!` may go through to that, if it is a C variable.
+    may_assign_origin: Racy<bool>,
+    variable: OnceLock<Variable>,
 }
 
 /// How a cell came by its value.
@@ -38,10 +40,14 @@ pub enum State {
     Assigned,
 }
 
-#[derive(Clone, Copy)]
-struct Origin {
-    global: &'static Global,
-    assignable: bool,
+/// What a top-level name stands for.
+pub enum Meaning {
+    /// This value.
+    Value(Value),
+    /// This variable in C's memory.
+    Variable(&'static Variable),
+    /// Nothing yet.
+    Nothing,
 }
 
 impl Global {
@@ -100,11 +106,12 @@ impl Globals {
     pub(crate) fn get(&self, name: &GlobalName) -> &'static Global {
         let position = *self.positions.lock().entry(name.clone()).or_insert_with(|| {
             self.cells.push(Global {
-                value: Cell::new(Value::UNBOUND),
-                state: Cell::new(State::Undefined),
+                value: Racy::new(Value::UNBOUND),
+                state: Racy::new(State::Undefined),
                 name: name.clone(),
-                origin: Cell::new(None),
-                variable: OnceCell::new(),
+                origin: Racy::new(None),
+                may_assign_origin: Racy::new(false),
+                variable: OnceLock::new(),
             })
         });
         // SAFETY: cells never move, and nothing that refers to one outlives the runtime.
@@ -115,10 +122,19 @@ impl Globals {
         self.cells.iter().map(|(_, global)| global.value())
     }
 
+    /// Binds `global` unless another thread has, so that all get one object, and gives its value.
+    fn bind_once(&self, global: &Global, value: Value) -> Value {
+        let _turn = self.inheritors.lock();
+        if global.value() == Value::UNBOUND {
+            global.value.set(value);
+        }
+        global.value()
+    }
+
     /// Makes every inherited name be looked up again, since an import may have changed its meaning.
     pub(crate) fn disinherit(&self) {
         for global in self.inheritors.lock().drain(..) {
-            if global.origin.take().is_some() {
+            if global.origin.replace(None).is_some() {
                 global.value.set(Value::UNBOUND);
             }
         }
@@ -128,19 +144,21 @@ impl Globals {
 impl Thread {
     /// The value of a variable.
     pub fn global_value(&mut self, global: &'static Global) -> Result<Value> {
-        if let Some(variable) = self.resolve(global)? {
-            return variable.get(self);
+        match self.resolve(global)? {
+            Meaning::Value(value) => Ok(value),
+            Meaning::Variable(variable) => variable.get(self),
+            Meaning::Nothing => Err(global.unbound()),
         }
-        Some(global.value()).filter(|&value| value != Value::UNBOUND).ok_or_else(|| global.unbound())
     }
 
-    /// Binds `global` if it stands for something that exists, or gives the C variable that it stands for.
-    pub fn resolve(&mut self, global: &'static Global) -> Result<Option<&'static Variable>> {
-        if global.value() != Value::UNBOUND || global.variable.get().is_some() {
-            return Ok(global.variable.get());
+    /// What `global` stands for. If that is a value, the cell is bound to it.
+    pub fn resolve(&mut self, global: &'static Global) -> Result<Meaning> {
+        match (global.value(), global.variable.get()) {
+            (_, Some(variable)) => return Ok(Meaning::Variable(variable)),
+            (Value::UNBOUND, None) => {}
+            (value, None) => return Ok(Meaning::Value(value)),
         }
-        let runtime = self.runtime();
-        let name = global.name.name.as_str();
+        let (runtime, name) = (self.runtime(), global.name.name.as_str());
         let value = match global.name.home {
             Home::Primitive => Primitive::constant_named(name),
             Home::Accessor => Some(self.accessor(name)),
@@ -150,31 +168,25 @@ impl Thread {
             }
             Home::Foreign(module) => match self.foreign_binding(module, name)? {
                 Binding::Value(value) => Some(value),
-                Binding::Variable(variable) => return Ok(Some(global.variable.get_or_init(|| variable))),
+                Binding::Variable(variable) => return Ok(Meaning::Variable(global.variable.get_or_init(|| variable))),
             },
-            Home::Environment(_) => match self.origin(global) {
-                Some(origin) => match self.resolve(origin.global)? {
-                    None => Some(origin.global.value()),
-                    variable => return Ok(variable),
-                },
-                None => None,
+            Home::Environment(_) => match self.origin(global).map(|origin| self.resolve(origin)).transpose()? {
+                Some(Meaning::Value(value)) => Some(value),
+                other => return Ok(other.unwrap_or(Meaning::Nothing)),
             },
         };
-        global.value.set(value.unwrap_or(Value::UNBOUND));
-        Ok(None)
+        Ok(value.map_or(Meaning::Nothing, |value| Meaning::Value(runtime.globals.bind_once(global, value))))
     }
 
-    fn origin(&self, global: &'static Global) -> Option<Origin> {
+    fn origin(&self, global: &'static Global) -> Option<&'static Global> {
         global.origin.get().or_else(|| {
             let runtime = self.runtime();
-            let inherited =
-                runtime.expander.lock().inherited(&global.name, &mut ExpanderHost::new(runtime))?;
-            global.origin.set(Some(Origin {
-                global: runtime.globals.get(&inherited.global),
-                assignable: inherited.assignable,
-            }));
+            let inherited = runtime.expander.lock().inherited(&global.name, &mut ExpanderHost::new(runtime))?;
+            let origin = runtime.globals.get(&inherited.global);
+            global.may_assign_origin.set(inherited.assignable);
+            global.origin.set(Some(origin));
             runtime.globals.inheritors.lock().push(global);
-            global.origin.get()
+            Some(origin)
         })
     }
 
@@ -194,20 +206,20 @@ fn global_ref(thread: &mut Thread, global: &'static Global) -> Result<Value> {
 /// Assigns a variable that has not been assigned before, or is C's.
 #[primitive("%global-set!")]
 fn global_set(thread: &mut Thread, global: &'static Global, value: Value) -> Result<()> {
-    let variable = thread.resolve(global)?;
+    let meaning = thread.resolve(global)?;
     let (name, origin) = (&global.name.name, global.origin.get());
     let refuse =
         |reason: String| Err(Error::new(ErrorKind::Unbound, format!("cannot set! {name}: {reason}")));
-    match variable {
-        Some(_) if origin.is_some_and(|origin| !origin.assignable) => {
+    match meaning {
+        Meaning::Variable(_) if origin.is_some() && !global.may_assign_origin.get() => {
             refuse(format!("it is not defined here; to change libc's variable, write c:{name}"))
         }
-        Some(variable) => variable.set(thread, value).map_err(|error| error.within(name.as_str())),
-        None if global.value() == Value::UNBOUND => Err(global.unbound()),
-        None if matches!(origin.map_or(global, |origin| origin.global).name.home, Home::Foreign(_)) => {
+        Meaning::Variable(variable) => variable.set(thread, value).map_err(|error| error.within(name.as_str())),
+        Meaning::Nothing => Err(global.unbound()),
+        Meaning::Value(_) if matches!(origin.unwrap_or(global).name.home, Home::Foreign(_)) => {
             refuse("it is not defined here, and is not a variable in C".to_owned())
         }
-        None => {
+        Meaning::Value(_) => {
             global.define(value);
             global.state.set(State::Assigned);
             Ok(())

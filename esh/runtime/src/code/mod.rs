@@ -12,7 +12,7 @@ mod template;
 pub(crate) use self::builder::ValueBuilder;
 pub(crate) use self::datum::EmbeddedValues;
 pub use self::evaluate::{Environment, Program};
-pub use self::global::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, Global, Globals, State};
+pub use self::global::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, Global, Globals, Meaning, State};
 pub use self::site::{Site, Sites};
 pub(crate) use self::syntax::install;
 pub use self::template::{Feedback, Template};

@@ -1,24 +1,24 @@
 //! A template is a procedure's bytecode, linked into one runtime. All closures of one `lambda` share it,
 //! and call through its entry, so one store moves them all between the interpreter and native code.
 
-use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use esh_front::bytecode::{Constant, Label, Procedure};
+use parking_lot::Mutex;
 
 use super::{Global, Site};
 use crate::engine::{self, Entry};
 use crate::object::{Owned, Resident, Vector};
-use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
 
 /// The loaded form of a [`Procedure`].
 pub struct Template {
     /// The machine code that a call jumps to.
-    pub(crate) entry: Cell<Entry>,
+    pub(crate) entry: Racy<Entry>,
     /// The stack that the interpreter's stub sets aside for a frame.
     pub(crate) frame_bytes: usize,
     /// How many more calls and turns of a loop make it hot.
-    pub(crate) coolness: Cell<u32>,
+    pub(crate) coolness: Racy<u32>,
     /// The bytecode.
     pub procedure: Arc<Procedure>,
     /// The values of its constants.
@@ -28,12 +28,12 @@ pub struct Template {
     /// The variables that it names.
     pub globals: Box<[&'static Global]>,
     /// What the interpreter has seen at each instruction.
-    pub feedback: Box<[Cell<Feedback>]>,
+    pub feedback: Box<[Racy<Feedback>]>,
     pub(crate) first_site: Site,
     /// Native code that takes over at a loop.
-    pub(crate) loop_entries: RefCell<Vec<(Label, Entry)>>,
+    pub(crate) loop_entries: Mutex<Vec<(Label, Entry)>>,
     /// How many times its native code has been thrown away.
-    pub(crate) setbacks: Cell<u32>,
+    pub(crate) setbacks: Racy<u32>,
 }
 
 impl Resident for Template {
@@ -42,6 +42,11 @@ impl Resident for Template {
 }
 
 impl Template {
+    /// Whether `site` is one of its instructions.
+    pub(crate) fn has_site(&self, site: Site) -> bool {
+        (site.0.wrapping_sub(self.first_site.0) as usize) < self.feedback.len()
+    }
+
     /// The site of an instruction.
     #[inline]
     pub fn site(&self, label: Label) -> Site {
@@ -51,26 +56,27 @@ impl Template {
 
 /// What has happened at one instruction. It only ever grows, so recompiling must come to an end.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(4))]
 pub struct Feedback {
     /// A union of the constants below.
-    pub flags: u8,
+    pub flags: u16,
     /// At a call of anything but a closure, the last type word of its first argument that is not built in.
     pub receiver: u16,
 }
 
 impl Feedback {
     /// The first operand was a fixnum.
-    pub const LEFT_FIXNUM: u8 = 1;
+    pub const LEFT_FIXNUM: u16 = 1;
     /// The first operand was a double.
-    pub const LEFT_FLONUM: u8 = 2;
+    pub const LEFT_FLONUM: u16 = 2;
     /// The second operand was a fixnum.
-    pub const RIGHT_FIXNUM: u8 = 4;
+    pub const RIGHT_FIXNUM: u16 = 4;
     /// The second operand was a double.
-    pub const RIGHT_FLONUM: u8 = 8;
+    pub const RIGHT_FLONUM: u16 = 8;
     /// The common case did not apply, so native code should not count on it.
-    pub const IRREGULAR: u8 = 16;
+    pub const IRREGULAR: u16 = 16;
     /// Native code counted on something here and was wrong.
-    pub const EXITED: u8 = 32;
+    pub const EXITED: u16 = 32;
 
     /// The type of [`Feedback::receiver`], if there has been one.
     pub fn receiver_type(self) -> Option<TypeId> {
@@ -104,16 +110,16 @@ impl Thread {
         let children: Vec<Value> = children.collect::<Result<_>>()?;
         let first_site = runtime.sites.lock().add(&procedure);
         let template = Template {
-            entry: Cell::new(Entry::interpreter()),
+            entry: Racy::new(Entry::interpreter()),
             frame_bytes: engine::frame_bytes(procedure.register_count),
-            coolness: Cell::new(runtime.engine.initial_coolness()),
+            coolness: Racy::new(runtime.engine.initial_coolness()),
             constants: self.vector(&constants)?,
             children: self.vector(&children)?,
             globals: procedure.globals.iter().map(|name| runtime.globals.get(name)).collect(),
-            feedback: vec![Cell::default(); procedure.code.len()].into(),
+            feedback: procedure.code.iter().map(|_| Racy::new(Feedback::default())).collect(),
             first_site: first_site.ok_or_else(|| Error::new(ErrorKind::Limit, "too much code is loaded"))?,
-            loop_entries: RefCell::default(),
-            setbacks: Cell::new(0),
+            loop_entries: Mutex::default(),
+            setbacks: Racy::new(0),
             procedure,
         };
         // About what the bytecode, its spans and its tables take outside the heap.

@@ -1,6 +1,6 @@
 //! The fields of a condition: by name, as `.kind`, or all at once as a property list.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use esh_front::Span;
 use esh_macros::primitive;
@@ -69,6 +69,6 @@ fn report_string(thread: &mut Thread, condition: Owned<Condition>) -> String {
 pub(super) fn install(thread: &mut Thread) {
     for field in FIELDS {
         let selector = thread.runtime().kernel.member_selector(field.0);
-        thread.define_method(TypeId::CONDITION, selector, Rc::new(field) as MemberMethod);
+        thread.define_method(TypeId::CONDITION, selector, Arc::new(field) as MemberMethod);
     }
 }

@@ -93,15 +93,8 @@ impl Thread {
     /// Leaves the reason why a transformer gave no result waiting in the thread. A failure is told of `form`, the
     /// use of the macro, which no frame would show.
     pub(crate) fn fail_expansion(&mut self, error: Error, form: Option<&Syntax>) {
-        // What failed outside the transformer has yet to be heard of by the handlers.
-        let raised = self
-            .raised_by(error)
-            .map(|raised| self.core("%raise").and_then(|raise| self.call(raise, &[raised])));
-        let reason = match (
-            self.settle(raised.and_then(Result::err).unwrap_or_else(Error::unwind)),
-            form.and_then(Syntax::span),
-        ) {
-            (Unwinding::Failure(condition), Some(span)) => {
+        let reason = match (self.raise_and_settle(error), form.and_then(Syntax::span)) {
+(Unwinding::Failure(condition), Some(span)) => {
                 let mut condition = Condition::clone(&condition);
                 let procedure = form
                     .and_then(Syntax::first_identifier)

@@ -11,7 +11,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -40,10 +40,10 @@ impl<M> Clone for Selector<M> {
 
 impl<M> Copy for Selector<M> {}
 
-type AnyMethod = Box<dyn Any>;
+type AnyMethod = Box<dyn Any + Send + Sync>;
 
 /// What a type asks when it has no method for a selector.
-pub trait Metaobject: Any {
+pub trait Metaobject: Any + Send + Sync {
     /// Answers the request, if the type supports the operation.
     fn resolve(&self, request: &mut Request<'_>);
 }
@@ -57,7 +57,7 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     /// Supplies `method` if the request is for `selector`.
-    pub fn offer<M: Any>(&mut self, selector: Selector<M>, method: M) {
+    pub fn offer<M: Any + Send + Sync>(&mut self, selector: Selector<M>, method: M) {
         if selector.id == self.selector {
             self.answer = Some(Box::new(method));
         }
@@ -66,7 +66,7 @@ impl Request<'_> {
     /// Supplies what `find` makes of the name, if the request is for a member.
     pub fn offer_member<M: Member>(&mut self, find: impl FnOnce(&str) -> Option<M>) {
         if let Some(member) = self.member_name.and_then(find) {
-            self.answer = Some(Box::new(Rc::new(member) as MemberMethod));
+            self.answer = Some(Box::new(Arc::new(member) as MemberMethod));
         }
     }
 }
@@ -96,8 +96,8 @@ pub struct Kernel {
     types: boxcar::Vec<Type>,
     methods: boxcar::Vec<AnyMethod>,
     /// The member name of each selector that has one.
-    selectors: boxcar::Vec<Option<Rc<str>>>,
-    members: Mutex<FxHashMap<Rc<str>, Selector<MemberMethod>>>,
+    selectors: boxcar::Vec<Option<Arc<str>>>,
+    members: Mutex<FxHashMap<Arc<str>, Selector<MemberMethod>>>,
 }
 
 impl Kernel {
@@ -131,7 +131,7 @@ impl Kernel {
         if let Some(&selector) = members.get(name) {
             return selector;
         }
-        let name: Rc<str> = name.into();
+        let name: Arc<str> = name.into();
         let selector = Selector::new(self.selectors.push(Some(name.clone())) as u32);
         members.insert(name, selector);
         selector
@@ -192,8 +192,8 @@ impl Thread {
         unsafe { entry.get().1.cast::<M>().as_ref() }
     }
 
-    /// Gives a type a method, replacing any that it had.
-    pub fn define_method<M: Any>(&mut self, id: TypeId, selector: Selector<M>, method: M) {
+    /// Gives a type a method, replacing any that it had. No other thread may have looked that up.
+    pub fn define_method<M: Any + Send + Sync>(&mut self, id: TypeId, selector: Selector<M>, method: M) {
         let kernel = &self.runtime().kernel;
         let position = kernel.methods.push(Box::new(method));
         kernel.descriptor(id).methods.lock().insert(selector.id, Some(position));

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Selector;
 use crate::c::{Address, Destination};
@@ -23,7 +23,7 @@ pub type EqualMethod = fn(&mut Thread, Value, Value, &mut Vec<(Value, Value)>) -
 /// Converts a value to a C pointer; `None` if it is not acceptable for that destination.
 pub type ToPointerMethod = fn(&mut Thread, Value, Destination) -> Result<Option<Address>>;
 /// Reads and writes one named part of a value.
-pub type MemberMethod = Rc<dyn Member>;
+pub type MemberMethod = Arc<dyn Member>;
 
 /// A procedure is any value whose type has this operation.
 pub const CALL: Selector<CallMethod> = Selector::new(0);
@@ -40,7 +40,7 @@ pub const TO_POINTER: Selector<ToPointerMethod> = Selector::new(5);
 pub(super) const BUILT_IN_SELECTORS: usize = TO_POINTER.id as usize + 1;
 
 /// A field of a type, as `.name` reaches it.
-pub trait Member: Any {
+pub trait Member: Any + Send + Sync {
     /// The content of the field.
     fn get(&self, thread: &mut Thread, object: Value) -> Result<Value>;
     /// Replaces the content of the field.

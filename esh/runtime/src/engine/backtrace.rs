@@ -30,7 +30,7 @@ impl Thread {
         let mut sites = Vec::new();
         let mut caller = self.caller;
         for stretch in self.stretches() {
-            self.walk(stretch, caller, &mut sites);
+            self.walk(stretch, caller, &mut sites, MAX_STEPS);
             caller = stretch.caller;
         }
         let table = self.runtime().sites.lock();
@@ -43,14 +43,21 @@ impl Thread {
         (listed, frames.next().is_none() && sites.len() < MAX_STEPS)
     }
 
-    fn walk(&self, stretch: &Stretch, caller: Caller, sites: &mut Vec<Site>) {
-        if caller.frame == 0 || sites.len() >= MAX_STEPS {
+    /// The instruction that called the Rust code that is running.
+    pub(crate) fn calling_site(&self) -> Option<Site> {
+        let mut sites = Vec::new();
+        self.walk(self.stretches().next()?, self.caller, &mut sites, 2);
+        sites.into_iter().find(|&site| site != Site::default())
+    }
+
+    fn walk(&self, stretch: &Stretch, caller: Caller, sites: &mut Vec<Site>, limit: usize) {
+        if caller.frame == 0 || sites.len() >= limit {
             return;
         }
         sites.push(caller.site);
         let native = self.runtime().native.lock();
         let (mut frame, mut segment, mut next_segment) = (caller.frame, None, stretch.link);
-        while sites.len() < MAX_STEPS {
+        while sites.len() < limit {
             let locate = |segment: Option<&super::continuation::Segment>, place: usize| {
                 segment.map_or(place as *mut u8, |segment| segment.locate(place))
             };

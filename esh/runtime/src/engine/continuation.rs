@@ -68,6 +68,11 @@ pub(super) struct Continuation {
     dynamic: DynamicState,
 }
 
+// SAFETY: it never changes, and its segment is used only by the thread whose stretch it names.
+unsafe impl Send for Continuation {}
+// SAFETY: as above.
+unsafe impl Sync for Continuation {}
+
 impl Resident for Continuation {
     const TYPE: TypeId = TypeId::CONTINUATION;
     const EXPECTED: &str = "a continuation";
@@ -197,7 +202,7 @@ fn call_continuation(thread: &mut Thread, callee: Value, arguments: &[Value]) ->
     match distance {
         None => Err(Error::new(
             ErrorKind::General,
-            "cannot re-enter this continuation: the C or host call that it was captured in has returned",
+            "cannot re-enter this continuation: the C or host call that it was captured in has returned, or is another thread's",
         )),
         Some(0)
             if continuation.dynamic.winders == thread.roots.dynamic.winders && !thread.needs_attention() =>

@@ -1,7 +1,5 @@
 //! The common cases of integrated primitives. `None` means that the primitive must decide.
 
-use std::cell::Cell;
-
 use esh_front::bytecode::{Binary, Ternary, Unary};
 use once_cell::sync::Lazy;
 
@@ -9,7 +7,7 @@ use super::arithmetic::arithmetic;
 use crate::code::Feedback;
 use crate::object::{Bytevector, Pair, Vector};
 use crate::primitives::record;
-use crate::{Primitive, Thread, TypeId, Value};
+use crate::{Primitive, Racy, Thread, TypeId, Value};
 
 /// An operation of the bytecode.
 pub trait Integrated: Copy {
@@ -34,8 +32,12 @@ macro_rules! integrated {
 integrated!(Unary, Binary, Ternary);
 
 #[inline(always)]
-pub(super) fn note(feedback: &Cell<Feedback>, flags: u8) {
-    feedback.update(|feedback| Feedback { flags: feedback.flags | flags, ..feedback });
+pub(super) fn note(feedback: &Racy<Feedback>, flags: u16) {
+    // Threads that run the same code would fight over the cache line if each wrote to it.
+    let seen = feedback.get();
+    if seen.flags & flags != flags {
+        feedback.set(Feedback { flags: seen.flags | flags, ..seen });
+    }
 }
 
 #[inline(always)]
@@ -43,7 +45,7 @@ pub(super) fn unary(
     thread: &mut Thread,
     operation: Unary,
     operand: Value,
-    feedback: &Cell<Feedback>,
+    feedback: &Racy<Feedback>,
 ) -> Option<Value> {
     let mut with_zero = |operation: Binary| binary(thread, operation, operand, Value::fixnum(0), feedback);
     Some(match operation {
@@ -73,7 +75,7 @@ pub(super) fn binary(
     operation: Binary,
     left: Value,
     right: Value,
-    feedback: &Cell<Feedback>,
+    feedback: &Racy<Feedback>,
 ) -> Option<Value> {
     // Naming each operation lets the compiler make a copy of `arithmetic` for it alone.
     macro_rules! specialized {

@@ -266,7 +266,7 @@ impl Activation<'_> {
         &self,
         callee: Register,
         count: u16,
-        feedback: &std::cell::Cell<Feedback>,
+        feedback: &crate::Racy<Feedback>,
     ) -> (Value, &'v [Value]) {
         let (callee, arguments) = (self.get(callee), self.range(callee + 1, count));
         if !callee.is(TypeId::CLOSURE)

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use esh_macros::primitive;
 
 use super::x86_64::stack_pointer;
+use crate::threads::blocking;
 use crate::{Error, ErrorKind, Result, Thread, Value};
 
 impl Thread {
@@ -18,7 +19,7 @@ impl Thread {
 
 /// Sees to whatever lowered the stack or raised its limit.
 #[primitive("%poll")]
-fn poll(thread: &mut Thread) -> Result<Value> {
+pub(crate) fn poll(thread: &mut Thread) -> Result<Value> {
     if thread.roots.unwinding.is_true() {
         return Err(Error::unwind());
     }
@@ -32,11 +33,20 @@ fn poll(thread: &mut Thread) -> Result<Value> {
         // If the handler has overflowed too, there is no stack to run another on.
         return if again { Ok(thread.fail_at_once(error)) } else { Err(error) };
     }
-    thread.stack_limit.store(stack.limit(), Ordering::Relaxed);
-    let collector = &thread.runtime().collector;
-    if collector.wants_collection() {
-        thread.collect(collector.due_depth());
+    // A request that comes after this is not lost, and one that came before is seen below.
+    thread.stack_limit.store(stack.limit(), Ordering::SeqCst);
+    let runtime = thread.runtime();
+    if runtime.world.is_stopped_for(thread) {
+        blocking(|| {});
+    }
+    if let Some(reason) = thread.reason_to_end() {
+        thread.request_attention();
+        return Err(thread.unsettle(reason));
+    }
+    if runtime.collector.wants_collection() {
+        thread.collect(None);
     }
     thread.run_deferred_signals()?;
+    thread.run_finalizers()?;
     Ok(Value::UNSPECIFIED)
 }

@@ -12,6 +12,7 @@ use memmap2::{MmapMut, MmapOptions, UncheckedAdvice};
 use parking_lot::Mutex;
 
 use super::x86_64::{esh_switch_stack, stack_pointer};
+use crate::threads::Presence;
 use crate::{Error, ErrorKind, Result, Thread, Value};
 
 const MEGABYTE: usize = 1 << 20;
@@ -27,6 +28,9 @@ const FRAME_BYTES: usize = 1024 * MEGABYTE;
 const TOP_OFFSET: usize = GUARD_BYTES + HEADROOM_BYTES + RESERVE_BYTES + FRAME_BYTES;
 /// How much unused stack stays resident. Less would make moderately deep recursion fault it in again.
 const SLACK_BYTES: usize = 16 * MEGABYTE;
+
+/// A pooled stack keeps the pages that it has touched, so after a burst of threads most are unmapped.
+const MAX_POOLED: usize = 16;
 
 static POOL: Mutex<Vec<Stack>> = Mutex::new(Vec::new());
 
@@ -91,40 +95,52 @@ impl Stack {
 }
 
 impl Thread {
-    /// Runs `work` on a Scheme stack: the current one, or for an outermost entry one from the pool.
+    /// Runs `work` as a running thread on a Scheme stack: its own, or for an outermost entry one from the pool.
     pub fn enter<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.stack.is_some() {
-            return work(self);
+            let away_at = self.come_back();
+            let result = work(self);
+            self.go_away(away_at);
+            return result;
         }
         let pooled = POOL.lock().pop();
         let stack = pooled
             .map_or_else(Stack::new, Ok)
             .map_err(|error| Error::system(ErrorKind::Limit, "cannot map a stack", &error))?;
         let top = stack.top();
-        self.arguments = top as *mut Value;
-        self.stack = Some(stack);
-        // The first safe point sets the true limit, and sees to whatever came up while the thread was idle.
-        self.request_attention();
-        let outcome = on_stack(top, || work(self));
-        self.arguments = ptr::null_mut();
-        if let Some(mut stack) = self.stack.take() {
-            if stack.in_reserve {
-                stack.release_below(top);
-                stack.in_reserve = false;
-            }
-            POOL.lock().push(stack);
+        let (outcome, mut stack) = self.as_current(|thread| {
+            thread.come_back();
+            (thread.arguments, thread.stack) = (top as *mut Value, Some(stack));
+            thread.presence.outer_stack_pointer = stack_pointer();
+            // The first safe point sets the true limit, and sees to whatever came up while the thread was idle.
+            thread.request_attention();
+            let outcome = on_stack(top, || work(thread));
+            thread.arguments = ptr::null_mut();
+            let stack = thread.stack.take();
+            thread.go_away(Presence::IDLE);
+            (outcome, stack)
+        });
+        if let Some(stack) = stack.as_mut().filter(|stack| stack.in_reserve) {
+            stack.release_below(top);
+            stack.in_reserve = false;
         }
+        let mut pool = POOL.lock();
+        if pool.len() < MAX_POOLED {
+            pool.extend(stack);
+        }
+        drop(pool);
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
     /// Makes the thread stop at its next safe point. A signal handler may call this.
     #[inline]
     pub(crate) fn request_attention(&self) {
-        self.stack_limit.store(usize::MAX, Ordering::Relaxed);
+        self.stack_limit.store(usize::MAX, Ordering::SeqCst);
     }
 }
 
-fn on_stack<T>(top: usize, work: impl FnOnce() -> T) -> thread::Result<T> {
+/// Runs `work` with the stack pointer at `top`, below which there must be stack that nothing else uses.
+pub(crate) fn on_stack<T>(top: usize, work: impl FnOnce() -> T) -> thread::Result<T> {
     unsafe extern "C" fn start(data: *mut u8) {
         // SAFETY: `data` is the address of the `&mut dyn FnMut()` below, which outlives this call.
         unsafe { (*data.cast::<&mut dyn FnMut()>())() }

@@ -43,6 +43,8 @@ pub enum Unwinding {
     Failure(Owned<Condition>),
     /// Because the program called `exit` with this status.
     Exit(u8),
+    /// Because the thread has been terminated.
+    Termination,
 }
 
 impl Unwinding {
@@ -52,6 +54,7 @@ impl Unwinding {
             Self::Escape(pair) => pair.value(),
             Self::Failure(condition) => condition.value(),
             Self::Exit(status) => Value::fixnum(status.into()),
+            Self::Termination => Value::TRUE,
         }
     }
 
@@ -62,6 +65,7 @@ impl Unwinding {
             .map(Self::Escape)
             .or_else(|| value.to().map(Self::Failure))
             .or_else(|| value.to().map(Self::Exit))
+            .or((value == Value::TRUE).then_some(Self::Termination))
     }
 }
 
@@ -98,6 +102,12 @@ impl Thread {
         let result = work(self);
         self.roots.dynamic.handlers = handlers;
         result
+    }
+
+    /// Lets the handlers hear of an error that arose outside any Scheme code, and says what it came to.
+    pub(crate) fn raise_and_settle(&mut self, error: Error) -> Unwinding {
+        let raised = self.raised_by(error).map(|raised| self.core("%raise").and_then(|raise| self.call(raise, &[raised])));
+        self.settle(raised.and_then(Result::err).unwrap_or_else(Error::unwind))
     }
 
     /// Stops an error here, and says what it came to.
@@ -140,6 +150,7 @@ impl Thread {
             Some(raised) => self.tail_call_core("%raise", &[raised]),
             None => match self.settle(Error::unwind()) {
                 Unwinding::Escape(pair) => self.tail_call(pair.car(), &[pair.cdr()]),
+                Unwinding::Termination => Ok(leave(self, Unwinding::Termination.pack())),
                 reason => self.tail_call_core("%abandon", &[reason.pack()]),
             },
         };

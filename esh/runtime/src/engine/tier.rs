@@ -39,7 +39,7 @@ impl Engine {
 }
 
 /// A native back end.
-pub trait Compiler {
+pub trait Compiler: Send {
     /// Makes code that lasts as long as the compiler does; `None` if it is past a limit of size or memory.
     /// It must not reach a safe point.
     fn compile(&mut self, thread: &mut Thread, job: Job) -> Option<Code>;
@@ -103,7 +103,7 @@ impl Thread {
         if feedback.flags & Feedback::EXITED == 0 {
             cell.set(Feedback { flags: feedback.flags | Feedback::EXITED, ..feedback });
             template.entry.set(Entry::interpreter());
-            template.loop_entries.borrow_mut().clear();
+            template.loop_entries.lock().clear();
             template.setbacks.set(template.setbacks.get() + 1);
             template.coolness.set(self.runtime().engine.initial_coolness());
         }
@@ -115,24 +115,26 @@ impl Thread {
 fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Result<Option<usize>> {
     let (runtime, template, start) =
         (thread.runtime(), closure.owned_template()?, start.map(|label| label as Label));
-    if let Some((_, entry)) = template.loop_entries.borrow().iter().find(|(label, _)| Some(*label) == start) {
+    // Another thread may have been first.
+    let mut native = runtime.native.lock();
+    let known = match start {
+        Some(_) => template.loop_entries.lock().iter().find(|(label, _)| Some(*label) == start).map(|(_, entry)| *entry),
+        None => Some(template.entry.get()).filter(|&entry| entry != Entry::interpreter()),
+    };
+    if let Some(entry) = known {
         return Ok(Some(entry.0));
     }
-    // Unless code comes of this, do not ask again.
-    template.coolness.set(u32::MAX);
-    let mut native = runtime.native.lock();
-    let Some(compiler) = native.compiler.as_mut().filter(|_| runtime.engine != Engine::Interpreter) else {
+    let job = Job { closure: closure.value(), template, start, speculate: template.setbacks.get() < MAX_SETBACKS };
+    let compiler = native.compiler.as_mut().filter(|_| runtime.engine != Engine::Interpreter);
+    let Some(mut code) = compiler.and_then(|compiler| compiler.compile(thread, job)) else {
+        template.coolness.set(u32::MAX);
         return Ok(None);
     };
-    let job =
-        Job { closure: closure.value(), template, start, speculate: template.setbacks.get() < MAX_SETBACKS };
-    let Some(mut code) = compiler.compile(thread, job) else { return Ok(None) };
     let entry = code.entry;
     code.retained.push(template.value());
     native.by_address.insert(entry.0, code);
-    template.coolness.set(0);
     match start {
-        Some(label) => template.loop_entries.borrow_mut().push((label, entry)),
+        Some(label) => template.loop_entries.lock().push((label, entry)),
         None => template.entry.set(entry),
     }
     Ok(Some(entry.0))

@@ -28,8 +28,8 @@ impl Value {
     /// The real and imaginary parts, if this is a number. Anything else is taken for a real one.
     #[inline]
     pub fn parts(self) -> [Self; 2] {
-        // SAFETY: a complex number has two slots.
         if self.is(TypeId::COMPLEX) {
+            // SAFETY: a complex number has two slots.
             unsafe { [self.slot(0), self.slot(1)] }
         } else {
             [self, Self::fixnum(0)]

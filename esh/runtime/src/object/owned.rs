@@ -12,7 +12,7 @@ use esh_gc::{Format, Marker};
 use crate::{FromValue, IntoValue, Result, Thread, TypeId, Value};
 
 /// A Rust type whose values are the objects of one built-in type.
-pub trait Resident: 'static {
+pub trait Resident: Send + Sync + 'static {
     /// That type.
     const TYPE: TypeId;
     /// What completes "expected ..." in errors.

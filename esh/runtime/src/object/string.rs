@@ -2,7 +2,8 @@
 //!
 //! A string is UTF-8 with a trailing NUL, so `const char *` costs no copy. Indexing needs more only when
 //! the text is not ASCII: then the first `string-ref` adds an array of characters, and a `string-set!`
-//! drops the UTF-8 until someone asks for it again. At least one of the two forms is always present.
+//! drops the UTF-8 until someone asks for it again. The array is never dropped, so however threads race, one
+//! of the two forms is always there.
 
 use std::{slice, str};
 
@@ -61,7 +62,9 @@ impl Text {
             // C may still be reading bytes that were lent to it, so those are left as they are.
             Some(bytes) if character.is_ascii() && !self.lent().is_true() => {
                 bytes.as_mut_slice()[index] = character as u8;
-                self.set_characters(Value::FALSE);
+                if self.characters().is_true() {
+                    self.as_characters(thread)?[index] = character;
+                }
             }
             _ => {
                 self.as_characters(thread)?[index] = character;
@@ -75,7 +78,7 @@ impl Text {
     /// A copy of the characters from `start` to `end`, which must be in order and in bounds.
     pub fn substring(self, thread: &mut Thread, start: usize, end: usize) -> Result<String> {
         Ok(match self.ascii() {
-            Some(_) => self.as_str(thread)?[start..end].to_owned(),
+            Some(bytes) => bytes.as_slice()[start..end].iter().map(|&byte| char::from(byte)).collect(),
             None => self.as_characters(thread)?[start..end].iter().collect(),
         })
     }

@@ -100,10 +100,11 @@ fn parameter_converter(parameter: Value) -> Result<Value> {
     converter.ok_or_else(|| Error::wrong_type("a parameter", parameter).within("parameterize"))
 }
 
-/// Collects all garbage that can be found, also what was handed to C.
+/// Collects all garbage that can be found, also what was handed to C, and runs the destructors of what was owned.
 #[primitive("collect-garbage")]
-fn collect_garbage(thread: &mut Thread) {
-    thread.collect(Depth::Full);
+fn collect_garbage(thread: &mut Thread) -> Result<()> {
+    thread.collect(Some(Depth::Full));
+    thread.run_finalizers()
 }
 
 /// An association list of figures about the collector, with sizes in bytes.

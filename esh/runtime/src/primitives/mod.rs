@@ -14,7 +14,7 @@ mod number;
 mod options;
 mod pair;
 pub mod port;
-mod process;
+pub(crate) mod process;
 pub mod record;
 mod reflection;
 mod string;

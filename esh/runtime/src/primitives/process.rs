@@ -57,7 +57,7 @@ fn get_environment_variables(thread: &mut Thread) -> Result<Value> {
 
 /// The seconds since the start of 1970, as POSIX counts them.
 #[primitive("current-second")]
-fn current_second() -> f64 {
+pub(crate) fn current_second() -> f64 {
     SystemTime::UNIX_EPOCH
         .elapsed()
         .map_or_else(|before| -before.duration().as_secs_f64(), |since| since.as_secs_f64())

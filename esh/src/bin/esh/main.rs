@@ -31,7 +31,8 @@ fn main() -> ExitCode {
         Ok(Command::Version) => format!("esh {}\n", env!("CARGO_PKG_VERSION")),
         Ok(Command::Run(options)) => {
             let mut scheme = interpreter(&options);
-            esh::finish(run(&mut scheme, &options))
+            let outcome = run(&mut scheme, &options);
+            esh::finish(scheme.report_unjoined_threads().and(outcome))
         }
         Err(error) => {
             eprintln!("esh: {error}\nTry 'esh --help'.");

@@ -2,7 +2,6 @@
 
 mod format;
 
-use std::cell::Cell;
 use std::fmt::{self, Write};
 
 use esh_glue::Format;
@@ -11,7 +10,7 @@ use esh_macros::primitive;
 use super::{Address, Destination, Form, Function, Kind, Type};
 use crate::dispatch::{CALL, EQV, PRINT, TO_POINTER};
 use crate::object::{Owned, Resident};
-use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
 
 /// A named C function.
 pub struct CFunction {
@@ -30,7 +29,7 @@ impl Resident for CFunction {
 }
 
 /// By [`Form`], a type word that a parameter is known to accept, for native code to compare against.
-pub type PointerCache = [Cell<u32>; Form::COUNT];
+pub type PointerCache = [Racy<u32>; Form::COUNT];
 
 /// What a function of libc does that its declaration cannot say.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +37,8 @@ enum Habit {
     Ordinary,
     /// It starts a process, which must not see or overtake buffered output.
     Spawns,
+    /// It does that by copying this one, of whose threads the copy has only the caller.
+    Forks,
     /// It keeps a callback where no scan can find it.
     HidesCallback,
     /// It is done with its callback when it returns.
@@ -49,7 +50,8 @@ enum Habit {
 impl Habit {
     fn of(name: &str) -> Self {
         match name {
-            "fork" | "forkpty" | "daemon" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "execl"
+            "fork" | "_Fork" | "forkpty" | "daemon" => Self::Forks,
+            "system" | "popen" | "posix_spawn" | "posix_spawnp" | "execl"
             | "execle" | "execlp" | "execv" | "execve" | "execveat" | "execvp" | "execvpe" | "fexecve" => {
                 Self::Spawns
             }
@@ -89,9 +91,12 @@ impl CFunction {
         if let Some(format) = self.format {
             format::check(thread, format, function, values)?;
         }
-        if self.habit == Habit::Spawns {
-            crate::primitives::port::flush_all()
+        if matches!(self.habit, Habit::Spawns | Habit::Forks) {
+            crate::threads::blocking(crate::primitives::port::flush_all)
                 .map_err(|error| Error::system(ErrorKind::System, "flushing output", &error))?;
+        }
+        if self.habit == Habit::Forks {
+            return thread.forking(|thread| thread.call_c(callee, address, function, values, |_, _| {}));
         }
         let runtime = thread.runtime();
         // Where C's memory is not scanned, nothing else would ever free a callback made for this call.
@@ -139,7 +144,7 @@ impl Thread {
             _ => 0,
         };
         // No value has a type word over 16 bits.
-        let pointer_caches = vec![[const { Cell::new(u32::MAX) }; Form::COUNT]; parameters].into();
+        let pointer_caches = (0..parameters).map(|_| [const { Racy::new(u32::MAX) }; _]).collect();
         self.own(CFunction { name: name.into(), target, habit: Habit::of(name), format, pointer_caches })
             .value()
     }
@@ -154,13 +159,13 @@ fn c_argument(thread: &mut Thread, callee: Owned<CFunction>, position: usize, va
         Kind::Record(_) => thread.record_address(parameter.ty, value).map(|address| address as u64),
         _ => thread.argument_bits(parameter, value).map(|bits| bits as u64),
     };
-    let Ok(word) = word else { return Ok(false) };
+    let (Ok(word), None) = (word, thread.released_by_hand(callee.value(), value)) else { return Ok(false) };
     thread.boundary.word = word;
     if let Some(pointer_type) = thread.pointer_metaobject(value.type_id()) {
         // Bounds decide whether a box holds a whole record or array, so its type alone proves nothing then.
         let is_sure = match parameter.ty.kind {
             Kind::Pointer(pointee) => Destination { ty: parameter.ty, pointee }.accepts(pointer_type.pointee),
-            _ => pointer_type.form != Form::Boxed,
+            _ => matches!(pointer_type.form, Form::Foreign | Form::Single),
         };
         if is_sure {
             callee.pointer_caches[position][pointer_type.form as usize].set(value.type_id().word());

@@ -3,7 +3,8 @@
 mod binding;
 mod code;
 
-use std::cell::{Cell, OnceCell};
+use once_cell::sync::OnceCell;
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr;
@@ -35,13 +36,13 @@ pub(super) struct Module {
     libraries: Libraries,
     request: Option<HeaderRequest>,
     loaded_types: Mutex<FxHashMap<TypeIndex, Type>>,
-    code: once_cell::sync::OnceCell<std::result::Result<ManuallyDrop<Library>, String>>,
+    code: OnceCell<std::result::Result<ManuallyDrop<Library>, String>>,
     /// The names that its macros have used.
     globals: boxcar::Vec<Global>,
     globals_by_name: Mutex<FxHashMap<Box<str>, &'static Global>>,
     pub(super) definitions: boxcar::Vec<Definition>,
     /// It outlives its modules.
-    runtime: *const Runtime,
+    runtime: &'static Runtime,
 }
 
 struct Names(Glue);
@@ -79,7 +80,8 @@ impl Runtime {
             globals: boxcar::Vec::new(),
             globals_by_name: Mutex::default(),
             definitions: boxcar::Vec::new(),
-            runtime: self,
+            // SAFETY: the runtime holds this module, and does not move.
+            runtime: unsafe { &*ptr::from_ref(self) },
         };
         if !module.libraries.can_wait() {
             module.libraries()?;
@@ -150,13 +152,8 @@ impl Runtime {
 }
 
 impl Module {
-    fn runtime(&self) -> &Runtime {
-        // SAFETY: the runtime holds this module, and does not move.
-        unsafe { &*self.runtime }
-    }
-
     pub(super) fn types(&self) -> &CTypes {
-        &self.runtime().c_types
+        &self.runtime.c_types
     }
 
     pub(super) fn glue(&self) -> &Glue {
@@ -165,7 +162,7 @@ impl Module {
 
     /// The path to a field that the macro `name` stands for, here or else in another module.
     pub(super) fn path_named(&'static self, name: &str) -> Result<Option<Vec<Step>>> {
-        for module in [self].into_iter().chain(self.runtime().modules_by_precedence()) {
+        for module in [self].into_iter().chain(self.runtime.modules_by_precedence()) {
             if let Some(Declaration { entity: Entity::Macro(found), .. }) = module.glue().declaration(name)?
                 && let MacroKind::Member(path) = found.kind
             {
@@ -216,7 +213,7 @@ impl Module {
     }
 
     fn libraries(&self) -> std::result::Result<&[ManuallyDrop<Library>], String> {
-        self.libraries.get(self.runtime().modules.all.iter().map(|(_, module)| &module.libraries))
+        self.libraries.get(self.runtime.modules.all.iter().map(|(_, module)| &module.libraries))
     }
 
     /// The address that the linker would give `symbol`: this module's libraries come before all others.

@@ -43,7 +43,7 @@ impl Device {
     #[inline]
     pub(super) fn unread(&mut self, bytes: &[u8]) -> io::Result<()> {
         match self {
-            Self::Memory { position, .. } => *position -= bytes.len(),
+            Self::Memory { position, .. } => *position = position.saturating_sub(bytes.len()),
             Self::Stream(stream) => bytes.iter().rev().try_for_each(|&byte| stream.unread(byte))?,
             Self::Closed => {}
         }

@@ -28,7 +28,7 @@ impl Port {
     /// Takes a character from the device. A malformed sequence is taken too, so reading can go on after it.
     #[inline]
     fn decode(&self) -> Result<Option<char>> {
-        let may_be_mark = self.may_have_mark.take();
+        let may_be_mark = self.may_have_mark.get() && self.may_have_mark.replace(false);
         match self.with_device(Device::next_byte)? {
             Some(first) if !first.is_ascii() => match self.decode_sequence(first)? {
                 BYTE_ORDER_MARK if may_be_mark => self.decode(),
@@ -109,7 +109,7 @@ fn peek_character(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<char
 /// Whether input, or its end, is waiting in a textual port.
 #[primitive("char-ready?")]
 fn is_character_ready(thread: &mut Thread, port: Option<Value>) -> Result<bool> {
-    Ok(textual(thread, port)?.device.borrow().is_ready())
+    Ok(textual(thread, port)?.device.try_lock().is_some_and(|device| device.is_ready()))
 }
 
 /// Takes the next line, and gives it without its ending: a line feed, a carriage return, or both.
@@ -204,7 +204,7 @@ fn peek_byte(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<u8>> {
 /// Whether input, or its end, is waiting in a binary port.
 #[primitive("u8-ready?")]
 fn is_byte_ready(thread: &mut Thread, port: Option<Value>) -> Result<bool> {
-    Ok(binary(thread, port)?.device.borrow().is_ready())
+    Ok(binary(thread, port)?.device.try_lock().is_some_and(|device| device.is_ready()))
 }
 
 /// Takes `count` bytes, or as many as are left.

@@ -9,18 +9,19 @@ mod open;
 mod output;
 mod stream;
 
-use std::cell::{Cell, RefCell};
 use std::fmt::{self, Write};
 use std::io;
 
 use esh_macros::primitive;
+use parking_lot::Mutex;
 
 use self::device::Device;
 pub use self::stream::flush_all;
 use self::stream::{Standard, Stream};
 use crate::dispatch::PRINT;
 use crate::object::{Owned, Resident};
-use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+use crate::threads::blocking;
+use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
@@ -42,16 +43,17 @@ struct Port {
     name: Box<str>,
     direction: Direction,
     content: Content,
-    is_open: Cell<bool>,
-    device: RefCell<Device>,
+    is_stream: bool,
+    is_open: Racy<bool>,
+    device: Mutex<Device>,
     /// The line that reading has reached.
-    line: Cell<usize>,
+    line: Racy<usize>,
     /// How many characters Scheme has written since its last line feed.
-    column: Cell<usize>,
+    column: Racy<usize>,
     /// Whether a byte-order mark would be the first thing read from a stream, and so no part of its text.
-    may_have_mark: Cell<bool>,
+    may_have_mark: Racy<bool>,
     /// Whether `read` has met `#!fold-case`.
-    folds_case: Cell<bool>,
+    folds_case: Racy<bool>,
 }
 
 impl Resident for Port {
@@ -65,12 +67,13 @@ impl Port {
             name: name.into(),
             direction,
             content,
-            is_open: Cell::new(true),
-            may_have_mark: Cell::new(matches!(device, Device::Stream(_))),
-            device: RefCell::new(device),
-            line: Cell::new(1),
-            column: Cell::new(0),
-            folds_case: Cell::new(false),
+            is_stream: matches!(device, Device::Stream(_)),
+            is_open: Racy::new(true),
+            may_have_mark: Racy::new(matches!(device, Device::Stream(_))),
+            device: Mutex::new(device),
+            line: Racy::new(1),
+            column: Racy::new(0),
+            folds_case: Racy::new(false),
         }
     }
 
@@ -78,11 +81,13 @@ impl Port {
         self.content == content || self.content == Content::Either || content == Content::Either
     }
 
-    /// Does something to the device. A failure becomes an error that names the port.
+    /// Does something to the device. A failure becomes an error that names the port. Unless the device is
+    /// memory, another thread may collect garbage meanwhile.
     #[inline]
     fn with_device<T>(&self, action: impl FnOnce(&mut Device) -> io::Result<T>) -> Result<T> {
-        action(&mut self.device.borrow_mut())
-            .map_err(|error| Error::system(ErrorKind::System, &self.name, &error))
+        let act = || action(&mut self.device.lock());
+        let outcome = if self.is_stream { blocking(act) } else { act() };
+        outcome.map_err(|error| Error::system(ErrorKind::System, &self.name, &error))
     }
 }
 
@@ -115,16 +120,17 @@ fn chosen(
 }
 
 fn standard_port(thread: &mut Thread, standard: Standard) -> Value {
-    if !thread.roots.standard_ports[standard as usize].is_true() {
+    let runtime = thread.runtime();
+    *runtime.standard_ports[standard as usize].get_or_init(|| {
         let (name, direction) = match standard {
             Standard::Input => ("stdin", Direction::Input),
             Standard::Output => ("stdout", Direction::Output),
             Standard::Error => ("stderr", Direction::Output),
         };
-        let port = Port::new(name, direction, Content::Either, Device::Stream(Stream::Standard(standard)));
-        thread.roots.standard_ports[standard as usize] = thread.own(port).value();
-    }
-    thread.roots.standard_ports[standard as usize]
+        let port = thread.own(Port::new(name, direction, Content::Either, Device::Stream(Stream::Standard(standard))));
+        runtime.pin(port.value());
+        port.value()
+    })
 }
 
 /// The port that input comes from when none is given. It is a parameter.

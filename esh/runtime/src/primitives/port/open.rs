@@ -11,6 +11,7 @@ use super::device::Device;
 use super::stream::Stream;
 use super::{Content, Direction, Port};
 use crate::object::{Bytevector, Owned, Text};
+use crate::threads::blocking;
 use crate::{Error, ErrorKind, Result, Thread, Value};
 
 /// What an open file counts for towards the next collection. It is far more than its buffer, because
@@ -52,8 +53,8 @@ fn open_output_bytevector(thread: &mut Thread) -> Owned<Port> {
 fn gathered<T>(object: Value, content: Content, convert: impl FnOnce(&[u8]) -> T) -> Option<T> {
     let port = object
         .to::<Owned<Port>>()
-        .filter(|port| port.direction == Direction::Output && port.content == content)?;
-    port.device.borrow().contents().map(|bytes| convert(bytes))
+        .filter(|port| port.direction == Direction::Output && port.content == content && !port.is_stream)?;
+    port.device.lock().contents().map(|bytes| convert(bytes))
 }
 
 /// The characters that have been written to a port from `open-output-string`.
@@ -85,11 +86,12 @@ fn open_stream(path: &str, direction: Direction) -> io::Result<Stream> {
 
 fn open_file(thread: &mut Thread, path: Text, direction: Direction, content: Content) -> Result<Owned<Port>> {
     let path = path.as_str(thread)?.to_owned();
-    let mut stream = open_stream(&path, direction);
+    // Opening a named pipe waits for its other end.
+    let mut stream = blocking(|| open_stream(&path, direction));
     if stream.as_ref().is_err_and(|error| error.raw_os_error() == Some(libc::EMFILE)) {
-        // Dropped ports may hold the descriptors. This call holds no value, so it can be a safe point.
-        thread.collect(Depth::Full);
-        stream = open_stream(&path, direction);
+        // Dropped ports may hold the descriptors. 
+        thread.collect(Some(Depth::Full));
+        stream = blocking(|| open_stream(&path, direction));
     }
     let stream = stream.map_err(|error| Error::system(ErrorKind::File, &path, &error))?;
     thread.note_external(FILE_WEIGHT_BYTES);

@@ -22,7 +22,7 @@ fn with_output(
     action: impl FnOnce(&mut Thread, &Port) -> Result<()>,
 ) -> Result<()> {
     let port = chosen(thread, port, Direction::Output, content)?;
-    let capacity = || port.device.borrow().contents().map_or(0, Vec::capacity);
+    let capacity = || if port.is_stream { 0 } else { port.device.lock().contents().map_or(0, Vec::capacity) };
     let before = capacity();
     let outcome = action(thread, &port);
     if capacity() > before {
@@ -110,31 +110,33 @@ fn flush_output_port(thread: &mut Thread, port: Option<Value>) -> Result<()> {
 /// A port as the printer's output. Its errors carry nothing, so the reason for one is kept here.
 struct Sink<'a> {
     port: &'a Port,
+    text: String,
+    /// How much text may wait.
+    room: usize,
     failure: Option<Error>,
 }
 
 impl fmt::Write for Sink<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.port.write(text.as_bytes()).map_err(|error| {
-            self.failure = Some(error);
-            fmt::Error
-        })
+        self.text.try_reserve(text.len()).map_err(|_| fmt::Error)?;
+        self.text.push_str(text);
+        if self.text.len() > self.room {
+            self.failure = self.port.write(self.text.as_bytes()).err();
+            self.text.clear();
+        }
+        self.failure.as_ref().map_or(Ok(()), |_| Err(fmt::Error))
     }
 }
 
-fn print(
-    thread: &mut Thread,
-    object: Value,
-    port: Option<Value>,
-    style: Style,
-    labels: Labels,
-) -> Result<()> {
+fn print(thread: &mut Thread, object: Value, port: Option<Value>, style: Style, labels: Labels) -> Result<()> {
     with_output(thread, port, Content::Text, |thread, port| {
-        let mut sink = Sink { port, failure: None };
-        let outcome = Printer::new(thread, &mut sink, style, labels).run(object);
-        outcome.map_err(|_| {
-            sink.failure.unwrap_or_else(|| Error::new(ErrorKind::General, "the value cannot be printed"))
-        })
+        // The printer's values are no roots, so it must be done before another thread gets a chance to collect.
+        let room = if thread.runtime().world.is_shared() { usize::MAX } else { libc::BUFSIZ as usize };
+        let mut sink = Sink { port, text: String::new(), room, failure: None };
+        match Printer::new(thread, &mut sink, style, labels).run(object) {
+            Ok(()) => port.write(sink.text.as_bytes()),
+            Err(_) => Err(sink.failure.unwrap_or_else(|| Error::new(ErrorKind::General, "the value cannot be printed"))),
+        }
     })
 }
 

@@ -55,6 +55,9 @@ pub(super) enum Stream {
     File(NonNull<FILE>),
 }
 
+// SAFETY: any thread may use a `FILE`.
+unsafe impl Send for Stream {}
+
 impl Stream {
     /// A stream that takes over `file`, whose access `mode` must allow.
     pub(super) fn of(file: File, mode: &CStr) -> io::Result<Self> {
@@ -81,7 +84,7 @@ impl Stream {
     /// Takes the next byte, unless the stream has ended.
     #[inline]
     pub(super) fn next_byte(&mut self) -> io::Result<Option<u8>> {
-        self.prepare_to_read(1);
+        self.await_input();
         loop {
             // SAFETY: the stream is open.
             if let Ok(byte) = u8::try_from(unsafe { libc::fgetc(self.raw()) }) {
@@ -102,11 +105,7 @@ impl Stream {
 
     /// Whether reading a byte would not wait.
     pub(super) fn is_ready(&self) -> bool {
-        // SAFETY: the stream is open, and `poll` gets one request.
-        unsafe {
-            let mut request = libc::pollfd { fd: libc::fileno(self.raw()), events: libc::POLLIN, revents: 0 };
-            self.buffered_bytes() > 0 || libc::feof(self.raw()) != 0 || libc::poll(&mut request, 1, 0) > 0
-        }
+        self.buffered_bytes() > 0 || self.poll(0).unwrap_or(false)
     }
 
     /// Writes all of `bytes`.
@@ -135,11 +134,26 @@ impl Stream {
         }
     }
 
-    /// Shows a prompt before standard input may wait. Flushing at every read would slow a filter down.
+    /// Waits until a read would not, after showing any prompt. Waiting inside the read would hold the stream's
+    /// lock, which whoever flushes all streams needs.
     #[inline]
-    fn prepare_to_read(&self, bytes: usize) {
-        if matches!(self, Self::Standard(Standard::Input)) && self.buffered_bytes() < bytes {
-            report_later(Self::Standard(Standard::Output).flush());
+    fn await_input(&self) {
+        if self.buffered_bytes() == 0 {
+            if let Self::Standard(_) = self {
+                report_later(Self::Standard(Standard::Output).flush());
+            }
+            while self.poll(-1).is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
+        }
+    }
+
+    /// Whether input or its end comes within so many milliseconds.
+    fn poll(&self, milliseconds: c_int) -> io::Result<bool> {
+        // SAFETY: the stream is open, and `poll` gets one request.
+        unsafe {
+            let mut request = libc::pollfd { fd: libc::fileno(self.raw()), events: libc::POLLIN, revents: 0 };
+            let is_over = libc::feof(self.raw()) != 0 || request.fd < 0;
+            let count = if is_over { 1 } else { libc::poll(&mut request, 1, milliseconds) };
+            check(count).map(|()| count > 0)
         }
     }
 
@@ -183,9 +197,10 @@ impl Stream {
 
 impl io::Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.prepare_to_read(buffer.len());
+        self.await_input();
+        let count = buffer.len().min(self.buffered_bytes().max(1));
         // SAFETY: the stream is open, and the slice has room for so many bytes.
-        match unsafe { libc::fread(buffer.as_mut_ptr().cast(), 1, buffer.len(), self.raw()) } {
+        match unsafe { libc::fread(buffer.as_mut_ptr().cast(), 1, count, self.raw()) } {
             0 if !buffer.is_empty() => self.check_end().map(|()| 0),
             count => Ok(count),
         }

@@ -1,0 +1,222 @@
+//! Owned pointers: `c-own`, `c-release`, and the destructors that the collector runs.
+//!
+//! An owned pointer, and each that is derived from it, is a box that refers to an [`Owner`]. A child's owner
+//! refers to its parent's and is always made after it, so destroying the latest first keeps children first.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use esh_gc::Marker;
+use esh_macros::primitive;
+use parking_lot::Mutex;
+
+use super::pointer::Pointer;
+use crate::engine::Unwinding;
+use crate::object::{Closure, Owned, Resident};
+use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
+
+/// What an owner counts for towards the next collection, beside what `malloc` is seen to have given. It may hold
+/// a descriptor, so a small program collects after some 250 of them.
+const WEIGHT_BYTES: usize = 16 << 10;
+
+pub(super) struct Owner {
+    serial: u64,
+    /// The pointer as it was before it was owned, which is what the destructor gets.
+    pointer: Value,
+    destructor: Value,
+    parent: Option<Owned<Owner>>,
+    pub is_released: Racy<bool>,
+}
+
+impl Resident for Owner {
+    const TYPE: TypeId = TypeId::OWNER;
+    const EXPECTED: &str = "an owner";
+}
+
+#[derive(Default)]
+pub(crate) struct Owners {
+    pub table: Mutex<Table>,
+    pub has_doomed: AtomicBool,
+    is_finalizing: AtomicBool,
+    /// Whether there has ever been one, without which a call need not look for them.
+    are_used: AtomicBool,
+}
+
+/// The owners whose destructors have yet to run, by their serial numbers.
+#[derive(Default)]
+pub(crate) struct Table {
+    /// Those that have not been found unreachable. The table does not keep them alive.
+    live: BTreeMap<u64, Owned<Owner>>,
+    doomed: BTreeMap<u64, Owned<Owner>>,
+    /// Each parent with each of its children.
+    families: BTreeSet<(u64, u64)>,
+    count: u64,
+    /// The size of `malloc`'s heap when the last was made.
+    malloc_bytes: usize,
+}
+
+impl Table {
+    pub fn doomed(&self) -> impl Iterator<Item = Value> {
+        self.doomed.values().map(|owner| owner.value())
+    }
+
+    /// Dooms those that a finished marking did not reach, marks them, and says whether there were any.
+    pub fn doom_unmarked(&mut self, marker: &mut Marker) -> bool {
+        let count = self.doomed.len();
+        self.doomed.extend(self.live.extract_if(.., |_, owner| !marker.is_marked(owner.value().payload())));
+        self.doomed().for_each(|owner| marker.mark_word(owner.bits() as usize));
+        self.doomed.len() > count
+    }
+
+    /// The owner to destroy before `owner`: the latest among its descendants that has none of its own.
+    fn latest_descendant(&self, owner: &Owner) -> Option<Owned<Owner>> {
+        let latest_child = |&parent: &u64| self.families.range((parent, 0)..=(parent, u64::MAX)).next_back().map(|pair| pair.1);
+        let serial = std::iter::successors(latest_child(&owner.serial), latest_child).last()?;
+        self.live.get(&serial).or(self.doomed.get(&serial)).copied()
+    }
+
+    /// Takes `owner` out, and says whether this is the first to do so, who must see that it is destroyed.
+    fn take(&mut self, owner: &Owner) -> bool {
+        owner.parent.inspect(|parent| _ = self.families.remove(&(parent.serial, owner.serial)));
+        self.live.remove(&owner.serial).or_else(|| self.doomed.remove(&owner.serial)).is_some()
+    }
+}
+
+/// A destructor's call that the program makes itself.
+#[derive(Clone, Copy)]
+pub(super) struct ByHand {
+    owner: Owned<Owner>,
+    /// False for a call from inside a destructor that is a closure, which may have more to do with the pointer.
+    is_final: bool,
+}
+
+impl Thread {
+    fn release(&mut self, owner: Owned<Owner>) -> Result<()> {
+        self.release_descendants(owner)?;
+        let is_first = self.runtime().owners.table.lock().take(&owner);
+        // The destructor may use the owned pointer that it has captured, so it is released only afterwards.
+        let outcome = if is_first { self.call(owner.destructor, &[owner.pointer]).map(drop) } else { Ok(()) };
+        owner.is_released.set(true);
+        outcome
+    }
+
+    fn release_descendants(&mut self, owner: Owned<Owner>) -> Result<()> {
+        while let Some(descendant) = { self.runtime().owners.table.lock().latest_descendant(&owner) } {
+            self.release(descendant)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the destructors of the doomed owners, unless a thread is already at that. Their errors are reported.
+    pub(crate) fn run_finalizers(&mut self) -> Result<()> {
+        let (runtime, owners) = (self.runtime(), &self.runtime().owners);
+        if !owners.has_doomed.load(Ordering::Acquire) || owners.is_finalizing.swap(true, Ordering::Acquire) {
+            return Ok(());
+        }
+        let (errno, mut outcome) = (self.boundary.errno, Ok(()));
+        while outcome.is_ok()
+            && let Some(owner) = { owners.table.lock().doomed.last_key_value().map(|(_, owner)| *owner) }
+        {
+            outcome = self.unhandled(|thread| thread.release(owner)).or_else(|error| match self.settle(error) {
+                failure @ Unwinding::Failure(_) => {
+                    (runtime.report)(self, failure);
+                    Ok(())
+                }
+                reason => Err(self.unsettle(reason)),
+            });
+        }
+        self.boundary.errno = errno;
+        owners.has_doomed.store(outcome.is_err(), Ordering::Release);
+        owners.is_finalizing.store(false, Ordering::Release);
+        outcome
+    }
+
+    /// Runs all destructors, for an interpreter that is being dropped.
+    pub(crate) fn finalize_all(&mut self) {
+        let owners = &self.runtime().owners;
+        if owners.are_used.load(Ordering::Relaxed) {
+            // A destructor that exits or finds no stack has nobody left to tell.
+            let _ = self.enter(|thread| {
+                let mut table = owners.table.lock();
+                let Table { live, doomed, .. } = &mut *table;
+                doomed.append(live);
+                drop(table);
+                owners.has_doomed.store(true, Ordering::Release);
+                thread.run_finalizers()
+            });
+        }
+    }
+
+    /// Whether giving `argument` to the C function `callee`, from where that is happening, is calling its destructor.
+    #[inline]
+    pub(super) fn released_by_hand(&self, callee: Value, argument: Value) -> Option<ByHand> {
+        self.runtime().owners.are_used.load(Ordering::Relaxed).then_some(())?;
+        let pointer = self.unpack(argument)?;
+        let owner = pointer.bounds.owner.filter(|owner| !owner.is_released.get() && self.c_address(owner.pointer) == Some(pointer.address))?;
+        let Some(template) = owner.destructor.to().map(Closure::template) else {
+            return self.is_eqv(owner.destructor, callee).then_some(ByHand { owner, is_final: true });
+        };
+        let is_inside = template.globals.iter().any(|global| global.value() == callee) && template.has_site(self.calling_site()?);
+        is_inside.then_some(ByHand { owner, is_final: false })
+    }
+
+    /// Finds the owners that a call of `callee` is about to destroy, and destroys their descendants.
+    #[inline]
+    pub(super) fn begin_release_by_hand(&mut self, callee: Value, arguments: &[Value]) -> Result<Vec<ByHand>> {
+        let releases: Vec<ByHand> = arguments.iter().filter_map(|&argument| self.released_by_hand(callee, argument)).collect();
+        releases.iter().try_for_each(|release| self.release_descendants(release.owner)).map(|()| releases)
+    }
+
+    pub(super) fn finish_release_by_hand(&self, ByHand { owner, is_final }: ByHand) {
+        self.runtime().owners.table.lock().take(&owner);
+        owner.is_released.set(is_final);
+    }
+}
+
+/// `pointer`, with `(destructor pointer)` run once: when it is unreachable or released, and before its parent's.
+#[primitive("c-own")]
+fn c_own(thread: &mut Thread, pointer: Value, destructor: Value, parent: Option<Value>) -> Result<Value> {
+    if !thread.is_procedure(destructor) {
+        return Err(Error::wrong_argument(1, "a procedure", destructor));
+    } else if !pointer.is_true() {
+        return Ok(pointer);
+    }
+    let unpacked = thread.unpack(pointer).ok_or_else(|| Error::wrong_argument(0, "a C pointer", pointer))?.unreleased()?;
+    let parent = match parent.filter(|parent| parent.is_true()) {
+        Some(parent) => {
+            let owner = thread.unpack(parent).map(Pointer::unreleased).transpose()?.and_then(|parent| parent.bounds.owner);
+            Some(owner.ok_or_else(|| Error::wrong_argument(2, "an owned pointer", parent))?)
+        }
+        None => unpacked.bounds.owner,
+    };
+    if unpacked.bounds.owner.is_some_and(|owner| thread.is_eqv(owner.pointer, pointer)) {
+        return Err(Error::new(ErrorKind::General, "this is owned already:").with(pointer));
+    }
+    let owners = &thread.runtime().owners;
+    owners.are_used.store(true, Ordering::Relaxed);
+    let mut table = owners.table.lock();
+    table.count += 1;
+    let owner = thread.own(Owner { serial: table.count, pointer, destructor, parent, is_released: Racy::new(false) });
+    table.live.insert(owner.serial, owner);
+    table.families.extend(parent.map(|parent| (parent.serial, owner.serial)));
+    let malloc_bytes = esh_gc::manual::SCANNED.block_bytes();
+    let growth = malloc_bytes.saturating_sub(std::mem::replace(&mut table.malloc_bytes, malloc_bytes));
+    thread.note_external(WEIGHT_BYTES + growth);
+    thread.pack(Pointer { bounds: unpacked.bounds.owned_by(Some(owner)), ..unpacked })
+}
+
+/// Runs the destructor of an owned pointer now, after those of its children, unless it has run. It also frees a
+/// handle, a callback, or all the callbacks of a procedure.
+#[primitive("c-release")]
+fn c_release(thread: &mut Thread, object: Value) -> Result<()> {
+    let (runtime, pointer) = (thread.runtime(), thread.unpack(object));
+    if let Some(owner) = pointer.and_then(|pointer| pointer.bounds.owner) {
+        return thread.release(owner);
+    }
+    let address = pointer.map(|pointer| pointer.address);
+    let is_known = runtime.callbacks.lock().release_any(address, object) || address.is_some_and(|address| runtime.release_handle(address));
+    if is_known || !object.is_true() || object.is(TypeId::CLOSURE) {
+        return Ok(());
+    }
+    Err(Error::wrong_argument(0, "an owned pointer, a handle or a callback", object))
+}

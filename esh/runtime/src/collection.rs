@@ -1,0 +1,96 @@
+//! A collection: stopping the world, showing the collector its roots, and clearing the weak tables.
+
+use std::ops::Range;
+use std::ptr;
+use std::sync::atomic::Ordering;
+
+use esh_gc::{Allocator, Depth, Marker};
+
+use crate::threads::Presence;
+use crate::{Runtime, Thread, Value};
+
+/// Scans the memory of `object`, which must be all initialized or padding.
+fn scan<T: ?Sized>(marker: &mut Marker, object: &T) {
+    let start = ptr::from_ref(object).cast::<u8>() as usize;
+    // SAFETY: that is the memory of a live object.
+    unsafe { marker.scan_range(start..start + size_of_val(object)) };
+}
+
+impl Thread {
+    /// Collects now, to this depth; or as deep as is due, unless another thread just has. This is a safe point.
+    pub(crate) fn collect(&mut self, depth: Option<Depth>) {
+        if self.boundary.is_forking {
+            return;
+        }
+        let runtime = self.runtime();
+        self.with_world_stopped(|this, roster| {
+            let due = || runtime.collector.wants_collection().then(|| runtime.collector.due_depth());
+            let Some(depth) = depth.or_else(due) else { return };
+            esh_gc::with_registers_on_stack(|stack_pointer| {
+                this.presence.stopped_at.store(stack_pointer, Ordering::Relaxed);
+                let threads = || roster.active.iter().copied();
+                // SAFETY: the other threads are away, and so use none of this until the world restarts.
+                let active = threads().map(|thread| unsafe { &mut (*thread).allocator });
+                let mut allocators: Vec<&mut Allocator> = active.chain(roster.spare.iter_mut().map(|spare| &mut spare.allocator)).collect();
+                // SAFETY: as above. At a safe point every live value is on a stack or in the runtime's tables.
+                unsafe {
+                    runtime.collect(&mut allocators, depth, |marker| threads().for_each(|thread| (*thread).mark(marker)));
+                    threads().for_each(|thread| (*thread).boundary.forget_handed_over());
+                }
+                this.stack.iter().for_each(|stack| stack.release_below(stack_pointer));
+            });
+        });
+    }
+
+    /// The part of its stack that was in use when the world stopped.
+    fn frames(&self) -> Option<Range<usize>> {
+        let stack_pointer = Some(self.presence.stopped_at.load(Ordering::Relaxed)).filter(|&at| at != Presence::IDLE)?;
+        Some(stack_pointer..self.stack.as_ref()?.top())
+    }
+
+    fn mark(&self, marker: &mut Marker) {
+        scan(marker, &self.roots);
+        scan(marker, self.boundary.interrupted.as_slice());
+        if let Some(frames) = self.frames() {
+            // SAFETY: a thread keeps its stack while it is away on it.
+            unsafe { marker.scan_range(frames) };
+        }
+    }
+}
+
+impl Runtime {
+    /// # Safety
+    /// As for [`esh_gc::Collector::collect`], with `mark_threads` for the roots that are not the runtime's own.
+    unsafe fn collect(&self, allocators: &mut [&mut Allocator], depth: Depth, mark_threads: impl FnOnce(&mut Marker)) {
+        // A full collection suspends threads anywhere, so the locks that a thread which is away can hold come first.
+        let (mut callbacks, pins) = (self.callbacks.lock(), self.pins.lock());
+        let (mut ephemerons, mut owners) = (self.ephemerons.lock(), self.owners.table.lock());
+        let mark = |marker: &mut Marker| {
+            callbacks.mark_roots(marker, |value| pins.contains_key(&value));
+            mark_threads(marker);
+            let mut mark_value = |value: Value| marker.mark_word(value.bits() as usize);
+            self.globals.values().chain(pins.keys().copied()).chain(owners.doomed()).for_each(&mut mark_value);
+            self.native.lock().retained().for_each(&mut mark_value);
+            self.embedded.lock().values().for_each(&mut mark_value);
+            self.unjoined.lock().iter().for_each(|condition| mark_value(condition.value()));
+
+            callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker));
+            if owners.doom_unmarked(marker) {
+                self.owners.has_doomed.store(true, Ordering::Release);
+                callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker));
+            }
+
+            callbacks.sweep();
+            ephemerons.sweep();
+            self.symbols.lock().sweep(marker);
+            self.handles.lock().sweep(marker);
+            let dead = self.owned.lock().take_dead(marker);
+            if !dead.is_empty() {
+                drop((pins, dead));
+                self.sites.lock().sweep();
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.collector.collect(allocators, depth, mark) };
+    }
+}

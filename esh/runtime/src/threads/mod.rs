@@ -1,0 +1,15 @@
+//! Threads. They run in parallel on one heap, and meet only to collect garbage.
+//!
+//! Each system thread that runs Scheme has a [`Thread`](crate::Thread). The first is the host's. Any other is
+//! borrowed from the runtime's spares: by `thread-start!` for good, and by a callback for the length of the call.
+
+mod locks;
+mod presence;
+mod task;
+mod wait;
+mod world;
+
+pub use self::presence::blocking;
+pub(crate) use self::presence::Presence;
+pub(crate) use self::task::install;
+pub(crate) use self::world::World;

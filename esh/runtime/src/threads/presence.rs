@@ -1,0 +1,116 @@
+//! Whether a thread is touching the heap.
+//!
+//! A thread is *running*, or else *away*: inside C, waiting, or not in use. A collection waits for no thread that
+//! is away, so such a thread has left all its values on its stack, above a point that it has published.
+//!
+//! Going away and coming back are plain stores. The thread that stops the world pays for the ordering instead:
+//! it announces itself, makes every processor run a barrier, and only then looks at who is away.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering, compiler_fence};
+
+use crate::{Runtime, Thread};
+
+thread_local! {
+    /// The innermost thread of any runtime that this system thread has entered.
+    static CURRENT: Cell<*mut Thread> = const { Cell::new(ptr::null_mut()) };
+}
+
+/// What other threads may know of a thread.
+pub(crate) struct Presence {
+    /// [`Presence::RUNNING`], [`Presence::IDLE`], or the stack pointer at which it went away.
+    pub away_at: AtomicUsize,
+    /// What that was when the world last stopped.
+    pub stopped_at: AtomicUsize,
+    /// Where it left the system thread's own stack.
+    pub outer_stack_pointer: usize,
+    /// The thread of this or another runtime that it was entered from.
+    outer: *mut Thread,
+    /// Wakes it from a wait.
+    pub waker: std::thread::Thread,
+}
+
+impl Presence {
+    pub const RUNNING: usize = 0;
+    /// Away, and with no stack.
+    pub const IDLE: usize = 1;
+
+    pub fn new() -> Self {
+        Self { away_at: Self::IDLE.into(), stopped_at: Self::IDLE.into(), outer_stack_pointer: 0, outer: ptr::null_mut(), waker: std::thread::current() }
+    }
+}
+
+/// Does something that may take long without holding up a collection. This is a safe point, at which nothing
+/// happens but other threads' collections. `work` must not use the heap, but for the bytes of objects that the
+/// caller holds, or by way of [`Thread::enter`].
+#[inline]
+pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
+    /// Comes back also if the work panics.
+    struct Return<'a>(&'a Thread);
+    impl Drop for Return<'_> {
+        fn drop(&mut self) {
+            self.0.come_back();
+        }
+    }
+    // SAFETY: a thread is current only while it is alive.
+    let running = unsafe { CURRENT.get().as_ref() }.filter(|thread| thread.presence.away_at.load(Ordering::Relaxed) == Presence::RUNNING);
+    let Some(thread) = running else { return work() };
+    esh_gc::with_registers_on_stack(|stack_pointer| {
+        thread.go_away(stack_pointer);
+        let _return = Return(thread);
+        work()
+    })
+}
+
+impl Thread {
+    /// The innermost thread that this system thread has entered, of any runtime. A signal handler may ask.
+    pub fn current() -> *mut Self {
+        CURRENT.get()
+    }
+
+    /// The innermost that is `runtime`'s.
+    pub(crate) fn current_of<'a>(runtime: &Runtime) -> Option<&'a mut Self> {
+        // SAFETY: each outlives those that were entered from it, and only this system thread changes them.
+        std::iter::successors(unsafe { Self::current().as_mut() }, |thread| unsafe { thread.presence.outer.as_mut() })
+            .find(|thread| ptr::eq(thread.runtime(), runtime))
+    }
+
+    /// Runs `work` as this system thread's current thread.
+    pub(crate) fn as_current<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.presence.outer = CURRENT.replace(self);
+        let result = work(self);
+        CURRENT.set(self.presence.outer);
+        result
+    }
+
+    /// Says that the thread is away from now on, as [`Thread::come_back`] found it or at a stack pointer.
+    #[inline]
+    pub(crate) fn go_away(&self, away_at: usize) {
+        self.presence.away_at.store(away_at, Ordering::Release);
+    }
+
+    /// Makes the thread a running one, after any collection in progress, and gives how it was away.
+    #[inline]
+    pub(crate) fn come_back(&self) -> usize {
+        let away_at = self.presence.away_at.load(Ordering::Relaxed);
+        if away_at != Presence::RUNNING {
+            self.come_back_from(away_at);
+        }
+        away_at
+    }
+
+    #[inline]
+    pub(crate) fn come_back_from(&self, away_at: usize) {
+        let world = &self.runtime().world;
+        loop {
+            self.presence.away_at.store(Presence::RUNNING, Ordering::Relaxed);
+            compiler_fence(Ordering::SeqCst);
+            if !world.is_stopped_for(self) {
+                return;
+            }
+            self.go_away(away_at);
+            world.wait_for_restart();
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Waiting: for a turn in a queue, for a time, or for either.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use esh_macros::primitive;
+use parking_lot::Mutex;
+
+use super::blocking;
+use crate::engine::poll;
+use crate::object::{slots, view};
+use crate::primitives::process::current_second;
+use crate::{FromValue, Result, Thread, TypeId, Value};
+
+/// Threads that wait to be called, the first first.
+#[derive(Default)]
+pub(super) struct Queue(Mutex<VecDeque<Arc<Waiter>>>);
+
+struct Waiter {
+    waker: std::thread::Thread,
+    is_called: AtomicBool,
+}
+
+/// A place in a queue, which is given up when this is dropped.
+pub(super) struct Ticket<'a>(&'a Queue, Arc<Waiter>);
+
+impl Queue {
+    pub fn join(&self, thread: &Thread) -> Ticket<'_> {
+        let waiter = Arc::new(Waiter { waker: thread.presence.waker.clone(), is_called: false.into() });
+        self.0.lock().push_back(waiter.clone());
+        Ticket(self, waiter)
+    }
+
+    /// Wakes the first `count` of the threads.
+    pub fn call(&self, count: usize) {
+        let mut waiters = self.0.lock();
+        let count = count.min(waiters.len());
+        for waiter in waiters.drain(..count) {
+            waiter.is_called.store(true, Ordering::Release);
+            waiter.waker.unpark();
+        }
+    }
+}
+
+impl Ticket<'_> {
+    pub fn is_called(&self) -> bool {
+        self.1.is_called.load(Ordering::Acquire)
+    }
+
+    /// Leaves the queue without using the turn, which goes to the next thread if it has come.
+    pub fn pass(self) {
+        self.leave();
+        if self.is_called() {
+            self.0.call(1);
+        }
+    }
+
+    fn leave(&self) {
+        if !self.is_called() {
+            self.0.0.lock().retain(|other| !Arc::ptr_eq(other, &self.1));
+        }
+    }
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
+
+view!(
+    /// A point in time, as seconds since the start of 1970.
+    Time, TIME, "a time"
+);
+slots!(Time {
+    0 SECONDS: seconds;
+});
+
+/// When a wait is to end, if ever.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Timeout(Option<Instant>);
+
+impl FromValue for Timeout {
+    const EXPECTED: &str = "a time, a number of seconds or #f";
+
+    fn from_value(value: Value) -> Option<Self> {
+        let seconds = match value.to::<Time>() {
+            _ if !value.is_true() => return Some(Self(None)),
+            Some(time) => time.seconds().to_real()? - current_second(),
+            None => value.to_real().filter(|seconds| !seconds.is_nan())?,
+        };
+        Some(Self(Duration::try_from_secs_f64(seconds.max(0.0)).ok().and_then(|length| Instant::now().checked_add(length))))
+    }
+}
+
+impl Thread {
+    /// Waits until `is_over`, and says whether that came before the timeout. Whoever makes it true must wake the
+    /// thread. Signals' handlers and finalizers run meanwhile.
+    pub(super) fn wait(&mut self, Timeout(deadline): Timeout, mut is_over: impl FnMut() -> bool) -> Result<bool> {
+        loop {
+            if self.needs_attention() {
+                poll(self)?;
+            }
+            if is_over() {
+                return Ok(true);
+            }
+            match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
+                Some(Duration::ZERO) => return Ok(false),
+                Some(left) => blocking(|| std::thread::park_timeout(left)),
+                None => blocking(std::thread::park),
+            }
+        }
+    }
+}
+
+/// Waits until a time, or for a number of seconds.
+#[primitive("thread-sleep!")]
+fn thread_sleep(thread: &mut Thread, timeout: Timeout) -> Result<()> {
+    thread.wait(timeout, || false).map(drop)
+}
+
+/// The time now.
+#[primitive("current-time")]
+fn current_time(thread: &mut Thread) -> Value {
+    seconds_to_time(thread, current_second())
+}
+
+/// Whether `object` is a time.
+#[primitive("time?")]
+fn is_time(object: Value) -> bool {
+    object.is(TypeId::TIME)
+}
+
+/// The seconds from the start of 1970 to a time.
+#[primitive("time->seconds")]
+fn time_to_seconds(time: Time) -> Value {
+    time.seconds()
+}
+
+/// The time that is so many seconds after the start of 1970.
+#[primitive("seconds->time")]
+fn seconds_to_time(thread: &mut Thread, seconds: f64) -> Value {
+    let seconds = thread.real(seconds);
+    thread.object(TypeId::TIME, [seconds])
+}

@@ -1,0 +1,191 @@
+//! The threads of one runtime, and stopping them all.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
+use std::time::Duration;
+use std::{hint, process, ptr};
+
+use esh_gc::Allocator;
+
+use super::{Presence, blocking};
+use crate::c::Boundary;
+use crate::thread::Roots;
+use crate::{Runtime, Thread};
+
+/// How often a thread that is running on another processor is looked at before the stopper sleeps.
+const SPINS: u32 = 2000;
+const NAP: Duration = Duration::from_micros(20);
+
+/// The lock is the standard library's, since a forked child must be able to release it: all its state is its own.
+#[derive(Default)]
+pub(crate) struct World {
+    /// Held by the thread that has stopped the world. A running thread must not wait for it.
+    roster: std::sync::Mutex<Roster>,
+    /// That thread.
+    stopper: AtomicPtr<Thread>,
+    /// Counts the restarts, for the stopped to wait on.
+    restarts: AtomicU32,
+    /// The host's thread, until the interpreter is dropped.
+    first: AtomicPtr<Thread>,
+    /// Whether there has ever been a second thread, or a way for one to come.
+    is_shared: AtomicBool,
+}
+
+/// The threads that are in use, and those that are not. Each keeps its allocator.
+#[derive(Default)]
+pub(crate) struct Roster {
+    pub active: Vec<*mut Thread>,
+    #[allow(clippy::vec_box, reason = "a thread stays at one address")]
+    pub spare: Vec<Box<Thread>>,
+}
+
+// SAFETY: a spare thread belongs to no system thread, and an active one is touched only while it is away.
+unsafe impl Send for Roster {}
+
+impl World {
+    fn roster(&self) -> std::sync::MutexGuard<'_, Roster> {
+        self.roster.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    pub fn admit_first(&self, thread: &mut Thread, runtime: Arc<Runtime>) {
+        thread.share = Some(runtime);
+        self.first.store(thread, Ordering::Release);
+        self.roster().active.push(thread);
+    }
+
+    /// The host's thread.
+    pub fn first(&self) -> *mut Thread {
+        self.first.load(Ordering::Acquire)
+    }
+
+    /// Takes the host's thread out. The others end at their next safe point, and the last drops the runtime.
+    pub fn close(&self, first: &mut Thread) {
+        let mut roster = self.roster();
+        self.first.store(ptr::null_mut(), Ordering::SeqCst);
+        roster.active.retain(|&thread| !ptr::eq(thread, first));
+        first.allocator = Allocator::new(first.allocator.collector().clone());
+        roster.interrupt_all();
+    }
+
+    /// Whether another thread may collect whenever this one blocks.
+    pub fn is_shared(&self) -> bool {
+        self.is_shared.load(Ordering::Relaxed)
+    }
+
+    pub fn share(&self) {
+        self.is_shared.store(true, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn is_stopped_for(&self, thread: &Thread) -> bool {
+        let stopper = self.stopper.load(Ordering::SeqCst);
+        !stopper.is_null() && !ptr::eq(stopper, thread)
+    }
+
+    /// Waits for a while, if the world is stopped. It takes no lock, as a full collection may suspend it anywhere.
+    #[cold]
+    pub(super) fn wait_for_restart(&self) {
+        let restarts = self.restarts.load(Ordering::SeqCst);
+        if !self.stopper.load(Ordering::SeqCst).is_null() {
+            futex(&self.restarts, libc::FUTEX_WAIT, restarts);
+        }
+    }
+}
+
+impl Roster {
+    /// Brings each thread to a safe point, also out of a wait.
+    pub(super) fn interrupt_all(&self) {
+        // SAFETY: an active thread is alive, and these fields are for other threads to use.
+        for thread in self.active.iter().map(|&thread| unsafe { &*thread }) {
+            thread.request_attention();
+            thread.presence.waker.unpark();
+        }
+    }
+}
+
+impl Runtime {
+    /// Lends `work` a thread of its own on this system thread, which must not be running as another of this
+    /// runtime's. It gives nothing if the runtime is being dropped.
+    pub(crate) fn with_spare_thread<T>(&self, work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
+        let share = self.weak().upgrade()?;
+        let mut roster = self.world.roster();
+        let mut thread = roster.spare.pop().unwrap_or_else(|| Thread::spare(self));
+        (thread.boundary, thread.presence) = (Boundary::new(), Presence::new());
+        roster.active.push(&raw mut *thread);
+        drop(roster);
+
+        let result = work(&mut thread);
+
+        let mut roster = share.world.roster();
+        roster.active.retain(|&other| !ptr::eq(other, &*thread));
+        thread.roots = Roots::default();
+        roster.spare.push(thread);
+        if share.signals.are_pending() {
+            roster.interrupt_all();
+        }
+        Some(result)
+    }
+}
+
+impl Thread {
+    /// Does `work` while all other threads are away. This is a safe point.
+    pub(crate) fn with_world_stopped<T>(&mut self, work: impl FnOnce(&mut Self, &mut Roster) -> T) -> T {
+        let (world, this) = (&self.runtime().world, ptr::from_mut(self));
+        let mut roster = blocking(|| world.roster());
+        world.stopper.store(this, Ordering::SeqCst);
+        // SAFETY: an active thread is alive, and only its atomic fields are used.
+        let others = || roster.active.iter().filter(|&&thread| thread != this).map(|&thread| unsafe { &*thread });
+        if others().inspect(|thread| thread.request_attention()).count() > 0 {
+            barrier_everywhere();
+            others().for_each(wait_until_away);
+        }
+        let result = work(self, &mut roster);
+        world.stopper.store(ptr::null_mut(), Ordering::SeqCst);
+        if roster.active.len() > 1 {
+            world.restarts.fetch_add(1, Ordering::SeqCst);
+            futex(&world.restarts, libc::FUTEX_WAKE, i32::MAX as u32);
+        }
+        result
+    }
+
+    /// Does `work`, which may fork, while no other thread holds a lock of the runtime's. The child forgets them.
+    pub(crate) fn forking<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.with_world_stopped(|thread, roster| {
+            thread.boundary.is_forking = true;
+            let (parent, result) = (process::id(), work(thread));
+            thread.boundary.is_forking = false;
+            if process::id() != parent {
+                roster.active.retain(|&other| ptr::eq(other, thread));
+                thread.runtime().world.first.store(thread, Ordering::Release);
+            }
+            result
+        })
+    }
+}
+
+fn wait_until_away(thread: &Thread) {
+    let mut spins = 0;
+    loop {
+        // A thread that finds the world stopped when it comes back seems to run for a moment.
+        let away_at = thread.presence.away_at.load(Ordering::Acquire);
+        if away_at != Presence::RUNNING {
+            return thread.presence.stopped_at.store(away_at, Ordering::Relaxed);
+        }
+        spins += 1;
+        if spins < SPINS { hint::spin_loop() } else { std::thread::sleep(NAP) }
+    }
+}
+
+fn futex(word: &AtomicU32, operation: libc::c_int, value: u32) {
+    // SAFETY: the word is alive, and neither operation reads more than the null timeout.
+    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG, value, ptr::null::<libc::timespec>()) };
+}
+
+/// Makes every running thread of the process pass a full memory barrier.
+fn barrier_everywhere() {
+    // SAFETY: these commands take no pointer.
+    let ask = |command: libc::c_int| unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 };
+    let quickly = || ask(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+    let has_passed = quickly() || ask(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && quickly();
+    assert!(has_passed, "threads need the membarrier system call, which Linux has had since 4.14");
+}
