@@ -26,7 +26,7 @@
 (show (apply_once (lambda (n) (let ((turn (call/cc (lambda (k) (set! inside k) 0)))) (if (< turn n) (inside (+ turn 1)) turn))) 5))
 ;> 5
 (fails (inside 0))
-;> cannot re-enter this continuation: the C or host call that it was captured in has returned
+;> cannot re-enter this continuation: the C or host call that it was captured in has returned, or is another thread's
 
 (dynamic-wind (lambda () #f)
               (lambda () (sum 1 (lambda (i) (exit 4))))

@@ -1,5 +1,4 @@
 #include "keeper.h"
-#include <pthread.h>
 #include <stdlib.h>
 
 static hook kept;
@@ -24,12 +23,4 @@ int sum_locked(int count, hook f) {
   for (int i = 0; i < count; i++) sum += f(i);
   locked = 0;
   return sum;
-}
-
-static void *start(void *f) { return (void *)(long)((hook)f)(0); }
-
-void call_on_thread(hook f) {
-  pthread_t thread;
-  pthread_create(&thread, 0, start, f);
-  pthread_join(thread, 0);
 }

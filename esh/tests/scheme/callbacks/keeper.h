@@ -7,4 +7,3 @@ const char *kept_text(void);
 int sum_locked(int count, hook f);
 int is_locked(void);
 int last_sum(void);
-void call_on_thread(hook f);

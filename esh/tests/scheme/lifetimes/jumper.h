@@ -1,0 +1,2 @@
+int protect(void (*body)(void));
+void throw(int code);

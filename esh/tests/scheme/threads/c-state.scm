@@ -1,0 +1,16 @@
+;; Each thread has its own errno and thread-local variables, and one that waits in C holds up no collection.
+(include "../report.inc")
+(import (srfi 18))
+(c-inline "_Thread_local int mine = 1;")
+(define (look) (list mine errno))
+(set! mine 2)
+(set! errno 5)
+(show (thread-join! (thread-start! (make-thread (lambda () (set! mine (+ mine 10)) (set! errno 9) (look))))) (look))
+;> (11 9) (2 5)
+
+(define-values (status ends) (pipe &out))
+(define reader (thread-start! (make-thread (lambda () (let ((bytes (make-bytevector 2))) (c:read (c-ref ends 0) bytes 2) bytes)))))
+(do ((i 0 (+ i 1))) ((= i 20)) (collect-garbage))
+(c:write (c-ref ends 1) "hi" 2)
+(show (thread-join! reader))
+;> #u8(104 105)

@@ -1,0 +1,12 @@
+;; The child has the forking thread alone, can collect, and does not write the parent's output again.
+(import (srfi 18))
+(define busy (thread-start! (make-thread (lambda () (let churn () (make-vector 100 0) (churn))))))
+(display "once")
+(define (status-of-child n)
+  (let ((child (fork)))
+    (when (= child 0)
+      (collect-garbage)
+      (exit (thread-join! (thread-start! (make-thread (lambda () (length (make-list n 0))))))))
+    (let-values (((pid status) (waitpid child &out 0))) (WEXITSTATUS status))))
+(display (map status-of-child '(1 2 3 4 5)))
+;> once(1 2 3 4 5)
