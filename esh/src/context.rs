@@ -134,7 +134,9 @@ impl Context {
     /// # Ok::<(), esh::Error>(())
     /// ```
     pub fn define_function<Signature, F: Function<Signature>>(&mut self, name: &str, function: F) {
-        let body = Box::new(move |thread: &mut Thread, arguments: &[Raw]| function.call(thread, arguments, Seal(())));
+        let body = Box::new(move |thread: &mut Thread, arguments: &[Raw]| {
+            function.call(thread, arguments, Seal(()))
+        });
         let defined = self.attempt(|thread| {
             let procedure = thread.host_function(name, F::ARITY, body);
             thread.global_to_define(name).define(procedure);

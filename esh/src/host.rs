@@ -30,6 +30,10 @@ impl Host {
 
 impl esh_runtime::Host for Host {
     fn find_library(&self, name: &[String]) -> Result<Option<Library>, String> {
+        #[cfg(feature = "libc")]
+        if let Some(text) = esh_bindings::library(name) {
+            return self.check_c_is_allowed().map(|()| Some(Library::BuiltIn(text)));
+        }
         let is_file_name =
             |part: &String| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
         if !name.iter().all(is_file_name) {

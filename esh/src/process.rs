@@ -7,8 +7,8 @@ use std::{mem, process, ptr};
 use esh_runtime::Thread;
 use esh_runtime::c::describe_fault;
 use esh_runtime::engine::Unwinding;
-use esh_runtime::threads::blocking;
 use esh_runtime::primitives::port::flush_all;
+use esh_runtime::threads::blocking;
 
 use crate::{Error, Result};
 
@@ -80,7 +80,9 @@ unsafe extern "C" fn report_fault(signal: c_int, details: *mut libc::siginfo_t, 
                 let reason = thread.fault(signal, &*details, &*context.cast());
                 Error::from_unwinding(thread, reason).report()
             }
-            None => format!("error: {} in C, outside any call from Scheme", describe_fault(signal, &*details)),
+            None => {
+                format!("error: {} in C, outside any call from Scheme", describe_fault(signal, &*details))
+            }
         };
         let _ = flush_all();
         libc::_exit(complain(&report));

@@ -49,6 +49,9 @@ fn runs_no_code() -> Error {
 pub enum FoundLibrary {
     /// A file that holds its `define-library`.
     Source(Arc<Source>),
+    /// The `define-library` of a library that ships with esh. It may import the core, and as with the libraries
+    /// of the image, an error in it is laid to its caller.
+    BuiltIn(&'static str),
     /// A glue file.
     Foreign(Foreign),
 }

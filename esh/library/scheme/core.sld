@@ -8,6 +8,7 @@
   (include "syntax.scm"
            "promises.scm"
            "control.scm"
+           "cleanup.scm"
            "restarts.scm"
            "transformers.scm"
            "weak.scm"
@@ -15,6 +16,7 @@
            "lists.scm"
            "sequences.scm"
            "ports.scm"
+           "regexp.scm"
            "bits.scm"
            "match.scm"
            "format.scm"))

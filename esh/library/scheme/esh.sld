@@ -13,6 +13,7 @@
    ;; Conditions and restarts
    bound-restarts condition->plist condition/report-string find-restart invoke-restart restart/effector
    restart/name restart? retry store-value use-value with-restart with-simple-restart write-restart-report
+   condition-ref make-condition unwind-protect
    ;; Accessors
    getter-with-setter setter
    ;; The collector

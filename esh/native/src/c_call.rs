@@ -5,7 +5,9 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64};
-use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlotData, StackSlotKind};
+use cranelift_codegen::ir::{
+    self, AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlotData, StackSlotKind,
+};
 use cranelift_codegen::isa::CallConv;
 use esh_runtime::c::abi::{INTEGER_REGISTERS, Passing, Plan, Register, Return, STACK_ALIGNMENT, WORD_BYTES};
 use esh_runtime::c::{
@@ -142,7 +144,11 @@ impl Translator<'_> {
     /// Keeps a pointer argument alive during the call, in which C may hold it only in a register: its owner, and
     /// the copy that a conversion may have made.
     fn keep_in_frame(&mut self, operand: Operand, address: ir::Value) {
-        let slot = self.builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 2 * WORD as u32, 3));
+        let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
+            StackSlotKind::ExplicitSlot,
+            2 * WORD as u32,
+            3,
+        ));
         for (word, offset) in [(self.word(operand), 0), (address, WORD as i32)] {
             let place = self.builder.ins().stack_addr(I64, slot, offset);
             self.store(word, place, 0);

@@ -177,7 +177,8 @@ impl Translator<'_> {
     }
 
     fn inline_place(&mut self, callee: Value, arguments: &[Operand], access: Access) -> Option<Operand> {
-        let &PointerType { pointee, form } = self.thread.pointer_metaobject(access.id).filter(|ty| ty.form != Form::Owned)?;
+        let &PointerType { pointee, form } =
+            self.thread.pointer_metaobject(access.id).filter(|ty| ty.form != Form::Owned)?;
         let (size, (ty, offset)) =
             (i32::try_from(pointee.size()?).ok()?, access.part.unwrap_or((pointee, 0)));
         let place = |this: &mut Self| {

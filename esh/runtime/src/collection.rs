@@ -31,10 +31,13 @@ impl Thread {
                 let threads = || roster.active.iter().copied();
                 // SAFETY: the other threads are away, and so use none of this until the world restarts.
                 let active = threads().map(|thread| unsafe { &mut (*thread).allocator });
-                let mut allocators: Vec<&mut Allocator> = active.chain(roster.spare.iter_mut().map(|spare| &mut spare.allocator)).collect();
+                let mut allocators: Vec<&mut Allocator> =
+                    active.chain(roster.spare.iter_mut().map(|spare| &mut spare.allocator)).collect();
                 // SAFETY: as above. At a safe point every live value is on a stack or in the runtime's tables.
                 unsafe {
-                    runtime.collect(&mut allocators, depth, |marker| threads().for_each(|thread| (*thread).mark(marker)));
+                    runtime.collect(&mut allocators, depth, |marker| {
+                        threads().for_each(|thread| (*thread).mark(marker))
+                    });
                     threads().for_each(|thread| (*thread).boundary.forget_handed_over());
                 }
                 this.stack.iter().for_each(|stack| stack.release_below(stack_pointer));
@@ -44,7 +47,8 @@ impl Thread {
 
     /// The part of its stack that was in use when the world stopped.
     fn frames(&self) -> Option<Range<usize>> {
-        let stack_pointer = Some(self.presence.stopped_at.load(Ordering::Relaxed)).filter(|&at| at != Presence::IDLE)?;
+        let stack_pointer =
+            Some(self.presence.stopped_at.load(Ordering::Relaxed)).filter(|&at| at != Presence::IDLE)?;
         Some(stack_pointer..self.stack.as_ref()?.top())
     }
 
@@ -61,7 +65,12 @@ impl Thread {
 impl Runtime {
     /// # Safety
     /// As for [`esh_gc::Collector::collect`], with `mark_threads` for the roots that are not the runtime's own.
-    unsafe fn collect(&self, allocators: &mut [&mut Allocator], depth: Depth, mark_threads: impl FnOnce(&mut Marker)) {
+    unsafe fn collect(
+        &self,
+        allocators: &mut [&mut Allocator],
+        depth: Depth,
+        mark_threads: impl FnOnce(&mut Marker),
+    ) {
         // A full collection suspends threads anywhere, so the locks that a thread which is away can hold come first.
         let (mut callbacks, pins) = (self.callbacks.lock(), self.pins.lock());
         let (mut ephemerons, mut owners) = (self.ephemerons.lock(), self.owners.table.lock());
@@ -69,7 +78,11 @@ impl Runtime {
             callbacks.mark_roots(marker, |value| pins.contains_key(&value));
             mark_threads(marker);
             let mut mark_value = |value: Value| marker.mark_word(value.bits() as usize);
-            self.globals.values().chain(pins.keys().copied()).chain(owners.doomed()).for_each(&mut mark_value);
+            self.globals
+                .values()
+                .chain(pins.keys().copied())
+                .chain(owners.doomed())
+                .for_each(&mut mark_value);
             self.native.lock().retained().for_each(&mut mark_value);
             self.embedded.lock().values().for_each(&mut mark_value);
             self.unjoined.lock().iter().for_each(|condition| mark_value(condition.value()));

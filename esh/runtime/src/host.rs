@@ -33,6 +33,8 @@ pub trait Host: Send + Sync {
 pub enum Library {
     /// In a file of Scheme source.
     Source(std::path::PathBuf),
+    /// In the program itself, as this source.
+    BuiltIn(&'static str),
     /// In a glue file.
     Glue(std::path::PathBuf),
 }
@@ -63,12 +65,18 @@ impl<'a> ExpanderHost<'a> {
 
     /// Runs Scheme code for the expander, which is back in its place meanwhile. If the code does not return, the
     /// reason waits in the thread, and the error only serves to stop the expansion.
-    fn run(&mut self, expander: &mut Expander, work: impl FnOnce(&mut Thread) -> crate::Result<Value>) -> Result<Datum, Error> {
+    fn run(
+        &mut self,
+        expander: &mut Expander,
+        work: impl FnOnce(&mut Thread) -> crate::Result<Value>,
+    ) -> Result<Datum, Error> {
         let (thread, place) = self.compiling.as_mut().expect("only compiling runs code");
         let form = expander.current_use().cloned();
         mem::swap(expander, place);
         let outcome = MutexGuard::unlocked(place, || {
-            work(thread).and_then(|value| thread.datum_of(value)).map_err(|error| thread.fail_expansion(error, form.as_ref()))
+            work(thread)
+                .and_then(|value| thread.datum_of(value))
+                .map_err(|error| thread.fail_expansion(error, form.as_ref()))
         });
         mem::swap(expander, place);
         outcome.map_err(|()| Error::new(ErrorKind::Syntax, "a transformer did not return", None))
@@ -77,12 +85,16 @@ impl<'a> ExpanderHost<'a> {
 
 impl Thread {
     /// Lets `work` use the expander in a way that may run transformers. This is a safe point.
-    pub(crate) fn expand<T>(&mut self, work: impl FnOnce(&mut Expander, &mut ExpanderHost) -> Result<T, Error>) -> crate::Result<T> {
+    pub(crate) fn expand<T>(
+        &mut self,
+        work: impl FnOnce(&mut Expander, &mut ExpanderHost) -> Result<T, Error>,
+    ) -> crate::Result<T> {
         let runtime = self.runtime();
         let _turn = runtime.expanding.try_lock().unwrap_or_else(|| blocking(|| runtime.expanding.lock()));
         let mut place = runtime.expander.lock();
         let mut expander = mem::replace(&mut *place, Expander::new(&[]));
-        let (imports, mut host) = (expander.import_generation(), ExpanderHost { runtime, compiling: Some((self, place)) });
+        let (imports, mut host) =
+            (expander.import_generation(), ExpanderHost { runtime, compiling: Some((self, place)) });
         let outcome = work(&mut expander, &mut host);
         if expander.import_generation() != imports {
             runtime.globals.disinherit();
@@ -98,6 +110,7 @@ impl esh_front::Host for ExpanderHost<'_> {
         Ok(match self.runtime.host.find_library(name).map_err(import_error)? {
             None => None,
             Some(Library::Source(path)) => Some(FoundLibrary::Source(read_source(&path)?)),
+            Some(Library::BuiltIn(text)) => Some(FoundLibrary::BuiltIn(text)),
             Some(Library::Glue(path)) => {
                 let glue = Glue::open(&path).map_err(|error| import_error(error.to_string()))?;
                 Some(FoundLibrary::Foreign(self.runtime.add_module(glue, None).map_err(import_error)?))

@@ -60,7 +60,13 @@ pub(crate) struct Roots {
 impl Default for Roots {
     fn default() -> Self {
         let dynamic = DynamicState { winders: Value::NULL, handlers: Value::NULL, parameters: Value::NULL };
-        Self { dynamic, unwinding: Value::FALSE, parked: Value::FALSE, raised: Value::FALSE, task: Value::FALSE }
+        Self {
+            dynamic,
+            unwinding: Value::FALSE,
+            parked: Value::FALSE,
+            raised: Value::FALSE,
+            task: Value::FALSE,
+        }
     }
 }
 

@@ -44,7 +44,9 @@ fn prepare(folder: &Path, source: &str, scratch: &Path) -> Result<PathBuf, Faile
         let library = format!("lib{}.so", file.file_stem().unwrap().display());
         if has_extension(&file, "c") && source.contains(&library) {
             let mut compiler = Command::new("cc");
-            compiler.args(["-O1", "-shared", "-fPIC", "-pthread", "-Wno-psabi", "-o"]).args([copy.join(library), file]);
+            compiler
+                .args(["-O1", "-shared", "-fPIC", "-pthread", "-Wno-psabi", "-o"])
+                .args([copy.join(library), file]);
             assert!(compiler.status()?.success());
         }
     }

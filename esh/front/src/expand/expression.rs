@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::passes::is_integrated;
 use crate::syntax::{Identifier, Shape};
 use crate::tree::{Expression, Kind};
-use crate::{Datum, EnvironmentId, Error, Symbol, Syntax};
+use crate::{Datum, EnvironmentId, Error, Number, Symbol, Syntax};
 
 impl Expansion<'_> {
     pub(super) fn expression(&mut self, form: &Syntax) -> Result<Expression> {
@@ -47,10 +47,24 @@ impl Expansion<'_> {
         Ok(Expression::literal(form.to_datum()))
     }
 
+    /// Quotes a word of a command. What reads as a number is the text that it was written as, since `-I`, `+5`
+    /// and `007` would not survive being printed again.
+    fn word(&mut self, form: &Syntax) -> Result<Expression> {
+        let written =
+            form.span().and_then(|span| span.source.text().get(span.start as usize..span.end as usize));
+        match (form.as_atom(), written) {
+            (Some(Datum::Number(_)), Some(text)) if Number::parse(text, 10).is_some() => {
+                Ok(Expression::literal(Datum::String(text.into())))
+            }
+            _ => self.quotation(form),
+        }
+    }
+
     fn special(&mut self, form: Use) -> Result<Expression> {
         use Special::*;
         match form.special {
             Quote => self.quotation(&form.exactly::<1>()?[0]),
+            QuoteWord => self.word(&form.exactly::<1>()?[0]),
             Quasiquote => self.quasiquote(form),
             Set => self.assignment(form),
             Begin | Include | IncludeCi | CondExpand => {

@@ -36,6 +36,7 @@ macro_rules! specials {
 
 specials! {
     Quote = "quote", "DATUM";
+    QuoteWord = "%quote-word", "DATUM";
     Quasiquote = "quasiquote", "TEMPLATE";
     Set = "set!", "PLACE EXPRESSION";
     Begin = "begin", "FORM ...";

@@ -9,6 +9,7 @@ use super::Binding;
 use crate::image::Table;
 use crate::{Foreign, Symbol};
 
+#[derive(Clone)]
 pub(crate) struct Import {
     pub origin: Origin,
     /// The innermost first.
@@ -16,6 +17,7 @@ pub(crate) struct Import {
 }
 
 /// Where imported names come from.
+#[derive(Clone)]
 pub(crate) enum Origin {
     /// Exported names, each with its name in the core library.
     BuiltIn(Table),
@@ -25,6 +27,7 @@ pub(crate) enum Origin {
     Foreign(Foreign),
 }
 
+#[derive(Clone)]
 pub(crate) enum Filter {
     Only(FxHashSet<Symbol>),
     Except(FxHashSet<Symbol>),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Binding;
+use super::{Binding, Import};
 use crate::Symbol;
 use crate::bytecode::Procedure;
 
@@ -13,6 +13,8 @@ pub(crate) struct LibraryId(usize);
 
 pub(crate) struct Library {
     pub exports: Arc<FxHashMap<Symbol, Binding>>,
+    /// What it exports whole, of other libraries and of headers. Its own exports win over these.
+    pub passed_on: Vec<Import>,
     /// Its code and the libraries that must run before that, until it is instantiated.
     pub pending: Option<(Arc<Procedure>, Vec<LibraryId>)>,
 }

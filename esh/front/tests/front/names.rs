@@ -58,7 +58,7 @@ fn libc_variables_are_assigned_only_on_purpose() {
     let assignable = |session: &mut Session, name| session.inherited(name).unwrap().assignable;
     assert!(!assignable(&mut session, "optind"));
     assert!(assignable(&mut session, "c:optind") && assignable(&mut session, "errno"));
-    session.expand("(import (esh libc))");
+    session.expand("(import (esh libc headers))");
     assert!(assignable(&mut session, "optind"));
 }
 

@@ -10,7 +10,9 @@ use esh_glue::Scalar;
 use libffi::middle::{Cif, Type as Ffi};
 use smallvec::SmallVec;
 
-use super::abi::{Interface, INTEGER_REGISTERS, Passing, Register, Return, STACK_ALIGNMENT, Usage, WORD_BYTES};
+use super::abi::{
+    INTEGER_REGISTERS, Interface, Passing, Register, Return, STACK_ALIGNMENT, Usage, WORD_BYTES,
+};
 use super::cast::whole_bounds;
 use super::convert::sequence;
 use super::place::Place;
@@ -189,7 +191,12 @@ impl Thread {
             words.map(|word| ptr::from_ref(word).cast_mut().cast()).collect();
         let mut returned = Aligned([0; 4]);
         let outer = mem::replace(&mut self.boundary.function, callee);
-        let words = [interface.0.as_raw_ptr() as usize, address, &raw mut returned as usize, pointers.as_mut_ptr() as usize];
+        let words = [
+            interface.0.as_raw_ptr() as usize,
+            address,
+            &raw mut returned as usize,
+            pointers.as_mut_ptr() as usize,
+        ];
         // SAFETY: the header says that a function of this signature is at `address`, the interface has one
         // type for each pointer, and no result is over 32 bytes.
         unsafe { self.cross_with(libffi::raw::ffi_call as *const () as Address, words) };

@@ -41,17 +41,26 @@ pub(super) struct Departure {
 
 /// Runs a trampoline's callback on the arguments in `registers` and at `stack`, and leaves its result in
 /// `registers`.
-pub(super) unsafe extern "C" fn run(trampoline: Address, registers: &mut Registers, stack: *const u64) -> Departure {
+pub(super) unsafe extern "C" fn run(
+    trampoline: Address,
+    registers: &mut Registers,
+    stack: *const u64,
+) -> Departure {
     let mut departure = Departure { x87_parts: 0, jumper: ptr::null_mut() };
     // SAFETY: the entry passes a trampoline, whose slot holds its callback for as long as that lives.
     let Some(&callback) = (unsafe { (Trampolines::callback(trampoline) as *const Callback).as_ref() }) else {
-        die("C called a callback that had been collected or released; keep it with c-pin if C holds it where no scan can see")
+        die(
+            "C called a callback that had been collected or released; keep it with c-pin if C holds it where no scan can see",
+        )
     };
     // SAFETY: `stack` is what the entry passed.
-    let is_deferred = unsafe { is_signal_frame(stack) } && callback.runtime.defer_signal(registers.integers[0] as libc::c_int, trampoline);
+    let is_deferred = unsafe { is_signal_frame(stack) }
+        && callback.runtime.defer_signal(registers.integers[0] as libc::c_int, trampoline);
     let (false, Ok(plan)) = (is_deferred, callback.function.plan()) else { return departure };
     let mut call = Call { callback, plan, hidden: registers.integers[0], registers, stack };
-    match Thread::current_of(callback.runtime).filter(|thread| thread.stack.as_ref().is_some_and(Stack::is_current)) {
+    match Thread::current_of(callback.runtime)
+        .filter(|thread| thread.stack.as_ref().is_some_and(Stack::is_current))
+    {
         Some(thread) => {
             if call.run_nested(thread) {
                 departure.jumper = thread;
@@ -94,7 +103,9 @@ impl Call<'_> {
                 thread.enter(|thread| Ok(self.run(thread, 0, 0))).map(|_| thread.boundary.errno)
             })
         });
-        let Some(Ok(errno)) = outcome else { die("a callback could not be given an interpreter and a stack") };
+        let Some(Ok(errno)) = outcome else {
+            die("a callback could not be given an interpreter and a stack")
+        };
         // SAFETY: as above.
         unsafe { libc::__errno_location().write(errno) };
     }
@@ -104,7 +115,11 @@ impl Call<'_> {
         let top = (&raw const gap as usize - gap) & !0xf;
         let has_returned = thread.begin_callback(top, away_at) && {
             let mut attempt = || self.attempt(thread).map_err(|error| thread.fail_callback(error)).err();
-            let failed = if gap == 0 { attempt() } else { on_stack(top, attempt).unwrap_or_else(|_| die("a callback panicked")) };
+            let failed = if gap == 0 {
+                attempt()
+            } else {
+                on_stack(top, attempt).unwrap_or_else(|_| die("a callback panicked"))
+            };
             thread.end_callback(top, failed);
             failed.is_none()
         };

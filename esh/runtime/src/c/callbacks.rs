@@ -35,7 +35,8 @@ impl Callback {
     }
 
     fn mark(&self, marker: &mut Marker) {
-        self.on_failure.result
+        self.on_failure
+            .result
             .into_iter()
             .chain([self.procedure])
             .for_each(|value| marker.mark_word(value.bits() as usize));
@@ -84,8 +85,11 @@ impl Callbacks {
 
     /// Frees the callback at `address`, or all that call `procedure`, and says whether there were any.
     pub(super) fn release_any(&mut self, address: Option<Address>, procedure: Value) -> bool {
-        let all = || self.by_key.iter().filter(|(key, _)| key.0 == procedure).map(|(_, &address)| address).collect();
-        let addresses: Vec<Address> = address.map_or_else(all, |address| Vec::from_iter(self.get(address).map(|_| address)));
+        let all = || {
+            self.by_key.iter().filter(|(key, _)| key.0 == procedure).map(|(_, &address)| address).collect()
+        };
+        let addresses: Vec<Address> =
+            address.map_or_else(all, |address| Vec::from_iter(self.get(address).map(|_| address)));
         addresses.iter().for_each(|&address| self.release(address));
         !addresses.is_empty()
     }

@@ -73,7 +73,12 @@ fn to_pointer(thread: &mut Thread, ty: Type, pointee: Type, value: Value) -> Res
 /// object widen to the collector's whole cell; an array keeps its own.
 pub(super) fn whole_bounds(thread: &Thread, pointer: Pointer) -> Bounds {
     match pointer.length() {
-        Some(1) => thread.runtime().collector.extent(pointer.address).map_or(Bounds::UNKNOWN, Bounds::within).owned_by(pointer.bounds.owner),
+        Some(1) => thread
+            .runtime()
+            .collector
+            .extent(pointer.address)
+            .map_or(Bounds::UNKNOWN, Bounds::within)
+            .owned_by(pointer.bounds.owner),
         _ => pointer.bounds,
     }
 }

@@ -74,7 +74,8 @@ impl Thread {
     pub(super) fn forget_callbacks_below(&mut self, stack_pointer: usize) -> Option<usize> {
         let stack = &mut self.boundary.interrupted;
         let outermost = std::iter::from_fn(|| stack.pop_if(|last| last.top < stack_pointer)).last()?;
-        (self.stretch, self.caller, self.roots.dynamic) = (outermost.stretch, outermost.caller, outermost.dynamic);
+        (self.stretch, self.caller, self.roots.dynamic) =
+            (outermost.stretch, outermost.caller, outermost.dynamic);
         (self.boundary.function, self.roots.unwinding) = (outermost.function, outermost.unwinding);
         if outermost.unwinding.is_true() {
             self.boundary.waiting = Waiting::Reported;
@@ -98,7 +99,9 @@ impl Thread {
     #[cold]
     fn leave_waiting(&mut self, reason: Unwinding) {
         // An earlier escape is still the one to go on, and without Scheme's frames under C's none can.
-        if !matches!(reason, Unwinding::Termination) && (self.roots.unwinding.is_true() || self.stretch.is_null()) {
+        if !matches!(reason, Unwinding::Termination)
+            && (self.roots.unwinding.is_true() || self.stretch.is_null())
+        {
             return self.report_escape(reason);
         }
         self.unsettle(reason);
@@ -109,9 +112,10 @@ impl Thread {
     /// Reports an escape by the error that led to it, if one did.
     fn report_escape(&mut self, reason: Unwinding) {
         let reason = match (reason, mem::replace(&mut self.roots.raised, Value::FALSE)) {
-            (Unwinding::Escape(_), Value::FALSE) => {
-                self.settle(Error::new(ErrorKind::General, "an escape from a callback must wait until C returns"))
-            }
+            (Unwinding::Escape(_), Value::FALSE) => self.settle(Error::new(
+                ErrorKind::General,
+                "an escape from a callback must wait until C returns",
+            )),
             (Unwinding::Escape(_), raised) => Unwinding::Failure(self.failure(raised)),
             _ => reason,
         };

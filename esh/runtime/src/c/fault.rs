@@ -9,8 +9,10 @@ use crate::{Error, ErrorKind, Thread};
 /// What a fatal signal means, and the address that it is about.
 pub fn describe_fault(signal: libc::c_int, details: &libc::siginfo_t) -> String {
     // SAFETY: `strsignal` gives a C string, and any bytes will do for an address.
-    let (description, address) = unsafe { (CStr::from_ptr(libc::strsignal(signal)).to_string_lossy(), details.si_addr()) };
-    let place = matches!(signal, libc::SIGSEGV | libc::SIGBUS).then(|| format!(" at address {:#x}", address as usize));
+    let (description, address) =
+        unsafe { (CStr::from_ptr(libc::strsignal(signal)).to_string_lossy(), details.si_addr()) };
+    let place = matches!(signal, libc::SIGSEGV | libc::SIGBUS)
+        .then(|| format!(" at address {:#x}", address as usize));
     description.to_lowercase() + &place.unwrap_or_default()
 }
 

@@ -81,5 +81,7 @@ fn c_unpin(thread: &Thread, object: Value) -> Result<()> {
 /// What is pinned for `object`: for a pointer its owner, or else its address, whatever type it has when C gives
 /// it back.
 fn pin_key(thread: &Thread, object: Value) -> Value {
-    thread.unpack(object).map_or(object, |pointer| pointer.bounds.owner.map_or(Value::typed(TypeId::MARKER, pointer.address), |owner| owner.value()))
+    thread.unpack(object).map_or(object, |pointer| {
+        pointer.bounds.owner.map_or(Value::typed(TypeId::MARKER, pointer.address), |owner| owner.value())
+    })
 }

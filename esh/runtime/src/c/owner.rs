@@ -70,7 +70,9 @@ impl Table {
 
     /// The owner to destroy before `owner`: the latest among its descendants that has none of its own.
     fn latest_descendant(&self, owner: &Owner) -> Option<Owned<Owner>> {
-        let latest_child = |&parent: &u64| self.families.range((parent, 0)..=(parent, u64::MAX)).next_back().map(|pair| pair.1);
+        let latest_child = |&parent: &u64| {
+            self.families.range((parent, 0)..=(parent, u64::MAX)).next_back().map(|pair| pair.1)
+        };
         let serial = std::iter::successors(latest_child(&owner.serial), latest_child).last()?;
         self.live.get(&serial).or(self.doomed.get(&serial)).copied()
     }
@@ -117,13 +119,14 @@ impl Thread {
         while outcome.is_ok()
             && let Some(owner) = { owners.table.lock().doomed.last_key_value().map(|(_, owner)| *owner) }
         {
-            outcome = self.unhandled(|thread| thread.release(owner)).or_else(|error| match self.settle(error) {
-                failure @ Unwinding::Failure(_) => {
-                    (runtime.report)(self, failure);
-                    Ok(())
-                }
-                reason => Err(self.unsettle(reason)),
-            });
+            outcome =
+                self.unhandled(|thread| thread.release(owner)).or_else(|error| match self.settle(error) {
+                    failure @ Unwinding::Failure(_) => {
+                        (runtime.report)(self, failure);
+                        Ok(())
+                    }
+                    reason => Err(self.unsettle(reason)),
+                });
         }
         self.boundary.errno = errno;
         owners.has_doomed.store(outcome.is_err(), Ordering::Release);
@@ -152,18 +155,26 @@ impl Thread {
     pub(super) fn released_by_hand(&self, callee: Value, argument: Value) -> Option<ByHand> {
         self.runtime().owners.are_used.load(Ordering::Relaxed).then_some(())?;
         let pointer = self.unpack(argument)?;
-        let owner = pointer.bounds.owner.filter(|owner| !owner.is_released.get() && self.c_address(owner.pointer) == Some(pointer.address))?;
+        let owner = pointer.bounds.owner.filter(|owner| {
+            !owner.is_released.get() && self.c_address(owner.pointer) == Some(pointer.address)
+        })?;
         let Some(template) = owner.destructor.to().map(Closure::template) else {
             return self.is_eqv(owner.destructor, callee).then_some(ByHand { owner, is_final: true });
         };
-        let is_inside = template.globals.iter().any(|global| global.value() == callee) && template.has_site(self.calling_site()?);
+        let is_inside = template.globals.iter().any(|global| global.value() == callee)
+            && template.has_site(self.calling_site()?);
         is_inside.then_some(ByHand { owner, is_final: false })
     }
 
     /// Finds the owners that a call of `callee` is about to destroy, and destroys their descendants.
     #[inline]
-    pub(super) fn begin_release_by_hand(&mut self, callee: Value, arguments: &[Value]) -> Result<Vec<ByHand>> {
-        let releases: Vec<ByHand> = arguments.iter().filter_map(|&argument| self.released_by_hand(callee, argument)).collect();
+    pub(super) fn begin_release_by_hand(
+        &mut self,
+        callee: Value,
+        arguments: &[Value],
+    ) -> Result<Vec<ByHand>> {
+        let releases: Vec<ByHand> =
+            arguments.iter().filter_map(|&argument| self.released_by_hand(callee, argument)).collect();
         releases.iter().try_for_each(|release| self.release_descendants(release.owner)).map(|()| releases)
     }
 
@@ -181,10 +192,17 @@ fn c_own(thread: &mut Thread, pointer: Value, destructor: Value, parent: Option<
     } else if !pointer.is_true() {
         return Ok(pointer);
     }
-    let unpacked = thread.unpack(pointer).ok_or_else(|| Error::wrong_argument(0, "a C pointer", pointer))?.unreleased()?;
+    let unpacked = thread
+        .unpack(pointer)
+        .ok_or_else(|| Error::wrong_argument(0, "a C pointer", pointer))?
+        .unreleased()?;
     let parent = match parent.filter(|parent| parent.is_true()) {
         Some(parent) => {
-            let owner = thread.unpack(parent).map(Pointer::unreleased).transpose()?.and_then(|parent| parent.bounds.owner);
+            let owner = thread
+                .unpack(parent)
+                .map(Pointer::unreleased)
+                .transpose()?
+                .and_then(|parent| parent.bounds.owner);
             Some(owner.ok_or_else(|| Error::wrong_argument(2, "an owned pointer", parent))?)
         }
         None => unpacked.bounds.owner,
@@ -196,7 +214,8 @@ fn c_own(thread: &mut Thread, pointer: Value, destructor: Value, parent: Option<
     owners.are_used.store(true, Ordering::Relaxed);
     let mut table = owners.table.lock();
     table.count += 1;
-    let owner = thread.own(Owner { serial: table.count, pointer, destructor, parent, is_released: Racy::new(false) });
+    let owner =
+        thread.own(Owner { serial: table.count, pointer, destructor, parent, is_released: Racy::new(false) });
     table.live.insert(owner.serial, owner);
     table.families.extend(parent.map(|parent| (parent.serial, owner.serial)));
     let malloc_bytes = esh_gc::manual::SCANNED.block_bytes();
@@ -214,7 +233,8 @@ fn c_release(thread: &mut Thread, object: Value) -> Result<()> {
         return thread.release(owner);
     }
     let address = pointer.map(|pointer| pointer.address);
-    let is_known = runtime.callbacks.lock().release_any(address, object) || address.is_some_and(|address| runtime.release_handle(address));
+    let is_known = runtime.callbacks.lock().release_any(address, object)
+        || address.is_some_and(|address| runtime.release_handle(address));
     if is_known || !object.is_true() || object.is(TypeId::CLOSURE) {
         return Ok(());
     }

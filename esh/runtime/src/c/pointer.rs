@@ -116,9 +116,10 @@ impl Pointer {
     #[inline]
     pub fn unreleased(self) -> Result<Self> {
         match self.bounds.owner {
-            Some(owner) if owner.is_released.get() => {
-                Err(Error::new(ErrorKind::General, format!("this {} has been released", self.pointee.declare("*"))))
-            }
+            Some(owner) if owner.is_released.get() => Err(Error::new(
+                ErrorKind::General,
+                format!("this {} has been released", self.pointee.declare("*")),
+            )),
             _ => Ok(self),
         }
     }
@@ -204,13 +205,18 @@ impl Thread {
 
     /// A pointer as a value, in the smallest form that holds it.
     pub(super) fn pack(&mut self, Pointer { address, pointee, bounds }: Pointer) -> Result<Value> {
-        let words = [address, bounds.start, bounds.end, bounds.is_exact.into()].map(|word| Value::from_bits(word as u64));
+        let words = [address, bounds.start, bounds.end, bounds.is_exact.into()]
+            .map(|word| Value::from_bits(word as u64));
         let form = match bounds {
             _ if address == 0 && bounds == Bounds::UNKNOWN => return Ok(Value::FALSE),
             Bounds { owner: Some(owner), .. } => {
                 let [address, start, end, is_exact] = words;
                 let slots = [address, start, end, is_exact, owner.value()];
-                return self.allocate_typed(self.pointer_type(pointee, Form::Owned), Format::Conservative, &slots);
+                return self.allocate_typed(
+                    self.pointer_type(pointee, Form::Owned),
+                    Format::Conservative,
+                    &slots,
+                );
             }
             _ if address >> (u64::BITS - Value::PAYLOAD_SHIFT) != 0 => Form::Boxed,
             _ if bounds == Bounds::UNKNOWN => Form::Foreign,
@@ -235,7 +241,9 @@ impl Thread {
                 let [address, start, end, is_exact] = [Form::ADDRESS, Form::START, Form::END, Form::IS_EXACT]
                     .map(|slot| unsafe { value.slot(slot) }.bits() as Address);
                 // SAFETY: and every owned one this.
-                let owner = (form == Form::Owned).then(|| unsafe { value.slot(Form::OWNER) }.to::<Owned<Owner>>()).flatten();
+                let owner = (form == Form::Owned)
+                    .then(|| unsafe { value.slot(Form::OWNER) }.to::<Owned<Owner>>())
+                    .flatten();
                 // What has been released has no room, for any use that does not ask.
                 let is_released = owner.is_some_and(|owner| owner.is_released.get());
                 let bounds = Bounds { start, end, is_exact: is_exact != 0, owner };
@@ -298,7 +306,9 @@ fn print(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
     let pointer = printer.thread.unpack(value).ok_or(fmt::Error)?;
     if pointer.unreleased().is_err() {
         return write!(printer, "#<released {}>", pointer.pointee.declare("*"));
-    } else if printer.style() == Style::Display && pointer.pointee.kind == Kind::Scalar(esh_glue::Scalar::Char) {
+    } else if printer.style() == Style::Display
+        && pointer.pointee.kind == Kind::Scalar(esh_glue::Scalar::Char)
+    {
         return printer.write_str(&String::from_utf8_lossy(pointer.text()));
     }
     match pointer.length().filter(|&length| length != 1) {

@@ -5,8 +5,8 @@ use std::{io, ptr, slice};
 
 use esh_macros::primitive;
 
-pub use super::cast::C_CAST;
 use super::callbacks::OnFailure;
+pub use super::cast::C_CAST;
 use super::place::Place;
 use super::pointer::{Bounds, Pointer};
 use super::wide::Encoding;
@@ -176,10 +176,19 @@ fn c_callback(thread: &mut Thread, ty: Value, procedure: Value, options: &[Value
     }
     let mut on_failure = OnFailure::default();
     for option in options.chunks(2) {
-        match (option[0].to().map(Keyword::name), option.get(1), option.last().and_then(|last| last.to()).map(Symbol::name)) {
+        match (
+            option[0].to().map(Keyword::name),
+            option.get(1),
+            option.last().and_then(|last| last.to()).map(Symbol::name),
+        ) {
             (Some("on-error"), Some(&value), _) => on_failure.result = Some(value),
             (Some("escape"), _, Some(way @ ("jump" | "wait"))) => on_failure.jumps = way == "jump",
-            _ => return Err(Error::wrong_type("#:on-error and a value, or #:escape and 'jump or 'wait", thread.list(option))),
+            _ => {
+                return Err(Error::wrong_type(
+                    "#:on-error and a value, or #:escape and 'jump or 'wait",
+                    thread.list(option),
+                ));
+            }
         }
     }
     if let Some(value) = on_failure.result.filter(|_| function.result.kind != Kind::Void) {

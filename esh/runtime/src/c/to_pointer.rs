@@ -84,7 +84,9 @@ pub(super) fn from_pointer(
     value: Value,
     destination: Destination,
 ) -> Result<Option<Address>> {
-    let Some(pointer) = thread.unpack(value).map(super::pointer::Pointer::unreleased).transpose()? else { return Ok(None) };
+    let Some(pointer) = thread.unpack(value).map(super::pointer::Pointer::unreleased).transpose()? else {
+        return Ok(None);
+    };
     // An array's value points to its first element, so that must also do for a pointer to the array.
     let is_whole_array = || match destination.pointee.kind {
         Kind::Array(element, length) => {

@@ -21,7 +21,12 @@ const FIRST_HOLE: usize = 1 << 32;
 
 impl<'a> ValueBuilder<'a> {
     pub fn new(thread: &'a mut Thread) -> Self {
-        Self { parsed: thread.runtime().world.is_shared().then_some(Value::NULL), thread, labels: FxHashMap::default(), holes: Vec::new() }
+        Self {
+            parsed: thread.runtime().world.is_shared().then_some(Value::NULL),
+            thread,
+            labels: FxHashMap::default(),
+            holes: Vec::new(),
+        }
     }
 
     /// Gives `whole`, with each reference to a label replaced by its datum.

@@ -110,7 +110,8 @@ fn next_step(thread: &mut Thread, program: Owned<Program>) -> Result<Option<Valu
             return thread.load_step(procedure).map(Some);
         }
         let Some(form) = program.forms.lock().pop_front() else { return Ok(None) };
-        let procedures = thread.expand(|expander, host| expander.compile(program.environment.0, &form, host))?;
+        let procedures =
+            thread.expand(|expander, host| expander.compile(program.environment.0, &form, host))?;
         program.compiled.lock().extend(procedures);
     }
 }

@@ -168,12 +168,16 @@ impl Thread {
             }
             Home::Foreign(module) => match self.foreign_binding(module, name)? {
                 Binding::Value(value) => Some(value),
-                Binding::Variable(variable) => return Ok(Meaning::Variable(global.variable.get_or_init(|| variable))),
+                Binding::Variable(variable) => {
+                    return Ok(Meaning::Variable(global.variable.get_or_init(|| variable)));
+                }
             },
-            Home::Environment(_) => match self.origin(global).map(|origin| self.resolve(origin)).transpose()? {
-                Some(Meaning::Value(value)) => Some(value),
-                other => return Ok(other.unwrap_or(Meaning::Nothing)),
-            },
+            Home::Environment(_) => {
+                match self.origin(global).map(|origin| self.resolve(origin)).transpose()? {
+                    Some(Meaning::Value(value)) => Some(value),
+                    other => return Ok(other.unwrap_or(Meaning::Nothing)),
+                }
+            }
         };
         Ok(value.map_or(Meaning::Nothing, |value| Meaning::Value(runtime.globals.bind_once(global, value))))
     }
@@ -181,7 +185,8 @@ impl Thread {
     fn origin(&self, global: &'static Global) -> Option<&'static Global> {
         global.origin.get().or_else(|| {
             let runtime = self.runtime();
-            let inherited = runtime.expander.lock().inherited(&global.name, &mut ExpanderHost::new(runtime))?;
+            let inherited =
+                runtime.expander.lock().inherited(&global.name, &mut ExpanderHost::new(runtime))?;
             let origin = runtime.globals.get(&inherited.global);
             global.may_assign_origin.set(inherited.assignable);
             global.origin.set(Some(origin));
@@ -214,7 +219,9 @@ fn global_set(thread: &mut Thread, global: &'static Global, value: Value) -> Res
         Meaning::Variable(_) if origin.is_some() && !global.may_assign_origin.get() => {
             refuse(format!("it is not defined here; to change libc's variable, write c:{name}"))
         }
-        Meaning::Variable(variable) => variable.set(thread, value).map_err(|error| error.within(name.as_str())),
+        Meaning::Variable(variable) => {
+            variable.set(thread, value).map_err(|error| error.within(name.as_str()))
+        }
         Meaning::Nothing => Err(global.unbound()),
         Meaning::Value(_) if matches!(origin.unwrap_or(global).name.home, Home::Foreign(_)) => {
             refuse("it is not defined here, and is not a variable in C".to_owned())

@@ -7,14 +7,17 @@ use esh_macros::primitive;
 
 use super::Condition;
 use crate::dispatch::{Member, MemberMethod};
-use crate::object::Owned;
+use crate::object::{Keyword, Owned};
 use crate::{Error, ErrorKind, IntoValue, Result, Thread, TypeId, Value};
 
 #[derive(Clone, Copy)]
 struct Field(&'static str, fn(&mut Thread, &Condition) -> Result<Value>);
 
 const FIELDS: [Field; 6] = [
-    Field("kind", |thread, condition| thread.intern(condition.kind.name())?.into_value(thread)),
+    Field("kind", |thread, condition| match condition.own_field("kind") {
+        Some(kind) => Ok(kind),
+        None => thread.intern(condition.kind.name())?.into_value(thread),
+    }),
     Field("message", |_, condition| Ok(condition.message)),
     Field("irritants", |_, condition| Ok(condition.irritants)),
     Field("location", |thread, condition| {
@@ -51,13 +54,26 @@ impl Member for Field {
 }
 
 /// A keyword and a value for each field that the condition has: `#:kind`, `#:message`, `#:irritants`,
-/// `#:location`, `#:backtrace` and `#:errno`.
+/// `#:location`, `#:backtrace` and `#:errno`, and then any that `make-condition` gave it.
 #[primitive("condition->plist")]
 fn condition_to_plist(thread: &mut Thread, condition: Owned<Condition>) -> Result<Value> {
-    FIELDS.iter().try_rfold(Value::NULL, |rest, Field(name, read)| {
+    let is_standard = |name: &str| FIELDS.iter().any(|field| field.0 == name);
+    let others = condition.own_fields().filter(|(key, _)| !is_standard(key.name()));
+    let others = thread.list(&others.flat_map(|(key, value)| [key.value(), value]).collect::<Vec<_>>());
+    FIELDS.iter().try_rfold(others, |rest, Field(name, read)| {
         let (key, value) = (thread.intern(name)?.keyword().value(), read(thread, &condition)?);
         Ok(if value.is_true() { thread.list_onto(&[key, value], rest) } else { rest })
     })
+}
+
+/// The field `key` of `object`, or `#f` if that is no condition or has no such field.
+#[primitive("condition-ref")]
+fn condition_ref(thread: &mut Thread, object: Value, key: Keyword) -> Result<Value> {
+    let Some(condition) = object.to::<Owned<Condition>>() else { return Ok(Value::FALSE) };
+    match FIELDS.iter().find(|field| field.0 == key.name()) {
+        Some(Field(_, read)) => read(thread, &condition),
+        None => Ok(condition.own_field(key.name()).unwrap_or(Value::FALSE)),
+    }
 }
 
 /// The message and the irritants of the condition, as a line of text.

@@ -1,5 +1,6 @@
 //! Conditions: what `error` raises, and what an [`Error`] becomes when it reaches Scheme.
 
+mod custom;
 mod fields;
 mod restarts;
 
@@ -32,6 +33,8 @@ pub struct Condition {
     pub frames_are_complete: bool,
     /// What a failed system or C call left in `errno`.
     pub errno: Option<i32>,
+    /// The keywords and values that `make-condition` was given.
+    pub own_fields: Value,
     /// The object that was raised, if this only stands for it because it is no condition.
     pub stands_for: Option<Value>,
 }
@@ -65,6 +68,7 @@ impl Thread {
             frames,
             frames_are_complete,
             errno: None,
+            own_fields: Value::NULL,
             stands_for: None,
         }
     }
@@ -94,7 +98,7 @@ impl Thread {
     /// use of the macro, which no frame would show.
     pub(crate) fn fail_expansion(&mut self, error: Error, form: Option<&Syntax>) {
         let reason = match (self.raise_and_settle(error), form.and_then(Syntax::span)) {
-(Unwinding::Failure(condition), Some(span)) => {
+            (Unwinding::Failure(condition), Some(span)) => {
                 let mut condition = Condition::clone(&condition);
                 let procedure = form
                     .and_then(Syntax::first_identifier)

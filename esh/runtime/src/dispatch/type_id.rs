@@ -43,6 +43,7 @@ built_in_types! {
     PARAMETER = "parameter",
     CONDITION = "condition",
     PORT = "port",
+    REGEXP = "regexp",
     ENVIRONMENT = "environment",
     PROGRAM = "program",
     SYNTAX = "syntax",

@@ -106,7 +106,9 @@ impl Thread {
 
     /// Lets the handlers hear of an error that arose outside any Scheme code, and says what it came to.
     pub(crate) fn raise_and_settle(&mut self, error: Error) -> Unwinding {
-        let raised = self.raised_by(error).map(|raised| self.core("%raise").and_then(|raise| self.call(raise, &[raised])));
+        let raised = self
+            .raised_by(error)
+            .map(|raised| self.core("%raise").and_then(|raise| self.call(raise, &[raised])));
         self.settle(raised.and_then(Result::err).unwrap_or_else(Error::unwind))
     }
 

@@ -118,13 +118,19 @@ fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Resul
     // Another thread may have been first.
     let mut native = runtime.native.lock();
     let known = match start {
-        Some(_) => template.loop_entries.lock().iter().find(|(label, _)| Some(*label) == start).map(|(_, entry)| *entry),
+        Some(_) => template
+            .loop_entries
+            .lock()
+            .iter()
+            .find(|(label, _)| Some(*label) == start)
+            .map(|(_, entry)| *entry),
         None => Some(template.entry.get()).filter(|&entry| entry != Entry::interpreter()),
     };
     if let Some(entry) = known {
         return Ok(Some(entry.0));
     }
-    let job = Job { closure: closure.value(), template, start, speculate: template.setbacks.get() < MAX_SETBACKS };
+    let job =
+        Job { closure: closure.value(), template, start, speculate: template.setbacks.get() < MAX_SETBACKS };
     let compiler = native.compiler.as_mut().filter(|_| runtime.engine != Engine::Interpreter);
     let Some(mut code) = compiler.and_then(|compiler| compiler.compile(thread, job)) else {
         template.coolness.set(u32::MAX);

@@ -41,7 +41,13 @@ impl Resident for HostFunction {
 impl Thread {
     /// A procedure that runs `body`, which is dropped if this system thread is the one to collect it.
     pub fn host_function(&mut self, name: &str, arity: Arity, body: Body) -> Value {
-        self.own(HostFunction { name: name.into(), arity, body: ManuallyDrop::new(body), home: thread::current().id() }).value()
+        self.own(HostFunction {
+            name: name.into(),
+            arity,
+            body: ManuallyDrop::new(body),
+            home: thread::current().id(),
+        })
+        .value()
     }
 }
 

@@ -17,6 +17,7 @@ pub mod port;
 pub(crate) mod process;
 pub mod record;
 mod reflection;
+mod regexp;
 mod string;
 mod symbol;
 mod vector;

@@ -39,12 +39,22 @@ impl Lock {
     }
 }
 
-labelled!(Lock, is_mutex = "mutex?", mutex_name = "mutex-name", mutex_specific = "mutex-specific", set_mutex_specific = "mutex-specific-set!");
+labelled!(
+    Lock,
+    is_mutex = "mutex?",
+    mutex_name = "mutex-name",
+    mutex_specific = "mutex-specific",
+    set_mutex_specific = "mutex-specific-set!"
+);
 
 /// A mutex that is unlocked.
 #[primitive("make-mutex")]
 fn make_mutex(thread: &mut Thread, name: Option<Value>) -> Owned<Lock> {
-    thread.own(Lock { labels: Labels::new(name), state: Mutex::new(State::Unlocked), waiters: Queue::default() })
+    thread.own(Lock {
+        labels: Labels::new(name),
+        state: Mutex::new(State::Unlocked),
+        waiters: Queue::default(),
+    })
 }
 
 /// The thread that owns the mutex, or `not-owned`; if it is unlocked, `abandoned` or `not-abandoned`.
@@ -61,7 +71,12 @@ fn mutex_state(thread: &mut Thread, lock: Owned<Lock>) -> Result<Value> {
 
 /// Locks the mutex for `owner`, which is by default this thread and may be `#f`. It gives `#f` after the timeout.
 #[primitive("mutex-lock!")]
-fn mutex_lock(thread: &mut Thread, lock: Owned<Lock>, timeout: Option<Timeout>, owner: Option<Value>) -> Result<bool> {
+fn mutex_lock(
+    thread: &mut Thread,
+    lock: Owned<Lock>,
+    timeout: Option<Timeout>,
+    owner: Option<Value>,
+) -> Result<bool> {
     let owner = match owner {
         None => Some(current_thread(thread)),
         Some(Value::FALSE) => None,
@@ -73,7 +88,9 @@ fn mutex_lock(thread: &mut Thread, lock: Owned<Lock>, timeout: Option<Timeout>, 
         attempt = lock.try_lock(owner);
         let Err(holder) = attempt else { break };
         let _watch = holder.as_ref().map(|holder| holder.watchers.join(thread));
-        match thread.wait(timeout.unwrap_or_default(), || ticket.is_called() || holder.is_some_and(|holder| holder.has_ended())) {
+        match thread.wait(timeout.unwrap_or_default(), || {
+            ticket.is_called() || holder.is_some_and(|holder| holder.has_ended())
+        }) {
             Ok(true) => attempt = lock.try_lock(owner),
             given_up => {
                 ticket.pass();
@@ -84,14 +101,20 @@ fn mutex_lock(thread: &mut Thread, lock: Owned<Lock>, timeout: Option<Timeout>, 
     // The others are watching for the end of an earlier owner, so one of them must look again.
     lock.waiters.call(1);
     match attempt {
-        Ok(true) => Err(Error::new(ErrorKind::Abandoned, "this is now locked, but its owner had ended:").with(lock.value())),
+        Ok(true) => Err(Error::new(ErrorKind::Abandoned, "this is now locked, but its owner had ended:")
+            .with(lock.value())),
         _ => Ok(true),
     }
 }
 
 /// Unlocks the mutex. With a condition variable, it then waits for a signal, and gives `#f` after the timeout.
 #[primitive("mutex-unlock!")]
-fn mutex_unlock(thread: &mut Thread, lock: Owned<Lock>, variable: Option<Owned<ConditionVariable>>, timeout: Option<Timeout>) -> Result<bool> {
+fn mutex_unlock(
+    thread: &mut Thread,
+    lock: Owned<Lock>,
+    variable: Option<Owned<ConditionVariable>>,
+    timeout: Option<Timeout>,
+) -> Result<bool> {
     let ticket = variable.as_ref().map(|variable| variable.waiters.join(thread));
     *lock.state.lock() = State::Unlocked;
     lock.waiters.call(1);
@@ -113,7 +136,13 @@ impl Resident for ConditionVariable {
     const EXPECTED: &str = "a condition variable";
 }
 
-labelled!(ConditionVariable, is_variable = "condition-variable?", variable_name = "condition-variable-name", variable_specific = "condition-variable-specific", set_variable_specific = "condition-variable-specific-set!");
+labelled!(
+    ConditionVariable,
+    is_variable = "condition-variable?",
+    variable_name = "condition-variable-name",
+    variable_specific = "condition-variable-specific",
+    set_variable_specific = "condition-variable-specific-set!"
+);
 
 /// A condition variable.
 #[primitive("make-condition-variable")]

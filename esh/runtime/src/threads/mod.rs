@@ -9,7 +9,7 @@ mod task;
 mod wait;
 mod world;
 
-pub use self::presence::blocking;
 pub(crate) use self::presence::Presence;
+pub use self::presence::blocking;
 pub(crate) use self::task::install;
 pub(crate) use self::world::World;

@@ -37,7 +37,13 @@ impl Presence {
     pub const IDLE: usize = 1;
 
     pub fn new() -> Self {
-        Self { away_at: Self::IDLE.into(), stopped_at: Self::IDLE.into(), outer_stack_pointer: 0, outer: ptr::null_mut(), waker: std::thread::current() }
+        Self {
+            away_at: Self::IDLE.into(),
+            stopped_at: Self::IDLE.into(),
+            outer_stack_pointer: 0,
+            outer: ptr::null_mut(),
+            waker: std::thread::current(),
+        }
     }
 }
 
@@ -54,7 +60,8 @@ pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
         }
     }
     // SAFETY: a thread is current only while it is alive.
-    let running = unsafe { CURRENT.get().as_ref() }.filter(|thread| thread.presence.away_at.load(Ordering::Relaxed) == Presence::RUNNING);
+    let running = unsafe { CURRENT.get().as_ref() }
+        .filter(|thread| thread.presence.away_at.load(Ordering::Relaxed) == Presence::RUNNING);
     let Some(thread) = running else { return work() };
     esh_gc::with_registers_on_stack(|stack_pointer| {
         thread.go_away(stack_pointer);
@@ -72,8 +79,10 @@ impl Thread {
     /// The innermost that is `runtime`'s.
     pub(crate) fn current_of<'a>(runtime: &Runtime) -> Option<&'a mut Self> {
         // SAFETY: each outlives those that were entered from it, and only this system thread changes them.
-        std::iter::successors(unsafe { Self::current().as_mut() }, |thread| unsafe { thread.presence.outer.as_mut() })
-            .find(|thread| ptr::eq(thread.runtime(), runtime))
+        std::iter::successors(unsafe { Self::current().as_mut() }, |thread| unsafe {
+            thread.presence.outer.as_mut()
+        })
+        .find(|thread| ptr::eq(thread.runtime(), runtime))
     }
 
     /// Runs `work` as this system thread's current thread.

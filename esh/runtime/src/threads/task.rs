@@ -69,9 +69,14 @@ pub(crate) struct Task {
 
 #[derive(Clone, Copy)]
 enum Phase {
-    New { thunk: Value, parameters: Value },
+    New {
+        thunk: Value,
+        parameters: Value,
+    },
     /// `is_own` if `thread-start!` started it, and not the host or C.
-    Running { is_own: bool },
+    Running {
+        is_own: bool,
+    },
     Returned(Value),
     Failed(Owned<Condition>),
     Terminated,
@@ -154,12 +159,19 @@ impl Thread {
     }
 }
 
-labelled!(Task, is_thread = "thread?", thread_name = "thread-name", thread_specific = "thread-specific", set_thread_specific = "thread-specific-set!");
+labelled!(
+    Task,
+    is_thread = "thread?",
+    thread_name = "thread-name",
+    thread_specific = "thread-specific",
+    set_thread_specific = "thread-specific-set!"
+);
 
 /// The thread that is running.
 #[primitive("current-thread")]
 pub(super) fn current_thread(thread: &mut Thread) -> Owned<Task> {
-    let task = thread.roots.task.to().unwrap_or_else(|| thread.new_task(None, Phase::Running { is_own: false }));
+    let task =
+        thread.roots.task.to().unwrap_or_else(|| thread.new_task(None, Phase::Running { is_own: false }));
     thread.roots.task = task.value();
     task
 }
@@ -172,7 +184,8 @@ fn make_thread(thread: &mut Thread, thunk: Value, name: Option<Value>) -> Result
     }
     // Restarts are bound among the parameters, but lead into this thread's frames.
     let bindings = thread.roots.dynamic.parameters.elements()?;
-    let is_parameter = |binding: &Value| binding.pairs().next().is_some_and(|pair| !pair.car().is(TypeId::SYMBOL));
+    let is_parameter =
+        |binding: &Value| binding.pairs().next().is_some_and(|pair| !pair.car().is(TypeId::SYMBOL));
     let parameters = thread.list(&Vec::from_iter(bindings.into_iter().filter(is_parameter)));
     Ok(thread.new_task(name, Phase::New { thunk, parameters }))
 }
@@ -203,7 +216,9 @@ fn thread_start(thread: &mut Thread, task: Owned<Task>) -> Result<Owned<Task>> {
             }
         })
     });
-    started.inspect_err(|_| _ = runtime.unpin(luggage)).map_err(|error| Error::system(ErrorKind::Limit, "cannot start a thread", &error))?;
+    started
+        .inspect_err(|_| _ = runtime.unpin(luggage))
+        .map_err(|error| Error::system(ErrorKind::Limit, "cannot start a thread", &error))?;
     *phase = Phase::Running { is_own: true };
     Ok(task)
 }
@@ -225,7 +240,12 @@ fn thread_terminate(thread: &mut Thread, task: Owned<Task>) -> Result<()> {
 
 /// Waits for a thread to end, and gives its result. After the timeout it gives `otherwise`, or is an error.
 #[primitive("thread-join!")]
-fn thread_join(thread: &mut Thread, task: Owned<Task>, timeout: Option<Timeout>, otherwise: Option<Value>) -> Result<Value> {
+fn thread_join(
+    thread: &mut Thread,
+    task: Owned<Task>,
+    timeout: Option<Timeout>,
+    otherwise: Option<Value>,
+) -> Result<Value> {
     if task.value() == thread.roots.task {
         return Err(Error::new(ErrorKind::General, "a thread cannot wait for itself"));
     }
@@ -250,11 +270,15 @@ pub(crate) fn install(thread: &mut Thread) {
         let kind = printer.thread.type_name(value);
         // A name that is no atom could hold this very object.
         match name.filter(|name| matches!(name.type_id(), TypeId::SYMBOL | TypeId::STRING | TypeId::FIXNUM)) {
-            Some(name) => write!(printer, "#<{kind} ").and_then(|()| printer.print(name)).and_then(|()| printer.write_char('>')),
+            Some(name) => write!(printer, "#<{kind} ")
+                .and_then(|()| printer.print(name))
+                .and_then(|()| printer.write_char('>')),
             None => write!(printer, "#<{kind}>"),
         }
     }
-    thread.define_method(TypeId::THREAD, PRINT, |printer, value| print(printer, value, value.to().map(thread_name)));
+    thread.define_method(TypeId::THREAD, PRINT, |printer, value| {
+        print(printer, value, value.to().map(thread_name))
+    });
     thread.define_method(TypeId::MUTEX, PRINT, |printer, value| {
         print(printer, value, value.to().map(|lock: Owned<Lock>| lock.labels.name))
     });

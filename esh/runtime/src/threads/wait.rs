@@ -91,14 +91,22 @@ impl FromValue for Timeout {
             Some(time) => time.seconds().to_real()? - current_second(),
             None => value.to_real().filter(|seconds| !seconds.is_nan())?,
         };
-        Some(Self(Duration::try_from_secs_f64(seconds.max(0.0)).ok().and_then(|length| Instant::now().checked_add(length))))
+        Some(Self(
+            Duration::try_from_secs_f64(seconds.max(0.0))
+                .ok()
+                .and_then(|length| Instant::now().checked_add(length)),
+        ))
     }
 }
 
 impl Thread {
     /// Waits until `is_over`, and says whether that came before the timeout. Whoever makes it true must wake the
     /// thread. Signals' handlers and finalizers run meanwhile.
-    pub(super) fn wait(&mut self, Timeout(deadline): Timeout, mut is_over: impl FnMut() -> bool) -> Result<bool> {
+    pub(super) fn wait(
+        &mut self,
+        Timeout(deadline): Timeout,
+        mut is_over: impl FnMut() -> bool,
+    ) -> Result<bool> {
         loop {
             if self.needs_attention() {
                 poll(self)?;

@@ -134,7 +134,8 @@ impl Thread {
         let mut roster = blocking(|| world.roster());
         world.stopper.store(this, Ordering::SeqCst);
         // SAFETY: an active thread is alive, and only its atomic fields are used.
-        let others = || roster.active.iter().filter(|&&thread| thread != this).map(|&thread| unsafe { &*thread });
+        let others =
+            || roster.active.iter().filter(|&&thread| thread != this).map(|&thread| unsafe { &*thread });
         if others().inspect(|thread| thread.request_attention()).count() > 0 {
             barrier_everywhere();
             others().for_each(wait_until_away);
@@ -178,7 +179,15 @@ fn wait_until_away(thread: &Thread) {
 
 fn futex(word: &AtomicU32, operation: libc::c_int, value: u32) {
     // SAFETY: the word is alive, and neither operation reads more than the null timeout.
-    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG, value, ptr::null::<libc::timespec>()) };
+    unsafe {
+        libc::syscall(
+            libc::SYS_futex,
+            word.as_ptr(),
+            operation | libc::FUTEX_PRIVATE_FLAG,
+            value,
+            ptr::null::<libc::timespec>(),
+        )
+    };
 }
 
 /// Makes every running thread of the process pass a full memory barrier.

@@ -6,9 +6,13 @@ use crate::datum::Spaced;
 use crate::error::Result;
 use crate::expand::{Expansion, Special, identifier, located};
 use crate::world::{CORE_NAME, Filter, Import, LibraryId, Origin};
-use crate::{Datum, Error, ErrorKind, FoundLibrary, Number, Reader, Symbol, Syntax};
+use crate::{Datum, Error, ErrorKind, FoundLibrary, Number, Reader, Source, Symbol, Syntax};
 
 const LIBC: &str = "(esh libc)";
+const LIBC_HEADERS: &str = "(esh libc headers)";
+
+/// What an import set comes to, the weakest first, and the library that must run before it is used.
+type Imports = (Vec<Import>, Option<LibraryId>);
 
 /// The name of a library. It displays as it is written.
 pub(crate) struct LibraryName {
@@ -50,25 +54,25 @@ impl Expansion<'_> {
     /// Imports all of `sets`, or none if one fails.
     pub(in crate::expand) fn import(&mut self, sets: &[Syntax]) -> Result<()> {
         let imports: Vec<_> = sets.iter().map(|set| self.import_set(set)).collect::<Result<_>>()?;
-        for (import, library) in imports {
-            self.world.add_import(self.environment, import);
+        for (parts, library) in imports {
+            parts.into_iter().for_each(|import| self.world.add_import(self.environment, import));
             self.world.environment(self.environment).needs.extend(library);
         }
         Ok(())
     }
 
-    fn import_set(&mut self, set: &Syntax) -> Result<(Import, Option<LibraryId>)> {
+    fn import_set(&mut self, set: &Syntax) -> Result<Imports> {
         let (operator, inner, operands) = match set.as_list() {
             Some([operator, inner, operands @ ..]) if inner.as_list().is_some() => {
                 (operator, inner, operands)
             }
-            _ => return self.find_library(&LibraryName::parse(set)?).map(|(origin, id)| (origin.into(), id)),
+            _ => return self.find_library(&LibraryName::parse(set)?),
         };
-        let (mut import, library) = self.import_set(inner)?;
+        let (mut parts, library) = self.import_set(inner)?;
         let provided = |name: &Syntax| -> Result<Symbol> {
             let symbol = identifier(name)?.name.clone();
             let missing = || import_error(name, format!("{} does not export `{name}`", inner.brief()));
-            import.provides(symbol.as_str()).then_some(symbol).ok_or_else(missing)
+            parts.iter().any(|import| import.provides(symbol.as_str())).then_some(symbol).ok_or_else(missing)
         };
         let renaming = |pair: &Syntax| match pair.as_list() {
             Some([old, new]) => Ok((provided(old)?, identifier(new)?.name.clone())),
@@ -85,8 +89,8 @@ impl Expansion<'_> {
                 );
             }
         };
-        import.filters.push(filter);
-        Ok((import, library))
+        parts.iter_mut().for_each(|import| import.filters.push(filter.clone()));
+        Ok((parts, library))
     }
 
     pub(super) fn library_exists(&mut self, name: &LibraryName) -> Result<bool> {
@@ -97,7 +101,7 @@ impl Expansion<'_> {
         Ok(self.host.find_library(&name.parts).map_err(located(&name.form))?.is_some())
     }
 
-    fn find_library(&mut self, name: &LibraryName) -> Result<(Origin, Option<LibraryId>)> {
+    fn find_library(&mut self, name: &LibraryName) -> Result<Imports> {
         let written = name.to_string();
         let in_progress = &self.world.libraries.in_progress;
         if let Some(start) = in_progress.iter().position(|other| *other == written) {
@@ -108,12 +112,15 @@ impl Expansion<'_> {
             return Ok(known);
         }
         if let Some(definition) = self.world.image.source(&written) {
-            self.define_library(&Syntax::from_datum(&definition), true).map_err(located(&name.form))?;
-            return self.find_library(name);
+            return self.load_built_in(name, &definition);
         }
         let source = match self.host.find_library(&name.parts).map_err(located(&name.form))? {
             Some(FoundLibrary::Source(source)) => source,
-            Some(FoundLibrary::Foreign(glue)) => return Ok((Origin::Foreign(glue), None)),
+            Some(FoundLibrary::BuiltIn(text)) => {
+                let forms = Reader::new(Source::new(&written, None, text)).remaining_forms()?;
+                return self.load_built_in(name, &forms[0].to_datum());
+            }
+            Some(FoundLibrary::Foreign(glue)) => return Ok((vec![Origin::Foreign(glue).into()], None)),
             None if written == LIBC => return Err(name.error(format!("this host was built without {LIBC}"))),
             None => {
                 let path = name.parts.join("/");
@@ -133,16 +140,22 @@ impl Expansion<'_> {
             .ok_or_else(|| name.error(format!("{} does not define {written}", source.name())))
     }
 
+    fn load_built_in(&mut self, name: &LibraryName, definition: &Datum) -> Result<Imports> {
+        self.define_library(&Syntax::from_datum(definition), true).map_err(located(&name.form))?;
+        self.find_library(name)
+    }
+
     /// A library that takes no search of the library path.
-    fn known_library(&mut self, name: &str) -> Option<(Origin, Option<LibraryId>)> {
+    fn known_library(&mut self, name: &str) -> Option<Imports> {
         if let Some((id, library)) = self.world.libraries.find(name) {
-            return Some((Origin::Library(library.exports.clone()), Some(id)));
+            let own = Origin::Library(library.exports.clone()).into();
+            return Some((library.passed_on.iter().cloned().chain([own]).collect(), Some(id)));
         }
         let origin = match name {
             CORE_NAME if self.is_trusted => Origin::Core,
-            LIBC => Origin::Foreign(self.host.libc()?),
+            LIBC_HEADERS => Origin::Foreign(self.host.libc()?),
             _ => Origin::BuiltIn(self.world.image.library(name)?),
         };
-        Some((origin, None))
+        Some((vec![origin.into()], None))
     }
 }

@@ -9,13 +9,15 @@ use crate::error::Result;
 use crate::expand::{Expansion, Special, Use, identifier};
 use crate::syntax::Identifier;
 use crate::tree::Expression;
-use crate::world::{Binding, Library};
+use crate::world::{Binding, Import, Library, Origin};
 use crate::{Datum, Symbol, Syntax, passes};
 
 /// A library's declarations, sorted by kind, with files included and features chosen.
 pub(crate) struct Declarations {
     pub name: LibraryName,
     pub exports: Vec<Export>,
+    /// The `(all-from IMPORT-SET ...)` and `(all-included)` among its exports.
+    wholes: Vec<Syntax>,
     pub imports: Vec<Syntax>,
     pub body: Vec<Syntax>,
 }
@@ -35,6 +37,7 @@ impl Declarations {
         let declarations = [
             self.name.form.to_datum(),
             form("export", &mut self.exports.iter().map(|export| export.form.to_datum())),
+            form("export", &mut self.wholes.iter().map(Syntax::to_datum)),
             form("import", &mut self.imports.iter().map(Syntax::to_datum)),
             form("begin", &mut self.body.iter().map(Syntax::to_datum)),
         ];
@@ -59,8 +62,15 @@ impl Expansion<'_> {
     }
 
     fn library(&mut self, declarations: Declarations, form: &Syntax) -> Result<Library> {
+        let whole_sets: Vec<_> =
+            declarations.wholes.iter().flat_map(|whole| &whole.spine().0[1..]).cloned().collect();
+        self.import(&whole_sets)?;
+        let mut passed_on = self.world.environment(self.environment).imports.clone();
         self.import(&declarations.imports)?;
         let body = Expression::sequence(self.top_level(&declarations.body)?).at(form.span());
+        if declarations.wholes.iter().any(|whole| whole.spine().0[0].as_word() == Some(ALL_INCLUDED)) {
+            passed_on.extend(self.included_headers());
+        }
         let mut exports = FxHashMap::default();
         for export in declarations.exports {
             let binding = self.exported(&export)?;
@@ -75,7 +85,13 @@ impl Expansion<'_> {
         }
         let body = Arc::new(passes::compile(body, &mut |_, _| {})?);
         let needs = std::mem::take(&mut self.world.environment(self.environment).needs);
-        Ok(Library { exports: Arc::new(exports), pending: Some((body, needs)) })
+        Ok(Library { exports: Arc::new(exports), passed_on, pending: Some((body, needs)) })
+    }
+
+    fn included_headers(&mut self) -> impl Iterator<Item = Import> {
+        let environment = &*self.world.environment(self.environment);
+        let is_header = |import: &&Import| matches!(&import.origin, Origin::Foreign(foreign) if environment.headers.contains(&foreign.id));
+        environment.imports.iter().filter(is_header).cloned()
     }
 
     fn exported(&mut self, export: &Export) -> Result<Binding> {
@@ -98,8 +114,13 @@ impl Expansion<'_> {
         let form = Use::new(Special::DefineLibrary, form)?;
         let (name, forms) = form.operands.split_first().ok_or_else(|| form.malformed())?;
         let name = LibraryName::parse(name)?;
-        let mut declarations =
-            Declarations { name, exports: Vec::new(), imports: Vec::new(), body: Vec::new() };
+        let mut declarations = Declarations {
+            name,
+            exports: Vec::new(),
+            wholes: Vec::new(),
+            imports: Vec::new(),
+            body: Vec::new(),
+        };
         self.sort_declarations(forms, &mut declarations)?;
         Ok(declarations)
     }
@@ -121,7 +142,12 @@ impl Expansion<'_> {
                     continue;
                 }
                 ("export", _) => {
-                    sorted.exports.extend(operands.iter().map(export).collect::<Result<Vec<_>>>()?);
+                    for operand in operands {
+                        match operand.as_list().and_then(<[_]>::first).and_then(Syntax::as_word) {
+                            Some("all-from" | ALL_INCLUDED) => sorted.wholes.push(operand.clone()),
+                            _ => sorted.exports.push(export(operand)?),
+                        }
+                    }
                     continue;
                 }
                 _ => return Err(form.error(NOT_A_DECLARATION)),
@@ -132,6 +158,8 @@ impl Expansion<'_> {
     }
 }
 
+const ALL_INCLUDED: &str = "all-included";
+
 const NOT_A_DECLARATION: &str =
     "a library holds export, import, begin, include and cond-expand: its code goes inside begin";
 
@@ -139,7 +167,10 @@ fn export(form: &Syntax) -> Result<Export> {
     let (internal, external) = match form.as_list() {
         None => (form, form),
         Some([head, internal, external]) if head.as_word() == Some("rename") => (internal, external),
-        Some(_) => return Err(form.error("expected a name or (rename NAME EXPORTED-NAME)")),
+        Some(_) => {
+            return Err(form
+                .error("expected a name, (rename NAME EXPORTED-NAME), (all-from LIBRARY) or (all-included)"));
+        }
     };
     Ok(Export {
         internal: identifier(internal)?.clone(),

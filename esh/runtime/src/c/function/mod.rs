@@ -51,10 +51,8 @@ impl Habit {
     fn of(name: &str) -> Self {
         match name {
             "fork" | "_Fork" | "forkpty" | "daemon" => Self::Forks,
-            "system" | "popen" | "posix_spawn" | "posix_spawnp" | "execl"
-            | "execle" | "execlp" | "execv" | "execve" | "execveat" | "execvp" | "execvpe" | "fexecve" => {
-                Self::Spawns
-            }
+            "system" | "popen" | "posix_spawn" | "posix_spawnp" | "execl" | "execle" | "execlp" | "execv"
+            | "execve" | "execveat" | "execvp" | "execvpe" | "fexecve" => Self::Spawns,
             "atexit" | "at_quick_exit" | "on_exit" | "pthread_atfork" => Self::HidesCallback,
             "qsort" | "qsort_r" | "bsearch" | "lfind" | "lsearch" | "scandir" | "ftw" | "nftw"
             | "tsearch" | "tfind" | "tdelete" | "twalk" | "tdestroy" | "dl_iterate_phdr" => {

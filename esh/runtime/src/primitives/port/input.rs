@@ -15,12 +15,15 @@ use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// What was read; `None` becomes the end-of-file object.
-struct OrEof<T>(Option<T>);
+/// What was read from a port; `None` becomes the end-of-file object.
+struct OrEof<T>(Owned<Port>, Option<T>);
 
 impl<T: IntoValue> IntoValue for OrEof<T> {
     fn into_value(self, thread: &mut Thread) -> Result<Value> {
-        self.0.map_or(Ok(Value::EOF), |item| item.into_value(thread))
+        match self {
+            Self(_, Some(item)) => item.into_value(thread),
+            Self(port, None) => port.end(thread).map(|()| Value::EOF),
+        }
     }
 }
 
@@ -97,13 +100,15 @@ fn is_eof_object(object: Value) -> bool {
 /// Takes the next character.
 #[primitive("read-char")]
 fn read_character(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<char>> {
-    textual(thread, port)?.next_character().map(OrEof)
+    let port = textual(thread, port)?;
+    Ok(OrEof(port, port.next_character()?))
 }
 
 /// The next character, which stays in the port.
 #[primitive("peek-char")]
 fn peek_character(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<char>> {
-    textual(thread, port)?.peek_character().map(OrEof)
+    let port = textual(thread, port)?;
+    Ok(OrEof(port, port.peek_character()?))
 }
 
 /// Whether input, or its end, is waiting in a textual port.
@@ -119,13 +124,13 @@ fn read_line(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<String>> 
     let mut line = String::new();
     loop {
         match port.decode()? {
-            None => return Ok(OrEof(Some(line).filter(|line| !line.is_empty()))),
+            None => return Ok(OrEof(port, Some(line).filter(|line| !line.is_empty()))),
             Some(ending @ ('\n' | '\r')) => {
                 if ending == '\r' {
                     port.with_device(|device| device.next_byte_if(|byte| byte == b'\n'))?;
                 }
                 port.line.update(|line| line + 1);
-                return Ok(OrEof(Some(line)));
+                return Ok(OrEof(port, Some(line)));
             }
             Some(character) => line.push(character),
         }
@@ -138,7 +143,7 @@ fn read_string(thread: &mut Thread, count: usize, port: Option<Value>) -> Result
     let port = textual(thread, port)?;
     let text: String =
         iter::from_fn(|| port.next_character().transpose()).take(count).collect::<Result<_>>()?;
-    Ok(OrEof((count == 0 || !text.is_empty()).then_some(text)))
+    Ok(OrEof(port, (count == 0 || !text.is_empty()).then_some(text)))
 }
 
 /// A port as the reader's input. That has no way to fail, so a failure ends it and is kept here.
@@ -183,21 +188,23 @@ fn read(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<Value>> {
         return Err(failure);
     }
     let datum = datum.map_err(|error| port.malformed(&error.message))?;
-    datum.map(|datum| builder.finish(datum)).transpose().map(OrEof)
+    Ok(OrEof(port, datum.map(|datum| builder.finish(datum)).transpose()?))
 }
 
 /// Takes the next byte.
 #[primitive("read-u8")]
 fn read_byte(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<u8>> {
-    binary(thread, port)?.with_device(Device::next_byte).map(OrEof)
+    let port = binary(thread, port)?;
+    Ok(OrEof(port, port.with_device(Device::next_byte)?))
 }
 
 /// The next byte, which stays in the port.
 #[primitive("peek-u8")]
 fn peek_byte(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<u8>> {
-    binary(thread, port)?.with_device(|device| {
+    let port = binary(thread, port)?;
+    port.with_device(|device| {
         let byte = device.next_byte()?;
-        device.unread(byte.as_slice()).map(|()| OrEof(byte))
+        device.unread(byte.as_slice()).map(|()| OrEof(port, byte))
     })
 }
 
@@ -210,9 +217,9 @@ fn is_byte_ready(thread: &mut Thread, port: Option<Value>) -> Result<bool> {
 /// Takes `count` bytes, or as many as are left.
 #[primitive("read-bytevector")]
 fn read_bytevector(thread: &mut Thread, count: usize, port: Option<Value>) -> Result<OrEof<Bytevector>> {
-    let mut bytes = Vec::new();
-    binary(thread, port)?.with_device(|device| device.take(count as u64).read_to_end(&mut bytes))?;
-    (count == 0 || !bytes.is_empty()).then(|| thread.bytevector(&bytes)).transpose().map(OrEof)
+    let (port, mut bytes) = (binary(thread, port)?, Vec::new());
+    port.with_device(|device| device.take(count as u64).read_to_end(&mut bytes))?;
+    Ok(OrEof(port, (count == 0 || !bytes.is_empty()).then(|| thread.bytevector(&bytes)).transpose()?))
 }
 
 /// Fills a bytevector from `start` to `end`, or as far as there are bytes, and gives their number.
@@ -225,8 +232,7 @@ fn read_bytevector_into(
     end: Option<usize>,
 ) -> Result<OrEof<u64>> {
     let mut target = &mut bytevector.as_mut_slice()[range(start, end, bytevector.length())?];
-    let wanted = target.len() as u64;
-    let count =
-        binary(thread, port)?.with_device(|device| io::copy(&mut device.take(wanted), &mut target))?;
-    Ok(OrEof((wanted == 0 || count > 0).then_some(count)))
+    let (port, wanted) = (binary(thread, port)?, target.len() as u64);
+    let count = port.with_device(|device| io::copy(&mut device.take(wanted), &mut target))?;
+    Ok(OrEof(port, (wanted == 0 || count > 0).then_some(count)))
 }

@@ -4,6 +4,7 @@
 //! on the standard streams Scheme and C can take turns at any character.
 
 mod device;
+mod foreign;
 mod input;
 mod open;
 mod output;
@@ -54,6 +55,8 @@ struct Port {
     may_have_mark: Racy<bool>,
     /// Whether `read` has met `#!fold-case`.
     folds_case: Racy<bool>,
+    /// A thunk to call when its input ends or it is closed, whichever is first, or else `#f`.
+    at_end: Racy<Value>,
 }
 
 impl Resident for Port {
@@ -74,6 +77,7 @@ impl Port {
             line: Racy::new(1),
             column: Racy::new(0),
             folds_case: Racy::new(false),
+            at_end: Racy::new(Value::FALSE),
         }
     }
 
@@ -127,7 +131,12 @@ fn standard_port(thread: &mut Thread, standard: Standard) -> Value {
             Standard::Output => ("stdout", Direction::Output),
             Standard::Error => ("stderr", Direction::Output),
         };
-        let port = thread.own(Port::new(name, direction, Content::Either, Device::Stream(Stream::Standard(standard))));
+        let port = thread.own(Port::new(
+            name,
+            direction,
+            Content::Either,
+            Device::Stream(Stream::Standard(standard)),
+        ));
         runtime.pin(port.value());
         port.value()
     })
@@ -217,20 +226,23 @@ fn is_output_port_open(port: Owned<Port>) -> bool {
 
 /// Writes out what the port holds and closes it, unless it is closed. C's standard streams stay open.
 #[primitive("close-port")]
-fn close_port(port: Owned<Port>) -> Result<()> {
-    if port.is_open.replace(false) { port.with_device(Device::close) } else { Ok(()) }
+fn close_port(thread: &mut Thread, port: Owned<Port>) -> Result<()> {
+    if port.is_open.replace(false) {
+        port.with_device(Device::close)?;
+    }
+    port.end(thread)
 }
 
 /// Closes an input port.
 #[primitive("close-input-port")]
-fn close_input_port(port: Value) -> Result<()> {
-    close_port(suitable(port, Direction::Input, Content::Either)?)
+fn close_input_port(thread: &mut Thread, port: Value) -> Result<()> {
+    close_port(thread, suitable(port, Direction::Input, Content::Either)?)
 }
 
 /// Closes an output port.
 #[primitive("close-output-port")]
-fn close_output_port(port: Value) -> Result<()> {
-    close_port(suitable(port, Direction::Output, Content::Either)?)
+fn close_output_port(thread: &mut Thread, port: Value) -> Result<()> {
+    close_port(thread, suitable(port, Direction::Output, Content::Either)?)
 }
 
 impl fmt::Display for Direction {

@@ -16,7 +16,7 @@ use crate::{Error, ErrorKind, Result, Thread, Value};
 
 /// What an open file counts for towards the next collection. It is far more than its buffer, because
 /// descriptors are scarcer than memory: a small program collects after some sixty files.
-const FILE_WEIGHT_BYTES: usize = 64 << 10;
+pub(super) const FILE_WEIGHT_BYTES: usize = 64 << 10;
 
 fn open_memory(thread: &mut Thread, direction: Direction, content: Content, bytes: &[u8]) -> Owned<Port> {
     let name = if content == Content::Text { "string" } else { "bytevector" };
@@ -89,7 +89,7 @@ fn open_file(thread: &mut Thread, path: Text, direction: Direction, content: Con
     // Opening a named pipe waits for its other end.
     let mut stream = blocking(|| open_stream(&path, direction));
     if stream.as_ref().is_err_and(|error| error.raw_os_error() == Some(libc::EMFILE)) {
-        // Dropped ports may hold the descriptors. 
+        // Dropped ports may hold the descriptors.
         thread.collect(Some(Depth::Full));
         stream = blocking(|| open_stream(&path, direction));
     }

@@ -128,14 +128,22 @@ impl fmt::Write for Sink<'_> {
     }
 }
 
-fn print(thread: &mut Thread, object: Value, port: Option<Value>, style: Style, labels: Labels) -> Result<()> {
+fn print(
+    thread: &mut Thread,
+    object: Value,
+    port: Option<Value>,
+    style: Style,
+    labels: Labels,
+) -> Result<()> {
     with_output(thread, port, Content::Text, |thread, port| {
         // The printer's values are no roots, so it must be done before another thread gets a chance to collect.
         let room = if thread.runtime().world.is_shared() { usize::MAX } else { libc::BUFSIZ as usize };
         let mut sink = Sink { port, text: String::new(), room, failure: None };
         match Printer::new(thread, &mut sink, style, labels).run(object) {
             Ok(()) => port.write(sink.text.as_bytes()),
-            Err(_) => Err(sink.failure.unwrap_or_else(|| Error::new(ErrorKind::General, "the value cannot be printed"))),
+            Err(_) => Err(sink
+                .failure
+                .unwrap_or_else(|| Error::new(ErrorKind::General, "the value cannot be printed"))),
         }
     })
 }

@@ -69,7 +69,7 @@ impl Stream {
     }
 
     #[inline]
-    fn raw(&self) -> *mut FILE {
+    pub(super) fn raw(&self) -> *mut FILE {
         // SAFETY: libc sets these variables before `main`, and they are only read here.
         unsafe {
             match self {

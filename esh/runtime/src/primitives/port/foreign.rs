@@ -1,0 +1,53 @@
+//! Ports on the streams that C opened, and the streams under ports. Only `(esh libc)` reaches these.
+
+use std::ptr::NonNull;
+
+use esh_macros::primitive;
+
+use super::device::Device;
+use super::open::FILE_WEIGHT_BYTES;
+use super::stream::{Standard, Stream};
+use super::{Content, Direction, Port, chosen};
+use crate::c::Form;
+use crate::object::{Owned, Text};
+use crate::{Error, Result, Thread, Value};
+
+impl Port {
+    /// Calls the thunk that waits for its end, if there still is one.
+    pub(super) fn end(&self, thread: &mut Thread) -> Result<()> {
+        let thunk = self.at_end.replace(Value::FALSE);
+        if thunk.is_true() { thread.call(thunk, &[]).map(drop) } else { Ok(()) }
+    }
+}
+
+/// A port of both text and bytes that takes over a `FILE *`. It calls `at_end`, unless that is `#f`, when its
+/// input ends or it is closed.
+#[primitive("%open-stream")]
+fn open_stream(
+    thread: &mut Thread,
+    stream: Value,
+    name: Text,
+    is_input: bool,
+    at_end: Value,
+) -> Result<Owned<Port>> {
+    let is_owned =
+        thread.pointer_metaobject(stream.type_id()).is_some_and(|pointer| pointer.form == Form::Owned);
+    let file =
+        thread.c_address(stream).filter(|_| !is_owned).and_then(|address| NonNull::new(address as *mut _));
+    let file = file.ok_or_else(|| Error::wrong_type("a FILE * that has no owner", stream).verbatim())?;
+    let mut standard = [Standard::Input, Standard::Output, Standard::Error].into_iter().map(Stream::Standard);
+    let stream = standard.find(|stream| stream.raw() == file.as_ptr()).unwrap_or_else(|| Stream::File(file));
+    let direction = if is_input { Direction::Input } else { Direction::Output };
+    let port = Port::new(name.as_str(thread)?, direction, Content::Either, Device::Stream(stream));
+    port.at_end.set(at_end);
+    thread.note_external(FILE_WEIGHT_BYTES);
+    Ok(thread.own(port))
+}
+
+/// The address of the `FILE` under an open port, if there is one.
+#[primitive("%port-stream")]
+fn port_stream(thread: &mut Thread, port: Owned<Port>) -> Result<Option<usize>> {
+    chosen(thread, Some(port.value()), port.direction, Content::Either).map_err(Error::verbatim)?.with_device(
+        |device| Ok(if let Device::Stream(stream) = device { Some(stream.raw() as usize) } else { None }),
+    )
+}

@@ -1,0 +1,12 @@
+(import (esh shell))
+(include "../report.inc")
+
+(create-directory "tree/[b]/c" #:parents? #t)
+(set! (current-directory) "tree")
+(create-directory ".hidden")
+(create-symlink "." "loop")
+(run (touch "é.c" a.h "[b]/b.c" "[b]/c/c.c" ".hidden/h.c"))
+(show (glob "?.c") (glob "*.{c,h}" "a.*") (glob "*.none") (glob ".*") (glob ".."))
+;> ("é.c") ("a.h" "é.c") () (".hidden") ("..")
+(show (glob "**/*.c") (glob (string-append (glob-quote "[b]") "/**")))
+;> ("[b]/b.c" "[b]/c/c.c" "é.c") ("[b]/b.c" "[b]/c" "[b]/c/c.c")
