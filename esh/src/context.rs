@@ -63,6 +63,12 @@ impl Context {
         unsafe { &mut *(ptr::slice_from_raw_parts_mut(thread, 1) as *mut Self) }
     }
 
+    /// The runtime's own thread, for the tools of the `esh` program.
+    #[doc(hidden)]
+    pub fn thread(&mut self) -> &mut Thread {
+        &mut self.0[0]
+    }
+
     /// Evaluates the forms of `text` at the top level, and gives the value of the last.
     pub fn eval<T: FromScheme>(&mut self, text: &str) -> Result<T> {
         self.eval_named("<eval>", text)

@@ -1,12 +1,12 @@
 //! Errors as a host sees them: plain data that can be printed, kept and sent to other threads.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use esh_front::Span;
 use esh_runtime::Thread;
 use esh_runtime::engine::{Frame, Unwinding};
+use esh_runtime::tools::Report;
 
 use crate::ErrorKind;
 
@@ -24,6 +24,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     span: Option<Span>,
+    hints: Vec<String>,
     frames: Vec<Frame>,
     frames_are_complete: bool,
     exit_status: Option<u8>,
@@ -53,6 +54,7 @@ impl Error {
             kind,
             message,
             span: None,
+            hints: Vec::new(),
             frames: Vec::new(),
             frames_are_complete: true,
             exit_status: None,
@@ -86,29 +88,13 @@ impl Error {
 
     /// The message, the place, the source line and a backtrace, as `esh` prints them.
     pub fn report(&self) -> String {
-        let Details { message, span, frames, frames_are_complete, .. } = &*self.0;
-        let Some(span) = span else { return format!("error: {message}") };
-        // Only the first line of a long form is shown.
-        let (text, start) = (span.source.text(), span.start as usize);
-        let end =
-            text[start..span.end as usize].find('\n').map_or(span.end as usize, |length| start + length);
-        let snippet = Snippet::source(text)
-            .path(span.source.name())
-            .annotation(AnnotationKind::Primary.span(start..end));
-        let excerpt =
-            Renderer::plain().render(&[annotate_snippets::Group::with_level(Level::ERROR).element(snippet)]);
-        let mut report = format!("error: {message}\n{excerpt}");
-        if !frames.is_empty() {
-            report += "\nbacktrace:";
-        }
-        for Frame { procedure, span, repeats } in frames {
-            let _ = write!(report, "\n  {span}");
-            let _ = procedure.iter().try_for_each(|name| write!(report, " in {name}"));
-            if *repeats > 1 {
-                let _ = write!(report, " ({repeats} times)");
-            }
-        }
-        report + if *frames_are_complete { "" } else { "\n  ..." }
+        self.render(false)
+    }
+
+    pub(crate) fn render(&self, is_coloured: bool) -> String {
+        let Details { message, span, hints, frames, frames_are_complete, .. } = &*self.0;
+        Report { message, span: span.as_ref(), hints, frames, frames_are_complete: *frames_are_complete }
+            .render(is_coloured)
     }
 
     pub(crate) fn from_runtime(thread: &mut Thread, error: esh_runtime::Error) -> Self {

@@ -9,6 +9,7 @@ use esh_runtime::c::describe_fault;
 use esh_runtime::engine::Unwinding;
 use esh_runtime::primitives::port::flush_all;
 use esh_runtime::threads::blocking;
+use esh_runtime::tools::wants_colour;
 
 use crate::{Error, Result};
 
@@ -30,7 +31,9 @@ fn exit(outcome: Result<()>) -> ! {
     let flushed = flush_all();
     let status = match outcome {
         Ok(()) => 0,
-        Err(error) => error.exit_status().map_or_else(|| complain(&error.report()), c_int::from),
+        Err(error) => error
+            .exit_status()
+            .map_or_else(|| complain(&error.render(wants_colour(&io::stderr()))), c_int::from),
     };
     process::exit(
         flushed.map_or_else(|error| complain(&format!("error: output was lost: {error}")), |()| status),
@@ -45,7 +48,7 @@ fn complain(report: &str) -> c_int {
 
 /// Prints a failure that no code will get to see.
 pub(crate) fn report(thread: &mut Thread, reason: Unwinding) {
-    let report = Error::from_unwinding(thread, reason).report();
+    let report = Error::from_unwinding(thread, reason).render(wants_colour(&io::stderr()));
     blocking(|| {
         // SAFETY: this only writes out C's streams, so that the report comes after what was printed before it.
         unsafe { libc::fflush(ptr::null_mut()) };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::bytecode::{GlobalName, Home, Procedure};
 use crate::error::Result;
 use crate::expand::{Expansion, MacroStep, declare_assignments, declare_definitions};
-use crate::passes::{self, Observer};
+use crate::passes::Observer;
 use crate::tree::Expression;
 use crate::world::{Binding, EnvironmentId, Inherited, World};
 use crate::{Foreign, Host, Symbol, Syntax};
@@ -85,7 +85,8 @@ impl Expander {
         declare_assignments(self.world.environment(environment), form);
         let steps =
             Expansion::new(&mut self.world, host, environment).top_level(std::slice::from_ref(form))?;
-        let procedure = passes::compile(Expression::sequence(steps).at(form.span()), observe)?;
+        let procedure =
+            self.world.compile(Expression::sequence(steps).at(form.span()), environment, observe)?;
         let mut procedures = self.world.take_prerequisites(environment);
         procedures.push(Arc::new(procedure));
         Ok(procedures)

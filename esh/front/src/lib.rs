@@ -37,12 +37,12 @@ pub use header::*;
 pub use host::{Foreign, ForeignNames, FoundLibrary, Host};
 pub use image::{BuiltImage, build_image};
 pub use number::{Number, rectangular_text};
-pub use passes::Observer;
+pub use passes::{Observer, step_names};
 pub use read::{Builder, Built, Chars, Forms, Reader, char_name, needs_bars, read_datum, write_escaped};
 pub use source::{Source, Span};
 pub use symbol::Symbol;
 pub use syntax::{MAX_NESTING, Syntax};
-pub use world::{EnvironmentId, Inherited};
+pub use world::{Dump, EnvironmentId, Inherited};
 
 // An interpreter may be used from any thread, and share what it has read or compiled.
 const _: () = {

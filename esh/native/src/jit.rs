@@ -60,7 +60,8 @@ impl Compiler for Jit {
             .iter()
             .filter(|range| !range.loc.is_default());
         let sites = ranges.map(|range| (range.start..range.end, Site(range.loc.bits()))).collect();
-        Some(Code { entry: Entry(module.get_finalized_function(id) as usize), sites, retained })
+        let bytes = context.compiled_code()?.code_buffer().len();
+        Some(Code { entry: Entry(module.get_finalized_function(id) as usize), bytes, sites, retained })
     }
 }
 

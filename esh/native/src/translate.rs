@@ -242,6 +242,7 @@ impl Translator<'_> {
                 self.when(truth, block);
             }
             Instruction::Loop => self.safe_point(),
+            Instruction::Step(_) => {}
             Instruction::Call { callee, count, .. } => {
                 return Some(self.call(self.get(callee), &self.range(callee + 1, count)));
             }

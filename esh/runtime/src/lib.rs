@@ -21,6 +21,7 @@ mod racy;
 mod runtime;
 mod thread;
 pub mod threads;
+pub mod tools;
 pub mod value;
 
 pub use convert::{FromValue, IntoValue};

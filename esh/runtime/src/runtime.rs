@@ -18,6 +18,7 @@ use crate::dispatch::Kernel;
 use crate::engine::{Compiler, Engine, NativeCode, Unwinding};
 use crate::object::{Ephemerons, Owned, OwnedObjects, SymbolTable};
 use crate::threads::World;
+use crate::tools::Tools;
 use crate::{Host, Thread, Value};
 
 /// The choices that are fixed when a runtime is made.
@@ -62,6 +63,8 @@ pub struct Runtime {
     pub(crate) expanding: ReentrantMutex<()>,
     pub(crate) embedded: Mutex<EmbeddedValues>,
     pub(crate) ephemerons: Mutex<Ephemerons>,
+    /// What is being traced or recorded.
+    pub tools: Tools,
     pub(crate) top_level: EnvironmentId,
     pub(crate) native: Mutex<NativeCode>,
     /// Values that are kept alive, each with the number of times that it was pinned.
@@ -101,6 +104,7 @@ impl Runtime {
             report: options.report,
             standard_ports: Default::default(),
             this,
+            tools: Tools::default(),
             kernel: Kernel::new(),
             c_types: CTypes::default(),
             modules: Modules::default(),

@@ -12,6 +12,7 @@ use crate::c::Boundary;
 use crate::dispatch::MethodCache;
 use crate::engine::{Caller, HandBack, Stack, Stretch};
 use crate::threads::Presence;
+use crate::tools::Supervisor;
 use crate::{Options, Runtime, Value};
 
 /// One thread of an interpreter. It stays at one address, since callbacks and the collector reach it by that.
@@ -36,6 +37,7 @@ pub struct Thread {
     pub(crate) stack: Option<Stack>,
     pub(crate) method_cache: MethodCache,
     pub(crate) presence: Presence,
+    pub(crate) supervisor: Option<&'static dyn Supervisor>,
     runtime: *const Runtime,
     /// Keeps the runtime alive, unless this is one of the spare threads that the runtime keeps.
     pub(crate) share: Option<Arc<Runtime>>,
@@ -55,6 +57,8 @@ pub(crate) struct Roots {
     pub raised: Value,
     /// What `current-thread` gives; `#f` until it is asked for.
     pub task: Value,
+    /// What a debugger can show of the frames that tail calls have just given up: see [`crate::tools`].
+    pub tail_calls: Value,
 }
 
 impl Default for Roots {
@@ -66,6 +70,7 @@ impl Default for Roots {
             parked: Value::FALSE,
             raised: Value::FALSE,
             task: Value::FALSE,
+            tail_calls: Value::NULL,
         }
     }
 }
@@ -117,6 +122,7 @@ impl Thread {
             stack: None,
             method_cache: MethodCache::new(),
             presence: Presence::new(),
+            supervisor: None,
             runtime,
             share: None,
             _aliased: PhantomPinned,

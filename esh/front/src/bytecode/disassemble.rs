@@ -57,6 +57,7 @@ impl Procedure {
             JumpIfFalse { test, target } => write!(out, "jump {target} unless r{test}"),
             JumpIfTrue { test, target } => write!(out, "jump {target} if r{test}"),
             Loop => write!(out, "loop"),
+            Step(moment) => write!(out, "step {}", format!("{moment:?}").to_lowercase()),
             Call { to, callee, count } => write!(out, "r{to} = call r{callee}{}", Run(callee + 1, count)),
             TailCall { callee, count } => write!(out, "tail-call r{callee}{}", Run(callee + 1, count)),
             Return { from } => write!(out, "return r{from}"),

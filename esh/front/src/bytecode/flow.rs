@@ -20,6 +20,7 @@ impl Instruction {
             | Self::CurrentClosure { .. }
             | Self::Closure { .. }
             | Self::Jump { .. }
+            | Self::Step(_)
             | Self::Loop => (run(0, 0), None),
             Self::Move { from: only, .. }
             | Self::SetGlobal { from: only, .. }
@@ -75,6 +76,7 @@ impl Instruction {
             | Self::JumpIfFalse { .. }
             | Self::JumpIfTrue { .. }
             | Self::Loop
+            | Self::Step(_)
             | Self::TailCall { .. }
             | Self::Return { .. } => run(0, 0),
         }

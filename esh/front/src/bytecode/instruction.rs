@@ -67,6 +67,21 @@ pub enum Instruction {
     Binary { operation: Binary, to: Register, left: Register, right: Register },
     /// Applies an integrated primitive to the three registers starting at `first`.
     Ternary { operation: Ternary, to: Register, first: Register },
+    /// Lets a debugger stop here. Only debuggable code has any, and native code passes over them.
+    Step(Moment),
+}
+
+/// What is happening at a [`Instruction::Step`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Moment {
+    /// A procedure has been called.
+    Entered,
+    /// An expression is about to be evaluated.
+    Before,
+    /// The call just before has returned.
+    Returned,
+    /// The tail call just after is about to be made.
+    Leaving,
 }
 
 const _: () = assert!(size_of::<Instruction>() == 8);

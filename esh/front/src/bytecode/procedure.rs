@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Instruction, Label, Register};
-use crate::{Datum, Span, Symbol};
+use crate::{Datum, EnvironmentId, Span, Symbol};
 
 /// The code of one `lambda`, `case-lambda` or top-level form.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,6 +32,32 @@ pub struct Procedure {
     pub spans: Vec<Option<Span>>,
     /// The names of the local variables, for debuggers.
     pub variables: Vec<Variable>,
+    /// The form that made it, unless it is built in or a top-level form.
+    #[serde(skip)]
+    pub source: Option<Span>,
+    /// Present if it is debuggable: it has steps, and each variable keeps its own register for all of its scope.
+    #[serde(skip)]
+    pub debugging: Option<Box<Debugging>>,
+}
+
+/// What a debugger needs to evaluate an expression in a procedure's frame.
+#[derive(Clone, Debug)]
+pub struct Debugging {
+    /// The top level that it was written in.
+    pub environment: EnvironmentId,
+    /// The variables that it has captured.
+    pub captures: Vec<CaptureName>,
+}
+
+/// A captured variable.
+#[derive(Clone, Debug)]
+pub struct CaptureName {
+    /// Its name in the source.
+    pub name: Symbol,
+    /// Its position among the captures.
+    pub index: u16,
+    /// Whether the capture is a box around the value.
+    pub boxed: bool,
 }
 
 /// One parameter list of a procedure.

@@ -1,7 +1,7 @@
 //! Generates the forms that bind variables, and the closures that capture them.
 
 use super::{Assembler, Destination, Generator};
-use crate::bytecode::{self, Capture, Instruction, Register};
+use crate::bytecode::{self, Capture, Instruction, Moment, Register};
 use crate::error::Result;
 use crate::tree::{Expression, Formals, Kind, Lambda, Variable, split_last};
 
@@ -10,6 +10,9 @@ impl Generator {
         self.free = 0;
         let required = self.allocate_formals(&formals)?;
         self.code.start_clause(required, formals.rest);
+        if self.makes_tail_calls {
+            self.step(Moment::Entered);
+        }
         self.scope(&formals.variables, 0, body, Destination::Return)
     }
 
@@ -23,7 +26,7 @@ impl Generator {
         let mut records = Vec::new();
         for (variable, value) in variables.iter().zip(values) {
             let boxed = matches!(value.kind, Kind::MakeBox);
-            let register = self.operand(value)?;
+            let register = if self.steps.is_some() { self.push(value)? } else { self.operand(value)? };
             records.extend(self.enter(variable, register, boxed));
         }
         self.generate(body, destination)?;
@@ -80,6 +83,8 @@ impl Generator {
             return Err(self.error(format!("this procedure captures more than {} variables", u16::MAX)));
         }
         let mut inner = Generator::new(Assembler::new(lambda.name, self.code.span.clone()));
+        inner.code.procedure.source = self.code.span.clone();
+        self.pass_on_debugging(&mut inner, &lambda.captures);
         inner.code.procedure.captures =
             lambda.captures.iter().map(|captured| self.locations[captured]).collect();
         inner.locations.extend(lambda.captures.into_iter().zip((0..=u16::MAX).map(Capture::Captured)));
@@ -117,6 +122,9 @@ impl Generator {
     /// Starts the scope of `variable`, and of the record that debuggers get if it has a name.
     fn enter(&mut self, variable: &Variable, register: Register, boxed: bool) -> Option<bytecode::Variable> {
         self.locations.insert(variable.clone(), Capture::Register(register));
+        if boxed {
+            self.note_boxed(variable);
+        }
         let here = self.code.here();
         Some(bytecode::Variable { name: variable.name()?.clone(), register, boxed, scope: here..here })
     }

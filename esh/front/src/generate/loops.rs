@@ -43,6 +43,7 @@ impl Generator {
         for (index, (value, to)) in values.into_iter().zip(first..).enumerate() {
             if last_readers.get(&to).is_some_and(|&reader| reader > index)
                 || self.register_of(&value).is_some()
+                || self.steps.is_some()
             {
                 moves.push(Move { to, from: self.operand(value)? });
             } else {

@@ -8,22 +8,28 @@
 mod assembler;
 mod bindings;
 mod control;
+mod debugging;
 mod loops;
 
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{Capture, Constant, Instruction, Procedure, Register, Unary};
+use crate::bytecode::{Capture, Constant, Instruction, Moment, Procedure, Register, Unary};
 use crate::error::Result;
+use crate::passes::Purpose;
 use crate::tree::{Expression, Formals, Kind, Operation, Variable, exactly, split_last};
 use crate::{Datum, Error, ErrorKind};
 use assembler::{Assembler, Forward};
+use debugging::Steps;
 use loops::LoopHead;
 
 /// The procedure of no arguments that evaluates `expression`. It makes no tail call, so that a
 /// backtrace always shows the top-level form.
-pub(crate) fn generate_top_level(expression: Expression) -> Result<Procedure> {
+pub(crate) fn generate_top_level(expression: Expression, purpose: Purpose) -> Result<Procedure> {
     let mut generator = Generator::new(Assembler::new(None, expression.span.clone()));
     generator.makes_tail_calls = false;
+    if let Purpose::Debugging(environment) = purpose {
+        generator.begin_debugging(environment);
+    }
     generator.clause(Formals::fixed(Vec::new()), expression)?;
     Ok(generator.code.procedure)
 }
@@ -50,6 +56,8 @@ struct Generator {
     /// The lowest register not in use. It is always a valid register.
     free: Register,
     makes_tail_calls: bool,
+    /// Present if the code is to be debuggable.
+    steps: Option<Steps>,
 }
 
 impl Generator {
@@ -60,6 +68,7 @@ impl Generator {
             loops: FxHashMap::default(),
             free: 0,
             makes_tail_calls: true,
+            steps: None,
         }
     }
 
@@ -67,10 +76,12 @@ impl Generator {
         if !self.code.is_reachable {
             return Ok(());
         }
+        let step = self.enter_step(&expression, destination);
         let Expression { kind, parts, span } = expression;
         let outer_span = span.map(|span| self.code.span.replace(span));
         let free = self.free;
         self.dispatch(kind, parts, destination)?;
+        self.leave_step(step);
         self.free = free;
         if let Some(span) = outer_span {
             self.code.span = span;
@@ -160,7 +171,13 @@ impl Generator {
         self.free = callee;
         match destination {
             Destination::Return if self.makes_tail_calls => {
+                self.step(Moment::Leaving);
                 self.code.emit(Instruction::TailCall { callee, count })
+            }
+            _ if self.steps.is_some() => {
+                self.code.emit(Instruction::Call { to: callee, callee, count });
+                self.step(Moment::Returned);
+                self.deliver(callee, destination);
             }
             _ => self.produce(destination, |to| Instruction::Call { to, callee, count }),
         }

@@ -154,7 +154,7 @@ impl Builder {
 }
 
 fn compile(expression: Expression) -> Result<Procedure> {
-    passes::compile(expression, &mut |_, _| {})
+    passes::compile(expression, passes::Purpose::Speed, &mut |_, _| {})
 }
 
 fn only_form(source: Arc<Source>) -> Result<Syntax> {

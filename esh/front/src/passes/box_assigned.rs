@@ -19,6 +19,11 @@ pub(super) fn assigned_variables(expression: &mut Expression) -> FxHashSet<Varia
 
 pub(super) fn run(expression: &mut Expression) {
     let assigned = assigned_variables(expression);
+    box_variables(expression, &assigned);
+}
+
+/// Boxes these variables, which must include all that are assigned.
+pub(super) fn box_variables(expression: &mut Expression, assigned: &FxHashSet<Variable>) {
     expression.walk(&mut |expression| match &mut expression.kind {
         Kind::Local(variable) if assigned.contains(variable) => {
             expression.rewrite(|cell| Kind::Unbox.with([cell]));
@@ -36,13 +41,13 @@ pub(super) fn run(expression: &mut Expression) {
         }
         Kind::Lambda(lambda) => {
             for (formals, body) in lambda.clauses.iter_mut().zip(&mut expression.parts) {
-                box_parameters(&mut formals.variables, body, &assigned);
+                box_parameters(&mut formals.variables, body, assigned);
             }
         }
-        Kind::Receive(formals) => box_parameters(&mut formals.variables, &mut expression.parts[1], &assigned),
+        Kind::Receive(formals) => box_parameters(&mut formals.variables, &mut expression.parts[1], assigned),
         Kind::Loop { variables, .. } => {
             let body = &mut expression.parts[variables.len()];
-            box_parameters(variables, body, &assigned);
+            box_parameters(variables, body, assigned);
         }
         _ => {}
     });

@@ -5,6 +5,7 @@
 //! are never macros, so they wait until the runtime finds a variable unbound.
 
 mod binding;
+mod compile;
 mod environment;
 mod import;
 mod libraries;
@@ -12,6 +13,7 @@ mod libraries;
 use std::sync::Arc;
 
 pub(crate) use binding::Binding;
+pub use compile::Dump;
 pub(crate) use environment::Environment;
 pub(crate) use import::{Filter, Import, Origin};
 pub(crate) use libraries::{Libraries, Library, LibraryId};
@@ -50,6 +52,9 @@ pub(crate) struct World {
     pub image: Image,
     pub libraries: Libraries,
     pub import_generation: u64,
+    /// Whether the user's code is compiled to be debuggable.
+    pub is_debugging: bool,
+    dump: Option<Dump>,
     environments: Vec<Environment>,
     /// Whether the procedure that sets up the built-in variables has been handed out.
     has_started: bool,
@@ -62,6 +67,8 @@ impl World {
             image: Image::new(image),
             libraries: Libraries::default(),
             import_generation: 0,
+            is_debugging: false,
+            dump: None,
             environments,
             has_started: false,
         }

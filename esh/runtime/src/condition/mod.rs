@@ -103,7 +103,7 @@ impl Thread {
                 let procedure = form
                     .and_then(Syntax::first_identifier)
                     .map(|name| format!("the expansion of {name}").into());
-                condition.frames.push(Frame { procedure, span: span.clone(), repeats: 1 });
+                condition.frames.push(Frame::new(procedure, span.clone()));
                 condition.span.get_or_insert_with(|| span.clone());
                 Unwinding::Failure(self.own(condition))
             }

@@ -46,6 +46,11 @@ pub(super) struct Segment {
 }
 
 impl Segment {
+    /// Whether a stack address is in this segment.
+    pub(super) fn holds(&self, stack_address: usize) -> bool {
+        (self.start..self.end).contains(&stack_address)
+    }
+
     /// Where the content of a stack address in this segment is now.
     pub(super) fn locate<T>(&self, stack_address: usize) -> *mut T {
         if self.saved.is_null() {

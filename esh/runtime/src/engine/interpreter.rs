@@ -10,7 +10,7 @@ use esh_front::bytecode::{Capture, Clause, Instruction, Label, Register};
 use esh_gc::Format;
 
 use super::integrated::{self, Integrated, note};
-use super::services::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, POLL, RECEIVE, UNASSIGNED, WRONG_COUNT};
+use super::services::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, POLL, RECEIVE, STEP, UNASSIGNED, WRONG_COUNT};
 use super::tier::COMPILE;
 use super::x86_64::esh_call_from_interpreter;
 use super::{Count, Entry, REGISTER_ARGUMENTS};
@@ -23,7 +23,7 @@ use crate::{Primitive, Thread, TypeId, Value};
 #[repr(C)]
 pub(super) struct Header {
     /// Keeps the template alive.
-    closure: Value,
+    pub(super) closure: Value,
     /// The instruction that is making a call.
     pub(super) site: Site,
 }
@@ -207,6 +207,9 @@ impl Activation<'_> {
                     return self.thread.hand_back(Entry::of(callee), callee, arguments, template.site(label));
                 }
                 Instruction::Return { from } => return self.get(from),
+                Instruction::Step(_) => {
+                    _ = self.service(label, &STEP, [self.closure, Value::fixnum(label.into())])
+                }
                 Instruction::Receive { to, from, count, rest } => {
                     let result = self.get(from);
                     let values = match result.to::<Values>().map(Values::as_slice) {

@@ -23,7 +23,7 @@ mod stretch;
 mod tier;
 mod x86_64;
 
-pub use self::backtrace::Frame;
+pub(crate) use self::backtrace::{Activation, Interpreted};
 pub(crate) use self::call::{Caller, HandBack};
 pub use self::call::{Count, Entry, REGISTER_ARGUMENTS};
 pub use self::integrated::Integrated;
@@ -35,6 +35,7 @@ pub use self::stretch::Unwinding;
 pub(crate) use self::tier::NativeCode;
 pub use self::tier::{Code, Compiler, Engine, Job};
 use crate::Thread;
+pub use crate::tools::Frame;
 
 pub(crate) fn install(thread: &mut Thread) {
     call::install(thread);

@@ -46,6 +46,9 @@ pub(crate) fn poll(thread: &mut Thread) -> Result<Value> {
     if runtime.collector.wants_collection() {
         thread.collect(None);
     }
+    if let Some(supervisor) = thread.supervisor {
+        supervisor.attend(thread)?;
+    }
     thread.run_deferred_signals()?;
     thread.run_finalizers()?;
     Ok(Value::UNSPECIFIED)

@@ -7,6 +7,7 @@ use esh_macros::primitive;
 pub use super::safe_point::POLL;
 pub use crate::code::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET};
 use crate::object::{Closure, Symbol};
+pub use crate::tools::STEP;
 use crate::{Arity, Error, ErrorKind, Result, Thread, Value};
 
 /// Complains that no clause of `closure` takes `count` arguments.

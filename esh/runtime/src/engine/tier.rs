@@ -62,6 +62,8 @@ pub struct Job {
 pub struct Code {
     /// Its address.
     pub entry: Entry,
+    /// Its size.
+    pub bytes: usize,
     /// The site of each range of its bytes, in order.
     pub sites: Vec<(Range<u32>, Site)>,
     /// The values whose bits are in it.
@@ -73,11 +75,13 @@ pub struct Code {
 pub(crate) struct NativeCode {
     compiler: Option<Box<dyn Compiler>>,
     by_address: BTreeMap<usize, Code>,
+    /// Whether all is to be interpreted for now, for a tool that native code would pass by.
+    is_suspended: bool,
 }
 
 impl NativeCode {
     pub(crate) fn new(compiler: Option<Box<dyn Compiler>>) -> Self {
-        Self { compiler, by_address: BTreeMap::new() }
+        Self { compiler, by_address: BTreeMap::new(), is_suspended: false }
     }
 
     pub(crate) fn retained(&self) -> impl Iterator<Item = Value> {
@@ -94,6 +98,17 @@ impl NativeCode {
 }
 
 impl Thread {
+    /// Sends all calls from now on to the interpreter, or lets code become native again. Native frames run on.
+    pub fn suspend_native_code(&self, is_suspended: bool) {
+        let mut native = self.runtime().native.lock();
+        if !std::mem::replace(&mut native.is_suspended, is_suspended) && is_suspended {
+            for template in native.retained().filter_map(Value::to::<Owned<Template>>) {
+                template.entry.set(Entry::interpreter());
+                template.loop_entries.lock().clear();
+            }
+        }
+    }
+
     /// Notes that native code guessed wrong at `label`. The first time, the code is given up, to be made
     /// again once the interpreter has seen more.
     #[cold]
@@ -117,6 +132,10 @@ fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Resul
         (thread.runtime(), closure.owned_template()?, start.map(|label| label as Label));
     // Another thread may have been first.
     let mut native = runtime.native.lock();
+    if native.is_suspended {
+        template.coolness.set(runtime.engine.initial_coolness());
+        return Ok(None);
+    }
     let known = match start {
         Some(_) => template
             .loop_entries
@@ -138,6 +157,7 @@ fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Resul
     };
     let entry = code.entry;
     code.retained.push(template.value());
+    runtime.tools.note_code(&template.procedure, &code);
     native.by_address.insert(entry.0, code);
     match start {
         Some(label) => template.loop_entries.lock().push((label, entry)),

@@ -10,7 +10,7 @@ use crate::expand::{Expansion, Special, Use, identifier};
 use crate::syntax::Identifier;
 use crate::tree::Expression;
 use crate::world::{Binding, Import, Library, Origin};
-use crate::{Datum, Symbol, Syntax, passes};
+use crate::{Datum, Symbol, Syntax};
 
 /// A library's declarations, sorted by kind, with files included and features chosen.
 pub(crate) struct Declarations {
@@ -83,7 +83,7 @@ impl Expansion<'_> {
                     .error(format!("two different things are exported as `{}`", export.external)));
             }
         }
-        let body = Arc::new(passes::compile(body, &mut |_, _| {})?);
+        let body = Arc::new(self.world.compile(body, self.environment, &mut |_, _| {})?);
         let needs = std::mem::take(&mut self.world.environment(self.environment).needs);
         Ok(Library { exports: Arc::new(exports), passed_on, pending: Some((body, needs)) })
     }

@@ -74,7 +74,7 @@ impl Expansion<'_> {
         mut procedures: Vec<Arc<Procedure>>,
         last: Expression,
     ) -> Result<Datum> {
-        procedures.push(Arc::new(passes::compile(last, &mut |_, _| {})?));
+        procedures.push(Arc::new(passes::compile(last, passes::Purpose::Speed, &mut |_, _| {})?));
         self.lend(form, |host, expander| host.evaluate(expander, procedures))
     }
 

@@ -1,0 +1,48 @@
+//! How a user's code is compiled: for speed or for a debugger, and with or without anyone watching.
+
+use std::fmt;
+
+use super::{EnvironmentId, World};
+use crate::Expander;
+use crate::bytecode::Procedure;
+use crate::error::Result;
+use crate::passes::{self, Observer, Purpose};
+use crate::tree::Expression;
+
+/// Is shown each step of the compilation of each form that has a source, as an [`Observer`] is.
+pub type Dump = Box<dyn Fn(&'static str, &dyn fmt::Display) + Send + Sync>;
+
+impl World {
+    /// Compiles a form of a top level, or the body of a library. Built-in code has no source to show or stop in.
+    pub fn compile(
+        &self,
+        expression: Expression,
+        environment: EnvironmentId,
+        observe: &mut Observer,
+    ) -> Result<Procedure> {
+        let is_users = expression.span.is_some();
+        let purpose =
+            if self.is_debugging && is_users { Purpose::Debugging(environment) } else { Purpose::Speed };
+        passes::compile(expression, purpose, &mut |step, result| {
+            self.dump.iter().filter(|_| is_users).for_each(|dump| dump(step, result));
+            observe(step, result);
+        })
+    }
+}
+
+impl Expander {
+    /// Says whether code is to be debuggable from now on, and so not optimized.
+    pub fn set_debugging(&mut self, is_debugging: bool) {
+        self.world.is_debugging = is_debugging;
+    }
+
+    /// Shows `dump` all compilations from now on.
+    pub fn set_dump(&mut self, dump: Dump) {
+        self.world.dump = Some(dump);
+    }
+
+    /// Whether someone wants to see or debug what is compiled, so that code compiled earlier will not do.
+    pub fn is_observed(&self) -> bool {
+        self.world.is_debugging || self.world.dump.is_some()
+    }
+}

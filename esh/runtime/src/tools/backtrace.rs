@@ -1,0 +1,155 @@
+//! Backtraces: the user's calls that are in progress, with C's among them and recursion folded.
+
+use esh_front::bytecode::Procedure;
+use esh_front::{Span, Symbol};
+use rustc_hash::FxHashMap;
+
+use crate::c::Address;
+use crate::code::Site;
+use crate::engine::Activation;
+use crate::{Thread, Value};
+
+/// How many of the innermost and of the outermost calls a backtrace lists.
+const INNERMOST: usize = 24;
+const OUTERMOST: usize = 8;
+/// How many frames are looked at for an error that may yet be handled. It bounds what raising costs at any depth.
+const HASTY_STEPS: usize = 1000;
+/// The longest cycle of calls that is folded.
+const MAX_PERIOD: usize = 16;
+
+/// A call in the user's code that was in progress.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// The procedure that made the call; none for a top-level form or a nameless `lambda`.
+    pub procedure: Option<Symbol>,
+    /// The call.
+    pub span: Span,
+    /// How many times in a row the last `cycle` frames appear, up to and including this one.
+    pub repeats: usize,
+    /// See `repeats`.
+    pub cycle: usize,
+    /// Places in the C code that this call led to, and that called back. The innermost is first.
+    pub c_frames: Vec<Address>,
+    /// Whether frames are left out after this one.
+    pub precedes_gap: bool,
+    /// The instruction that made the call.
+    pub site: Site,
+}
+
+impl Frame {
+    pub(crate) fn new(procedure: Option<Symbol>, span: Span) -> Self {
+        Self {
+            procedure,
+            span,
+            repeats: 1,
+            cycle: 1,
+            c_frames: Vec::new(),
+            precedes_gap: false,
+            site: Site::default(),
+        }
+    }
+}
+
+/// The items in `start..start + period`, so many times in a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Run {
+    pub start: usize,
+    pub period: usize,
+    pub repeats: usize,
+}
+
+/// Divides `items` into runs, each as long as it can be.
+pub fn fold<T: PartialEq>(items: &[T]) -> impl Iterator<Item = Run> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = items.get(start..).filter(|rest| !rest.is_empty())?;
+        let mut best = Run { start, period: 1, repeats: 1 };
+        for period in 1..=MAX_PERIOD.min(rest.len() / 2) {
+            let repeats =
+                1 + rest.iter().zip(&rest[period..]).take_while(|(this, next)| this == next).count() / period;
+            if repeats > 1 && period * repeats > best.period * best.repeats {
+                best = Run { start, period, repeats };
+            }
+            // No longer cycle can start with so long a run of a shorter one.
+            if best.period * best.repeats > 2 * MAX_PERIOD {
+                break;
+            }
+        }
+        start += best.period * best.repeats;
+        Some(best)
+    })
+}
+
+/// What profiles call a procedure: its name, and where it is from.
+pub(super) fn title(procedure: &Procedure) -> String {
+    let name = procedure.name.as_ref().map_or("lambda", Symbol::as_str);
+    match &procedure.source {
+        Some(span) => format!("{name} {}:{}", span.source.name(), span.line()),
+        None if procedure.name.is_none() && procedure.spans.iter().any(Option::is_some) => {
+            "top level".to_owned()
+        }
+        None => name.to_owned(),
+    }
+}
+
+impl Thread {
+    /// The calls that led to the Rust or C code that is running, innermost first, and whether the last is the
+    /// outermost. It is, unless they are many and there is a handler to take the error.
+    pub fn backtrace(&self) -> (Vec<Frame>, bool) {
+        self.backtrace_within(if self.roots.dynamic.handlers == Value::NULL {
+            usize::MAX
+        } else {
+            HASTY_STEPS
+        })
+    }
+
+    /// The same, looking at no more than so many frames.
+    pub fn backtrace_within(&self, steps: usize) -> (Vec<Frame>, bool) {
+        let (mut sites, mut foreign) = (Vec::new(), Vec::new());
+        let native = self.runtime().native.lock();
+        let mut known = FxHashMap::default();
+        self.walk(self.caller, &mut |activation| {
+            match activation {
+                Activation::Foreign { youngest, end } => foreign.push((sites.len(), youngest, end)),
+                Activation::Native { return_address, .. } => {
+                    sites.extend(*known.entry(return_address).or_insert_with(|| activation.site(&native)));
+                }
+                _ => sites.extend(activation.site(&native)),
+            }
+            sites.len() < steps
+        });
+        drop(native);
+
+        let table = self.runtime().sites.lock();
+        let frame_at = |position: usize| {
+            let (procedure, label) = table.find(sites[position])?;
+            let span = procedure.spans.get(label as usize)?.clone()?;
+            Some((position, Frame { site: sites[position], ..Frame::new(procedure.name.clone(), span) }))
+        };
+        let frames_of = |Run { start, period, repeats }| {
+            let mut frames: Vec<_> = (start..start + period).filter_map(frame_at).collect();
+            let cycle = frames.len();
+            frames.last_mut().into_iter().for_each(|(_, last)| (last.repeats, last.cycle) = (repeats, cycle));
+            frames
+        };
+        let runs: Vec<Run> = fold(&sites).collect();
+        let mut groups = runs.into_iter().map(frames_of).filter(|frames| !frames.is_empty());
+        let mut listed = Vec::new();
+        while listed.len() < INNERMOST
+            && let Some(frames) = groups.next()
+        {
+            listed.extend(frames);
+        }
+        let outermost: Vec<_> = groups.by_ref().rev().take(OUTERMOST).collect();
+        listed.last_mut().into_iter().for_each(|(_, last)| last.precedes_gap = groups.next().is_some());
+        listed.extend(outermost.into_iter().rev().flatten());
+
+        for (position, frame) in &mut listed {
+            if let Ok(index) = foreign.binary_search_by_key(position, |&(position, ..)| position) {
+                let (_, youngest, end) = foreign[index];
+                frame.c_frames = youngest.return_addresses(end);
+            }
+        }
+        (listed.into_iter().map(|(_, frame)| frame).collect(), sites.len() < steps)
+    }
+}

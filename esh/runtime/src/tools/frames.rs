@@ -1,0 +1,229 @@
+//! The frames of a stopped program, and their variables.
+//!
+//! Variables are read from the interpreter's registers, so only debuggable code that is being interpreted has
+//! any. A tail call gives up its frame before it can fail, so the step before one keeps a copy of the variables,
+//! until the next step of that stretch.
+
+use std::sync::Arc;
+
+use esh_front::bytecode::{self, Instruction, Label, Moment, Procedure};
+use esh_front::{Span, Symbol};
+use esh_macros::primitive;
+
+use crate::c::Address;
+use crate::code::Site;
+use crate::engine::{Activation, Interpreted};
+use crate::object::{Closure, Pair, VariableBox, Vector};
+use crate::{Result, Thread, Value};
+
+/// A place in debuggable code that has been reached.
+pub struct Step<'a> {
+    pub procedure: &'a Arc<Procedure>,
+    pub label: Label,
+    pub moment: Moment,
+    frame: Interpreted,
+    closure: Closure,
+}
+
+impl Step<'_> {
+    /// A number that is smaller for a younger frame, and the same for one that a tail call put in its place.
+    pub fn age(&self) -> usize {
+        self.frame.frame
+    }
+
+    /// What the call that has just returned gave.
+    pub fn result(&self) -> Option<Value> {
+        let previous = *self.procedure.code.get(self.label.checked_sub(1)? as usize)?;
+        let register = previous.writes().next().filter(|_| self.moment == Moment::Returned)?;
+        // SAFETY: the instruction before has written this register of the frame.
+        Some(unsafe { self.frame.registers(self.closure).add(register.into()).read() })
+    }
+}
+
+/// Tells the supervisor that the calling frame has come to the step at `label`.
+#[primitive("%step")]
+fn step(thread: &mut Thread, closure: Closure, label: usize) -> Result<()> {
+    let (procedure, mut frame) = (&closure.template().procedure, None);
+    thread.walk(thread.caller, &mut |activation| {
+        if let Activation::Interpreted(found) = activation {
+            frame = Some(found);
+        }
+        frame.is_none()
+    });
+    let (Some(supervisor), Some(frame), Instruction::Step(moment)) =
+        (thread.supervisor, frame, procedure.code[label])
+    else {
+        return Ok(());
+    };
+    thread.forget_tail_calls();
+    if moment == Moment::Leaving {
+        return thread.remember_tail_call(closure, frame, label as Label);
+    }
+    supervisor.step(thread, &Step { procedure, label: label as Label, moment, frame, closure })
+}
+
+/// A call in the user's code that is in progress. It must not be used once the program has gone on.
+pub struct LiveFrame {
+    pub procedure: Arc<Procedure>,
+    pub label: Label,
+    pub span: Span,
+    /// As for [`Step::age`]. A frame that a tail call gave up is younger than any.
+    pub age: usize,
+    /// Places in the C code that this call led to, and that called back.
+    pub c_frames: Vec<Address>,
+    storage: Option<(Closure, Storage)>,
+}
+
+#[derive(Clone, Copy)]
+enum Storage {
+    Registers(*mut Value),
+    /// The content of each variable in scope, after the frame is gone.
+    Copy(Vector),
+}
+
+/// A variable of a [`LiveFrame`].
+pub struct Local {
+    pub name: Symbol,
+    /// Its value; none if it has none yet, or if native code had no more use for it.
+    pub value: Option<Value>,
+    home: Home,
+}
+
+enum Home {
+    Box(VariableBox),
+    Register(*mut Value),
+    Fixed,
+}
+
+impl Local {
+    fn new(name: &Symbol, content: Option<Value>, is_boxed: bool, home: Home) -> Self {
+        let cell = content.filter(|_| is_boxed).and_then(Value::to::<VariableBox>);
+        let value = cell.map(VariableBox::content).or(content).filter(|&value| value != Value::UNBOUND);
+        Self { name: name.clone(), value, home: cell.map_or(home, Home::Box) }
+    }
+
+    /// Changes it; false if no code will read it again, or it names a local procedure.
+    pub fn set(&self, value: Value) -> bool {
+        match self.home {
+            Home::Box(cell) => cell.set_content(value),
+            // SAFETY: it is a register of a frame that is still waiting.
+            Home::Register(register) => unsafe { register.write(value) },
+            Home::Fixed => return false,
+        }
+        true
+    }
+}
+
+fn in_scope(procedure: &Procedure, label: Label) -> impl Iterator<Item = &bytecode::Variable> {
+    procedure.variables.iter().filter(move |variable| variable.scope.contains(&label))
+}
+
+/// Whether every frame of the closure's was interpreted from its start. One that native code has handed back has
+/// only the registers that it will still read.
+fn keeps_all_registers(closure: Closure) -> bool {
+    closure.template().setbacks.get() == 0
+}
+
+impl LiveFrame {
+    /// The variables that it sees, the outermost first; none if it is optimized or native.
+    pub fn locals(&self) -> Option<Vec<Local>> {
+        let ((closure, storage), debugging) = (self.storage?, self.procedure.debugging.as_ref()?);
+        let captures = debugging.captures.iter().map(|capture| {
+            // SAFETY: the closure has a slot for each capture of its procedure.
+            let content = unsafe { closure.value().slot(Closure::CAPTURES + usize::from(capture.index)) };
+            Local::new(&capture.name, Some(content), capture.boxed, Home::Fixed)
+        });
+        let liveness = (!keeps_all_registers(closure)).then(|| self.procedure.liveness());
+        let is_kept =
+            |register| liveness.as_ref().is_none_or(|live| live.is_live_before(self.label, register));
+        let mut variables: Vec<_> = in_scope(&self.procedure, self.label).enumerate().collect();
+        variables.sort_by_key(|(_, variable)| variable.register);
+        let own = variables.into_iter().map(|(position, variable)| {
+            let (content, home) = match storage {
+                Storage::Copy(copy) => (copy.as_slice().get(position).copied(), Home::Fixed),
+                Storage::Registers(first) if is_kept(variable.register) => {
+                    let register = first.wrapping_add(variable.register.into());
+                    // SAFETY: a variable of debuggable code has its register for all of its scope.
+                    (Some(unsafe { register.read() }), Home::Register(register))
+                }
+                Storage::Registers(_) => (None, Home::Fixed),
+            };
+            Local::new(&variable.name, content, variable.boxed, home)
+        });
+        let mut locals: Vec<Local> = Vec::new();
+        for local in captures.chain(own) {
+            locals.retain(|outer| outer.name != local.name);
+            locals.push(local);
+        }
+        Some(locals)
+    }
+}
+
+impl Thread {
+    /// The innermost `count` of the user's calls that are in progress.
+    pub fn live_frames(&self, count: usize) -> Vec<LiveFrame> {
+        let (native, table) = (self.runtime().native.lock(), self.runtime().sites.lock());
+        let (mut frames, mut c_frames) = (Vec::new(), Vec::new());
+        self.walk(self.caller, &mut |activation| {
+            let (age, storage) = match activation {
+                Activation::Leaving { site, stretch } => (0, self.tail_call_copy(stretch, site)),
+                Activation::Interpreted(frame) => (
+                    frame.frame,
+                    frame.closure.to().map(|closure| (closure, Storage::Registers(frame.registers(closure)))),
+                ),
+                Activation::Native { frame, .. } => (frame, None),
+                Activation::Foreign { youngest, end } => {
+                    c_frames.extend(youngest.return_addresses(end));
+                    return true;
+                }
+            };
+            if let Some((procedure, label)) = activation.site(&native).and_then(|site| table.find(site))
+                && let Some(span) = procedure.spans.get(label as usize).cloned().flatten()
+            {
+                // Until a new frame makes a call, its site is that of the tail call that led to it.
+                let storage =
+                    storage.filter(|(closure, _)| Arc::ptr_eq(&closure.template().procedure, &procedure));
+                frames.push(LiveFrame {
+                    procedure,
+                    label,
+                    span,
+                    age,
+                    c_frames: std::mem::take(&mut c_frames),
+                    storage,
+                });
+            }
+            frames.len() < count
+        });
+        frames
+    }
+
+    /// Adds `(stretch site closure variables)` to the thread's list of tail calls, for the one after `label`.
+    fn remember_tail_call(&mut self, closure: Closure, frame: Interpreted, label: Label) -> Result<()> {
+        if keeps_all_registers(closure) {
+            let (template, registers) = (closure.template(), frame.registers(closure));
+            // SAFETY: a variable of debuggable code has its register for all of its scope.
+            let read =
+                |variable: &bytecode::Variable| unsafe { registers.add(variable.register.into()).read() };
+            let variables = self.vector(&Vec::from_iter(in_scope(&template.procedure, label).map(read)))?;
+            let (stretch, site) =
+                (Value::fixnum(self.stretch as i64), Value::fixnum(template.site(label + 1).0.into()));
+            let entry = self.list(&[stretch, site, closure.value(), variables.value()]);
+            self.roots.tail_calls = self.cons(entry, self.roots.tail_calls);
+        }
+        Ok(())
+    }
+
+    /// Drops what was kept of the tail calls of this stretch, and of younger ones.
+    fn forget_tail_calls(&mut self) {
+        let is_over = |entry: Pair| entry.car().as_fixnum() <= Some(self.stretch as i64);
+        let kept = self.roots.tail_calls.pairs().find(|pair| !pair.car().to().is_some_and(is_over));
+        self.roots.tail_calls = kept.map_or(Value::NULL, Pair::value);
+    }
+
+    fn tail_call_copy(&self, stretch: usize, site: Site) -> Option<(Closure, Storage)> {
+        let key = [Value::fixnum(stretch as i64), Value::fixnum(site.0.into())];
+        let mut entries = self.roots.tail_calls.pairs().filter_map(|pair| pair.car().elements().ok());
+        let entry = entries.find(|entry| entry.starts_with(&key))?;
+        Some((entry[2].to()?, Storage::Copy(entry[3].to()?)))
+    }
+}
