@@ -208,7 +208,7 @@ impl Context {
     }
 
     fn print(&mut self, value: &Value, style: Style) -> Result<String> {
-        self.attempt(|thread| Ok(thread.to_text(value.raw(thread)?, style)))
+        self.attempt(|thread| thread.printed(value.raw(thread)?, style))
     }
 
     fn run<T: FromScheme>(

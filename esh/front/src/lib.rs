@@ -31,7 +31,7 @@ mod world;
 
 pub use datum::{Datum, Opaque};
 pub use error::{Error, ErrorKind};
-pub use expand::FEATURES;
+pub use expand::{EXTENSIBLE, FEATURES};
 pub use expander::{Expander, is_program};
 pub use header::*;
 pub use host::{Foreign, ForeignNames, FoundLibrary, Host};

@@ -17,6 +17,8 @@
            "sequences.scm"
            "ports.scm"
            "regexp.scm"
+           "generics.scm"
+           "classes.scm"
            "bits.scm"
            "match.scm"
            "format.scm"))

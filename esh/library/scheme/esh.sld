@@ -16,6 +16,19 @@
    condition-ref make-condition unwind-protect
    ;; Accessors
    getter-with-setter setter
+   ;; Generic functions
+   add-method! define-accessor define-generic define-method generic-function-methods generic-function-name
+   make-generic method method-specializers no-applicable-method no-next-method
+   ;; Classes
+   class-direct-supers class-name (rename type-of class-of) class-precedence-list class-slots define-class
+   get-keyword initialize is-a? make make-class slot-bound? slot-definition-name slot-definition-options
+   slot-exists? slot-ref slot-set! subtype? type-of
+   <boolean> <bytevector> <c-pointer> <c-type> <char> <class> <complex> <condition> <fraction> <generic>
+   <integer> <keyword> <list> <method> <null> <number> <object> <pair> <port> <procedure> <real> <string>
+   <symbol> <top> <vector>
+   ;; Metaobjects
+   call-object class-metaobject class-parameters compute-ancestors invalidate-methods! lookup-method
+   member-missing object-hash specialize-class
    ;; The collector
    collect-garbage ephemeron-broken? ephemeron-datum ephemeron-key ephemeron? gc-stats make-ephemeron
    make-weak-box reference-barrier weak-box-value weak-box?

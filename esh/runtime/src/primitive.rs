@@ -40,9 +40,10 @@ impl Primitive {
         &PRIMITIVES
     }
 
-    /// What a name of the front end's `Home::Primitive` stands for: a primitive, or the marker `&out`.
+    /// What a name of the front end's `Home::Primitive` stands for: a primitive, a built-in class, or `&out`.
     pub fn constant_named(name: &str) -> Option<Value> {
-        if name == "&out" { Some(Value::OUT) } else { Self::named(name).map(Self::value) }
+        let other = || if name == "&out" { Some(Value::OUT) } else { TypeId::named(name).map(TypeId::value) };
+        Self::named(name).map(Self::value).or_else(other)
     }
 
     /// Whether it is for the built-in libraries and the engines alone.

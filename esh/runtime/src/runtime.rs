@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::c::{CTypes, Callbacks, Handles, Modules, Owners, Signals};
 use crate::code::{EmbeddedValues, Globals, Sites};
 use crate::condition::Condition;
-use crate::dispatch::Kernel;
+use crate::dispatch::{Extensions, Kernel};
 use crate::engine::{Compiler, Engine, NativeCode, Unwinding};
 use crate::object::{Ephemerons, Owned, OwnedObjects, SymbolTable};
 use crate::threads::World;
@@ -46,6 +46,7 @@ pub struct Runtime {
     pub(crate) world: World,
     /// The types and methods.
     pub kernel: Kernel,
+    pub(crate) extensions: Extensions,
     /// The C types that have been used.
     pub c_types: CTypes,
     pub(crate) modules: Modules,
@@ -106,6 +107,7 @@ impl Runtime {
             this,
             tools: Tools::default(),
             kernel: Kernel::new(),
+            extensions: Extensions::default(),
             c_types: CTypes::default(),
             modules: Modules::default(),
             callbacks: Mutex::default(),

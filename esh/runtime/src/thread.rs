@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use esh_gc::Allocator;
+use esh_kernel::Cache;
 
 use crate::c::Boundary;
-use crate::dispatch::MethodCache;
 use crate::engine::{Caller, HandBack, Stack, Stretch};
 use crate::threads::Presence;
 use crate::tools::Supervisor;
@@ -35,7 +35,7 @@ pub struct Thread {
     pub(crate) stretch: *mut Stretch,
     /// The stack, while the thread is running.
     pub(crate) stack: Option<Stack>,
-    pub(crate) method_cache: MethodCache,
+    pub(crate) method_cache: Cache,
     pub(crate) presence: Presence,
     pub(crate) supervisor: Option<&'static dyn Supervisor>,
     runtime: *const Runtime,
@@ -95,6 +95,7 @@ impl Thread {
         for install in [
             crate::primitive::install,
             crate::engine::install,
+            crate::dispatch::install,
             crate::code::install,
             crate::condition::install,
             crate::printer::install,
@@ -120,7 +121,7 @@ impl Thread {
             roots: Roots::default(),
             stretch: ptr::null_mut(),
             stack: None,
-            method_cache: MethodCache::new(),
+            method_cache: Cache::new(),
             presence: Presence::new(),
             supervisor: None,
             runtime,

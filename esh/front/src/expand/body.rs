@@ -141,6 +141,13 @@ impl<'a> Expansion<'a> {
                 steps.push(Step { defines, value: value.clone(), form: form.form.clone() });
             }
             Special::DefineRecordType => self.sweep(&record_definitions(form)?, define, steps)?,
+            Special::DefineClass
+            | Special::DefineGeneric
+            | Special::DefineAccessor
+            | Special::DefineMethod => {
+                let forms = self.generic_definitions(form)?;
+                self.sweep(&forms, define, steps)?;
+            }
             Special::DefineSyntax => {
                 let (name, transformer) = uncurried(form)?;
                 let binding = self.transformer(&transformer)?;

@@ -4,7 +4,8 @@
 //! that it misses is still defined when its form is expanded. One that it takes wrongly for assigned
 //! only loses its integration.
 
-use super::Special;
+use super::forms::generic_names;
+use super::{EXTENSIBLE, Special};
 use crate::Syntax;
 use crate::world::Environment;
 
@@ -28,7 +29,13 @@ pub(crate) fn declare_definitions(environment: &mut Environment, form: &Syntax) 
             let procedures = fields.iter().flat_map(|field| field.spine().0.iter().skip(1));
             [name, constructor, predicate].map(innermost_head).into_iter().chain(procedures).collect()
         }
-        _ => return,
+        Some((special, operands)) => {
+            // Whether these are defined here depends on what they mean by then.
+            let generics = generic_names(special, operands).into_iter().filter_map(Syntax::as_identifier);
+            let shadowed = generics.filter(|generic| !EXTENSIBLE.contains(&generic.name.as_str()));
+            return environment.assigned.extend(shadowed.map(|generic| generic.name.clone()));
+        }
+        None => return,
     };
     for identifier in names.into_iter().filter_map(Syntax::as_identifier) {
         environment.define(identifier);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::forms::{disjunction, lambda_with_options};
+use super::forms::{disjunction, lambda_with_options, method_addition, method_expression};
 use super::{Binding, Expansion, Special, Use, identifier};
 use crate::bytecode::{GlobalName, Home};
 use crate::error::Result;
@@ -77,6 +77,8 @@ impl Expansion<'_> {
             Case => self.case(form),
             Lambda => self.lambda(form),
             LambdaStar => self.expression(&lambda_with_options(form)?),
+            Method => self.expression(&method_expression(form)?),
+            DefineMethod => self.expression(&method_addition(form)?),
             CaseLambda => self.case_lambda(form),
             Let => self.parallel_let(form),
             LetStar => self.sequential_let(form),
@@ -88,7 +90,8 @@ impl Expansion<'_> {
             Quasisyntax => self.quasisyntax(form),
             CCheck => self.c_check(form),
             SyntaxError => Err(syntax_error(form)),
-            Define | DefineStar | DefineValues | DefineRecordType | DefineSyntax => Err(form
+            Define | DefineStar | DefineValues | DefineRecordType | DefineSyntax | DefineClass
+            | DefineGeneric | DefineAccessor => Err(form
                 .form
                 .error("a definition cannot stand where an expression must: it belongs in a body")),
             DefineLibrary | Import | CInclude | CInline => {

@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use declare::{declare_assignments, declare_definitions};
 pub(crate) use forms::C_CHECK_HOOK;
-pub use forms::FEATURES;
+pub use forms::{EXTENSIBLE, FEATURES};
 pub(crate) use procedural::{MacroStep, PatternBinding, Transformer};
 pub(crate) use rules::Macro;
 pub(crate) use special::Special;

@@ -59,6 +59,11 @@ specials! {
     DefineValues = "define-values", "PARAMETERS VALUES";
     DefineRecordType = "define-record-type",
         "NAME (CONSTRUCTOR FIELD ...) PREDICATE (FIELD ACCESSOR [MODIFIER]) ...";
+    DefineClass = "define-class", "NAME (PARENT ...) (SLOT #:OPTION VALUE ...) ... [#:metaobject OBJECT]";
+    DefineGeneric = "define-generic", "NAME";
+    DefineAccessor = "define-accessor", "NAME";
+    DefineMethod = "define-method", "(NAME (PARAMETER TYPE) ...) BODY ...";
+    Method = "method", "((PARAMETER TYPE) ...) BODY ...";
     DefineSyntax = "define-syntax", "NAME TRANSFORMER";
     LetSyntax = "let-syntax", "((NAME TRANSFORMER) ...) BODY ...";
     LetrecSyntax = "letrec-syntax", "((NAME TRANSFORMER) ...) BODY ...";

@@ -5,11 +5,11 @@
 
 use std::ptr;
 
+use esh_kernel::Trampolines;
 use smallvec::SmallVec;
 
 use super::abi::{Passing, Plan, Return};
 use super::callbacks::Callback;
-use super::trampoline::Trampolines;
 use super::x86_64::{Registers, is_signal_frame};
 use super::{Address, Kind};
 use crate::engine::{Stack, on_stack};
@@ -48,7 +48,7 @@ pub(super) unsafe extern "C" fn run(
 ) -> Departure {
     let mut departure = Departure { x87_parts: 0, jumper: ptr::null_mut() };
     // SAFETY: the entry passes a trampoline, whose slot holds its callback for as long as that lives.
-    let Some(&callback) = (unsafe { (Trampolines::callback(trampoline) as *const Callback).as_ref() }) else {
+    let Some(&callback) = (unsafe { (Trampolines::data(trampoline) as *const Callback).as_ref() }) else {
         die(
             "C called a callback that had been collected or released; keep it with c-pin if C holds it where no scan can see",
         )

@@ -4,9 +4,10 @@
 use std::ptr;
 
 use esh_gc::{Depth, Marker};
+use esh_kernel::Trampolines;
 use rustc_hash::FxHashMap;
 
-use super::trampoline::Trampolines;
+use super::x86_64::esh_callback_entry;
 use super::{Address, Function, Interned};
 use crate::{Error, ErrorKind, Result, Runtime, Thread, Value};
 
@@ -97,7 +98,7 @@ impl Callbacks {
     fn release(&mut self, address: Address) {
         if let (Some(entry), Some(trampolines)) = (self.by_address.remove(&address), &mut self.trampolines) {
             self.by_key.remove(&entry.callback.key());
-            trampolines.free(address);
+            trampolines.free(address, esh_callback_entry);
         }
     }
 
@@ -188,7 +189,9 @@ impl Thread {
             none => none.insert(Trampolines::new().map_err(failure)?),
         };
         let mut callback = Box::new(Callback { procedure, function, on_failure, runtime, trampoline: 0 });
-        let address = trampolines.allocate(ptr::from_ref(&*callback) as Address).map_err(failure)?;
+        let address = trampolines
+            .allocate(ptr::from_ref(&*callback) as Address, esh_callback_entry)
+            .map_err(failure)?;
         callback.trampoline = address;
         table.by_key.insert(callback.key(), address);
         table.by_address.insert(

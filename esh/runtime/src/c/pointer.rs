@@ -9,8 +9,8 @@ use super::owner::Owner;
 use super::place::{CField, Place};
 use super::{Address, Kind, Type};
 use crate::dispatch::{
-    CALL, CallMethod, EQUAL, EQV, EqualMethod, EqvMethod, Metaobject, PRINT, PrintMethod, Request,
-    TO_POINTER, ToPointerMethod,
+    CALL, CallMethod, EQUAL, EQV, EqualMethod, EqvMethod, Metaobject, OfferMember, PRINT, PrintMethod,
+    Request, TO_POINTER, ToPointerMethod,
 };
 use crate::object::Owned;
 use crate::printer::{Printer, Style};
@@ -66,6 +66,10 @@ impl Metaobject for PointerType {
             }
             _ => {}
         }
+    }
+
+    fn parents(&self, kernel: &esh_kernel::Kernel) -> Vec<esh_kernel::TypeIndex> {
+        vec![super::lineage::of_pointers_to(kernel, self.pointee)]
     }
 }
 

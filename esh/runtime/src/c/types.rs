@@ -231,6 +231,11 @@ impl Interned<Record> {
         self.description.is_union
     }
 
+    /// Its name in C's syntax, and whether its members are known.
+    pub(super) fn identity(self) -> (&'static str, bool) {
+        (&self.0.description.spelling, self.description.layout.is_some())
+    }
+
     /// The members, in order; none if the type is incomplete.
     pub fn fields(self) -> Result<&'static [Field]> {
         let record: &'static Record = self.0;

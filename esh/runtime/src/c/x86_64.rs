@@ -104,7 +104,8 @@ global_asm!(
 );
 
 unsafe extern "C" {
-    fn esh_callback_entry();
+    /// Where the trampolines of callbacks lead.
+    pub(super) fn esh_callback_entry();
     fn esh_call_realigned();
 }
 
@@ -115,25 +116,6 @@ pub(super) fn realigned(function: Address, bytes: usize, alignment: usize) -> (A
         esh_call_realigned as *const () as Address,
         [function, bytes, alignment.wrapping_neg()].map(|word| word as u64),
     )
-}
-
-/// The size of a trampoline, and of its slot of data.
-pub(super) const TRAMPOLINE_BYTES: usize = 16;
-
-/// The code of every trampoline whose slot lies `distance` bytes after it.
-pub(super) fn trampoline_code(distance: u32) -> [u8; TRAMPOLINE_BYTES] {
-    let mut code = [0xcc; TRAMPOLINE_BYTES];
-    // lea r10, [trampoline]; jmp [slot + 8]. Each displacement counts from the end of its instruction.
-    code[..3].copy_from_slice(&[0x4c, 0x8d, 0x15]);
-    code[3..7].copy_from_slice(&(-7i32).to_le_bytes());
-    code[7..9].copy_from_slice(&[0xff, 0x25]);
-    code[9..13].copy_from_slice(&(distance + 8 - 13).to_le_bytes());
-    code
-}
-
-/// The content of the slot that makes a trampoline run `callback`.
-pub(super) fn trampoline_slot(callback: Address) -> [Address; 2] {
-    [callback, esh_callback_entry as *const () as Address]
 }
 
 /// Whether a callback whose stack arguments would be at `stack` was called by the kernel, as a signal

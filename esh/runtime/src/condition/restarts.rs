@@ -14,6 +14,7 @@ use crate::{Error, ErrorKind, Primitive, Result, Thread, Value};
 
 impl Thread {
     /// Hands back the call that raises `error` with restarts on offer; or gives it back, if it can have none.
+    /// If a method takes the arguments that a primitive refused, that runs instead.
     #[cold]
     pub(crate) fn offer_restarts(
         &mut self,
@@ -22,6 +23,11 @@ impl Thread {
         arguments: &[Value],
     ) -> Result<Value> {
         let Cause::Fault(fault) = &*error.0 else { return Err(error) };
+        if matches!(fault.kind, ErrorKind::Type | ErrorKind::Arity)
+            && let Some(outcome) = self.try_methods(callee, arguments)
+        {
+            return outcome;
+        }
         let primitive: Option<&Primitive> = callee.to();
         let is_among = |choices: [&Primitive; 2]| {
             primitive.is_some_and(|primitive| choices.iter().any(|&choice| ptr::eq(choice, primitive)))

@@ -4,10 +4,10 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use super::Selector;
+use super::{Request, Selector};
 use crate::c::{Address, Destination};
 use crate::printer::Printer;
-use crate::{Result, Thread, TypeId, Value};
+use crate::{Arity, Result, Thread, TypeId, Value};
 
 /// Calls the callee, which is the second parameter. It may finish with [`Thread::tail_call`].
 pub type CallMethod = fn(&mut Thread, Value, &[Value]) -> Result<Value>;
@@ -26,25 +26,49 @@ pub type ToPointerMethod = fn(&mut Thread, Value, Destination) -> Result<Option<
 pub type MemberMethod = Arc<dyn Member>;
 
 /// A procedure is any value whose type has this operation.
-pub const CALL: Selector<CallMethod> = Selector::new(0);
+pub const CALL: Selector<CallMethod> = built_in(0);
 /// An accessor is a procedure whose type has this operation.
-pub const SETTER: Selector<SetterMethod> = Selector::new(1);
+pub const SETTER: Selector<SetterMethod> = built_in(1);
 /// Without this operation a value prints as its type's name.
-pub const PRINT: Selector<PrintMethod> = Selector::new(2);
+pub const PRINT: Selector<PrintMethod> = built_in(2);
 /// Without this operation `eqv?` is identity.
-pub const EQV: Selector<EqvMethod> = Selector::new(3);
+pub const EQV: Selector<EqvMethod> = built_in(3);
 /// Without this operation `equal?` is `eqv?`.
-pub const EQUAL: Selector<EqualMethod> = Selector::new(4);
+pub const EQUAL: Selector<EqualMethod> = built_in(4);
 /// Without this operation a value cannot stand for a C pointer, unless it is a procedure.
-pub const TO_POINTER: Selector<ToPointerMethod> = Selector::new(5);
-pub(super) const BUILT_IN_SELECTORS: usize = TO_POINTER.id as usize + 1;
+pub const TO_POINTER: Selector<ToPointerMethod> = built_in(5);
+/// The first of the numbers that the selectors of the operators have.
+pub(super) const FIRST_OPERATOR: u8 = 32;
 
-/// A field of a type, as `.name` reaches it.
+/// The selector with a number that nothing else in this module has.
+pub(super) const fn built_in<M>(number: u8) -> Selector<M> {
+    // SAFETY: only this module reserves numbers for a runtime's kernel, and each for one type.
+    unsafe { Selector::reserved(number) }
+}
+
+/// A field or method of a type, as `.name` reaches it.
 pub trait Member: Any + Send + Sync {
     /// The content of the field.
     fn get(&self, thread: &mut Thread, object: Value) -> Result<Value>;
     /// Replaces the content of the field.
     fn set(&self, thread: &mut Thread, object: Value, value: Value) -> Result<()>;
+    /// What `(.name object argument ...)` gives. It may finish with [`Thread::tail_call`].
+    fn call(&self, thread: &mut Thread, arguments: &[Value]) -> Result<Value> {
+        Arity::new(1, false).check(arguments.len())?;
+        self.get(thread, arguments[0])
+    }
+}
+
+/// How a metaobject supplies members.
+pub trait OfferMember {
+    /// Supplies what `find` makes of the name, if the request is for a member.
+    fn offer_member<M: Member>(&mut self, find: impl FnOnce(&str) -> Option<M>);
+}
+
+impl OfferMember for Request<'_> {
+    fn offer_member<M: Member>(&mut self, find: impl FnOnce(&str) -> Option<M>) {
+        self.offer_named(|name| Some(Arc::new(find(name)?) as MemberMethod));
+    }
 }
 
 impl Thread {

@@ -1,5 +1,7 @@
 //! The numbers of types, and the fixed range of them that is the same in every runtime.
 
+use esh_kernel::TypeIndex;
+
 use crate::Value;
 
 /// The position of a type in its runtime's table.
@@ -21,6 +23,7 @@ macro_rules! built_in_types {
 }
 
 built_in_types! {
+    TOP = "top",
     FIXNUM = "fixnum",
     BOOLEAN = "boolean",
     NULL = "null",
@@ -54,6 +57,17 @@ built_in_types! {
     TIME = "time",
     OWNER = "owner",
     TYPE = "type",
+    GENERIC = "generic",
+    METHOD = "method",
+    UNBOUND_SLOT = "unbound",
+    OBJECT = "object",
+    NUMBER = "number",
+    ANY_COMPLEX = "complex",
+    REAL = "real",
+    INTEGER = "integer",
+    LIST = "list",
+    PROCEDURE = "procedure",
+    C_POINTER = "c-pointer",
     ACCESSOR = "accessor",
     SETTABLE = "settable",
     HOST_FUNCTION = "host-function",
@@ -99,5 +113,19 @@ impl TypeId {
     #[inline]
     pub(crate) const fn from_value_unchecked(value: Value) -> Self {
         Self::from_word(value.payload() as u32)
+    }
+}
+
+impl From<TypeIndex> for TypeId {
+    #[inline]
+    fn from(index: TypeIndex) -> Self {
+        Self(index.0)
+    }
+}
+
+impl From<TypeId> for TypeIndex {
+    #[inline]
+    fn from(id: TypeId) -> Self {
+        Self(id.0)
     }
 }

@@ -70,6 +70,10 @@ global_asm!(
         ret
 
     esh_function esh_dispatch_entry
+        movzx eax, di
+        cmp eax, {generic}
+        je esh_generic_entry
+    esh_label esh_send_call
         push rbp
         mov rbp, rsp
         push r14
@@ -192,6 +196,7 @@ global_asm!(
     "#,
     payload_shift = const Value::PAYLOAD_SHIFT,
     hand_back_marker = const Value::HAND_BACK.bits(),
+    generic = const crate::TypeId::GENERIC.word(),
     unbound = const Value::UNBOUND.bits(),
     frame_bytes = const offset_of!(Template, frame_bytes),
     arguments = const offset_of!(Thread, arguments),

@@ -67,6 +67,7 @@ macro_rules! slots {
             pub const $constant: usize = $index;
 
             #[doc = concat!("Reads the `", stringify!($get), "` slot.")]
+            #[allow(dead_code, reason = "some slots are read only by machine code")]
             #[inline]
             pub fn $get(self) -> $crate::Value {
                 // SAFETY: every object of this type has this slot.

@@ -36,34 +36,63 @@ impl Thread {
 
 impl Accessor {
     fn apply(&self, thread: &mut Thread, arguments: &[Value]) -> Result<Value> {
-        Arity::new(if self.setter.is_true() { 1 } else { 2 }, false).check(arguments.len())?;
-        let mut object = arguments[0];
-        for (position, &selector) in self.path.iter().enumerate() {
-            let Some(member) = thread.method(object, selector) else {
-                return Err(self.no_member(thread, position, object));
+        let is_getter = self.setter.is_true();
+        Arity::new(if is_getter { 1 } else { 2 }, is_getter).check(arguments.len())?;
+        let (last, mut object) = (self.path.len() - 1, arguments[0]);
+        for position in 0..last {
+            object = match thread.method(object, self.path[position]) {
+                Some(member) => member.get(thread, object)?,
+                None => self
+                    .substitute(thread, position, false, &[object])
+                    .and_then(|other| thread.call(other, &[object]))?,
             };
-            if let Some(&value) = arguments.get(1).filter(|_| position + 1 == self.path.len()) {
-                return member.set(thread, object, value).map(|()| Value::UNSPECIFIED);
-            }
-            object = member.get(thread, object)?;
         }
-        Ok(object)
+        // The new list of arguments must be where a collection finds it.
+        let arguments = match arguments {
+            _ if last == 0 => arguments,
+            [_] => &[object],
+            &[_, value] => &[object, value],
+            _ => thread.vector(&[&[object], &arguments[1..]].concat())?.as_slice(),
+        };
+        match thread.method(object, self.path[last]) {
+            Some(member) if is_getter => member.call(thread, arguments),
+            Some(member) => member.set(thread, object, arguments[1]).map(|()| Value::UNSPECIFIED),
+            None => self
+                .substitute(thread, last, !is_getter, arguments)
+                .and_then(|other| thread.tail_call(other, arguments)),
+        }
     }
 
-    #[cold]
-    fn no_member(&self, thread: &Thread, position: usize, object: Value) -> Error {
+    /// Its name, with the dot.
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The procedure that stands in for a member of the path that the first argument lacks.
+    fn substitute(
+        &self,
+        thread: &mut Thread,
+        position: usize,
+        is_setter: bool,
+        arguments: &[Value],
+    ) -> Result<Value> {
         let name = self.name[1..].split('.').nth(position).unwrap_or_default();
-        match object {
-            Value::FALSE => Error::new(
-                ErrorKind::Type,
-                format!("cannot reach the field {name} through #f, which is NULL"),
-            ),
-            _ => Error::new(
-                ErrorKind::Type,
-                format!("there is no field {name} in this {}:", thread.type_name(object)),
-            )
-            .with(object),
+        let generic = thread.substitute_member(self.path[position], name, is_setter, arguments)?;
+        generic.ok_or_else(|| no_member(thread, name, arguments[0]))
+    }
+}
+
+#[cold]
+pub(crate) fn no_member(thread: &Thread, name: &str, object: Value) -> Error {
+    match object {
+        Value::FALSE => {
+            Error::new(ErrorKind::Type, format!("cannot reach the field {name} through #f, which is NULL"))
         }
+        _ => Error::new(
+            ErrorKind::Type,
+            format!("there is no field {name} in this {}:", thread.type_name(object)),
+        )
+        .with(object),
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use esh_gc::Format;
 use esh_macros::primitive;
+use smallvec::SmallVec;
 
 use crate::convert::argument;
 use crate::object::{Symbol, Text};
@@ -23,6 +24,12 @@ pub(super) fn each_after<T: FromValue>(required: usize, rest: &[Value]) -> impl 
         value.to().ok_or_else(|| Error::wrong_argument(position, T::EXPECTED, value))
     };
     (required..).zip(rest).map(convert)
+}
+
+/// All the arguments of a primitive in one sequence. Its caller keeps them alive.
+#[inline]
+pub(crate) fn joined(required: &[Value], rest: &[Value]) -> SmallVec<[Value; 4]> {
+    required.iter().chain(rest).copied().collect()
 }
 
 /// Whether `holds` for every two neighbours among the arguments. All are checked, whatever the answer.

@@ -40,12 +40,17 @@ impl Classes {
 }
 
 impl Thread {
-    /// `equal?`.
+    /// `equal?`. This is a safe point if it comes to objects that a program has given a method.
     pub fn is_equal(&mut self, left: Value, right: Value) -> Result<bool> {
         let (mut pending, mut classes, mut credit) = (Vec::new(), Classes::default(), INITIAL_CREDIT);
-        let mut first = Some((left, right));
+        // The walk's own values are no roots, so the methods run when it is over.
+        let (mut first, mut deferred) = (Some((left, right)), Value::NULL);
         while let Some((left, right)) = first.take().or_else(|| pending.pop()) {
             if self.is_eqv(left, right) {
+                continue;
+            }
+            if let Some(operands) = self.equality_operands(left, right) {
+                deferred = self.list_onto(&operands, deferred);
                 continue;
             }
             let is_remembered = credit <= 0;
@@ -63,7 +68,11 @@ impl Thread {
             }
             credit += if is_remembered { CREDIT_PER_MERGE } else { before as isize - pending.len() as isize };
         }
-        Ok(true)
+        if deferred == Value::NULL {
+            return Ok(true);
+        }
+        let compare = self.core("%equal-by-methods?")?;
+        self.call(compare, &[deferred]).map(Value::is_true)
     }
 }
 

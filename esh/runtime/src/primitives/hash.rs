@@ -87,8 +87,8 @@ fn eqv_hash(thread: &Thread, key: Value) -> u32 {
 
 /// A hash for `equal?`. It walks the key as a tree, so sharing and the shape of a cycle make no difference.
 #[primitive("%equal-hash")]
-fn equal_hash(thread: &mut Thread, key: Value) -> Result<u32> {
-    let mut hasher = FxHasher::default();
+fn equal_hash(thread: &mut Thread, key: Value) -> Result<Value> {
+    let (mut hasher, mut deferred) = (FxHasher::default(), Value::NULL);
     let mut pending = SmallVec::<[Value; 16]>::from_slice(&[key]);
     let mut parts = 1;
     while let Some(part) = pending.pop() {
@@ -111,11 +111,18 @@ fn equal_hash(thread: &mut Thread, key: Value) -> Result<u32> {
             vector.as_slice().len().hash(&mut hasher);
             pending.extend_from_slice(elements);
             parts += elements.len();
+        } else if thread.has_equality_method(part) {
+            deferred = thread.cons(part, deferred);
         } else if thread.method(part, EQUAL).is_none() {
             add_atom(thread, part, &mut hasher);
         }
     }
-    Ok(finish(hasher))
+    let hash = Value::fixnum(finish(hasher).into());
+    if deferred == Value::NULL {
+        Ok(hash)
+    } else {
+        thread.tail_call_core("%hash-by-methods", &[hash, deferred])
+    }
 }
 
 /// A hash for `string-ci=?`.

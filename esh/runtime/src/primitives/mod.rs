@@ -1,7 +1,7 @@
 //! The primitives of the language, one topic a module. Those for C are in [`crate::c`].
 
 pub mod accessor;
-mod arguments;
+pub(crate) mod arguments;
 mod bytevector;
 mod character;
 mod control;

@@ -3,24 +3,54 @@
 
 use std::fmt::{self, Write};
 use std::slice;
+use std::sync::OnceLock;
 
 use esh_gc::Format;
 use esh_macros::primitive;
 
-use crate::dispatch::{Member, Metaobject, PRINT, PrintMethod, Request};
+use crate::dispatch::{Member, Metaobject, OfferMember, PRINT, PrintMethod, Request, Slot};
 use crate::object::Symbol;
 use crate::printer::Printer;
 use crate::{Error, Result, Thread, TypeId, Value};
 
-/// The metaobject of a record type.
+/// The metaobject of a record type or a class.
 pub struct RecordType {
     fields: Box<[Box<str>]>,
+    /// Whether this is a class, whose fields start out unbound.
+    pub(crate) is_class: bool,
+    /// How many of the fields are printed, if not all.
+    shown: OnceLock<usize>,
+}
+
+impl RecordType {
+    /// `fields` is a list of symbols.
+    pub(crate) fn new(fields: Value, is_class: bool) -> Result<Box<Self>> {
+        let fields = fields.pairs().map(|pair| Ok(pair.car().expect::<Symbol>()?.name().into()));
+        Ok(Box::new(Self { fields: fields.collect::<Result<_>>()?, is_class, shown: OnceLock::new() }))
+    }
+
+    /// The name that a type's values print with.
+    pub(crate) fn plain_name(name: Symbol) -> &'static str {
+        name.name().strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name.name())
+    }
+
+    pub(crate) fn field_count(&self) -> usize {
+        self.fields.len()
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| **field == *name)
+    }
 }
 
 impl Metaobject for RecordType {
     fn resolve(&self, request: &mut Request<'_>) {
         request.offer(PRINT, print as PrintMethod);
-        request.offer_member(|name| self.fields.iter().position(|field| **field == *name).map(RecordField));
+        if self.is_class {
+            request.offer_member(|name| self.position(name).map(Slot));
+        } else {
+            request.offer_member(|name| self.position(name).map(RecordField));
+        }
     }
 }
 
@@ -47,13 +77,19 @@ impl Thread {
         // SAFETY: `%record` gave it one slot for each field of its type.
         Some(unsafe { slice::from_raw_parts(value.payload() as *const Value, record_type.fields.len()) })
     }
+
+    /// Those of them that are printed.
+    pub(crate) fn printed_fields<'a>(&self, value: Value) -> Option<&'a [Value]> {
+        let record_type: &RecordType = self.runtime().kernel.descriptor(value.type_id()).metaobject()?;
+        self.record_fields(value)?.get(..record_type.shown.get().copied().unwrap_or(record_type.fields.len()))
+    }
 }
 
 fn print(printer: &mut Printer<'_>, record: Value) -> fmt::Result {
     let descriptor = printer.thread.runtime().kernel.descriptor(record.type_id());
     let names = &descriptor.metaobject::<RecordType>().ok_or(fmt::Error)?.fields;
     write!(printer, "#<{}", descriptor.name())?;
-    for (name, &value) in names.iter().zip(printer.thread.record_fields(record).ok_or(fmt::Error)?) {
+    for (name, &value) in names.iter().zip(printer.thread.printed_fields(record).ok_or(fmt::Error)?) {
         write!(printer, " {name}: ")?;
         printer.print(value)?;
     }
@@ -74,10 +110,15 @@ fn mismatch(thread: &Thread, record: Value, id: TypeId) -> Error {
 /// A new record type.
 #[primitive("%make-record-type")]
 fn make_record_type(thread: &Thread, name: Symbol, fields: Value) -> Result<TypeId> {
-    let fields =
-        fields.pairs().map(|pair| Ok(pair.car().expect::<Symbol>()?.name().into())).collect::<Result<_>>()?;
-    let name = name.name().strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name.name());
-    Ok(thread.runtime().kernel.make_type(name, Some(Box::new(RecordType { fields }))))
+    Ok(thread.runtime().kernel.make_type(RecordType::plain_name(name), Some(RecordType::new(fields, false)?)))
+}
+
+/// Has records of this type print only their first `count` fields.
+#[primitive("%show-fields!")]
+fn show_fields(thread: &Thread, id: TypeId, count: usize) {
+    if let Some(record_type) = thread.runtime().kernel.descriptor(id).metaobject::<RecordType>() {
+        record_type.shown.get_or_init(|| count);
+    }
 }
 
 /// A record with a value for each field of its type.
@@ -107,7 +148,7 @@ fn record_set(thread: &mut Thread, record: Value, id: TypeId, position: usize, v
 
 pub(super) fn install(thread: &mut Thread) {
     thread.define_method(TypeId::TYPE, PRINT, |printer, value| {
-        let descriptor = printer.thread.runtime().kernel.descriptor(value.to().ok_or(fmt::Error)?);
+        let descriptor = printer.thread.runtime().kernel.descriptor(value.to::<TypeId>().ok_or(fmt::Error)?);
         write!(printer, "#<type {}>", descriptor.name())
     });
 }

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Style;
 use crate::condition::Condition;
 use crate::object::{Owned, Pair, Values, Vector};
 use crate::{Thread, Value};
@@ -41,11 +42,24 @@ enum Visit {
 impl Labels {
     /// The labels that `root` needs.
     pub(crate) fn find(thread: &Thread, root: Value, sharing: Sharing) -> Self {
-        Self::find_within(thread, root, sharing, usize::MAX)
+        Self::find_within(thread, root, sharing, usize::MAX, |_| false)
+    }
+
+    /// The same, but not inside the parts that a program's methods will print.
+    pub(crate) fn find_outside_methods(thread: &Thread, root: Value, sharing: Sharing, style: Style) -> Self {
+        Self::find_within(thread, root, sharing, usize::MAX, |part| {
+            thread.printing_method(part, style).is_some()
+        })
     }
 
     /// Those of them that come to light in so many steps.
-    pub(super) fn find_within(thread: &Thread, root: Value, sharing: Sharing, steps: usize) -> Self {
+    pub(super) fn find_within(
+        thread: &Thread,
+        root: Value,
+        sharing: Sharing,
+        steps: usize,
+        is_opaque: impl Fn(Value) -> bool,
+    ) -> Self {
         let mut labels = Self::default();
         if part(thread, root, 0).is_none() {
             return labels;
@@ -59,7 +73,7 @@ impl Labels {
                 continue;
             };
             path.push((object, position + 1));
-            if part(thread, next, 0).is_none() {
+            if part(thread, next, 0).is_none() || is_opaque(next) {
                 continue;
             }
             match visits.get(&next) {
@@ -105,5 +119,5 @@ fn part(thread: &Thread, object: Value, position: usize) -> Option<Value> {
         return [condition.message, condition.irritants].get(position).copied();
     }
     let elements = object.to().map(Vector::as_slice).or_else(|| object.to().map(Values::as_slice));
-    elements.or_else(|| thread.record_fields(object))?.get(position).copied()
+    elements.or_else(|| thread.printed_fields(object))?.get(position).copied()
 }

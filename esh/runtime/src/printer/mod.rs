@@ -30,11 +30,23 @@ pub enum Style {
     Write,
 }
 
+/// Where a printer's text goes.
+pub(crate) trait Output: Write {
+    /// Has a program's method print `value`, if there is one and this is a port. That is a safe point.
+    fn delegate(&mut self, _: &mut Thread, _value: Value, _: Style) -> Option<fmt::Result> {
+        None
+    }
+}
+
+impl Output for String {}
+
+impl Output for Excerpt {}
+
 /// Where a [`PRINT`] method writes.
 pub struct Printer<'a> {
     /// The thread that is printing.
     pub thread: &'a mut Thread,
-    output: &'a mut dyn Write,
+    output: &'a mut dyn Output,
     style: Style,
     labels: Labels,
     /// Whether only the start will be shown, so that no method should work long.
@@ -42,6 +54,8 @@ pub struct Printer<'a> {
     depth: usize,
     /// What the methods in progress have produced since one of them went too deep, in order.
     queued: Vec<Piece>,
+    /// A list that keeps alive all that has been queued.
+    kept: Value,
 }
 
 enum Piece {
@@ -52,11 +66,20 @@ enum Piece {
 impl<'a> Printer<'a> {
     pub(crate) fn new(
         thread: &'a mut Thread,
-        output: &'a mut dyn Write,
+        output: &'a mut dyn Output,
         style: Style,
         labels: Labels,
     ) -> Self {
-        Self { thread, output, style, labels, is_brief: false, depth: 0, queued: Vec::new() }
+        Self {
+            thread,
+            output,
+            style,
+            labels,
+            is_brief: false,
+            depth: 0,
+            queued: Vec::new(),
+            kept: Value::NULL,
+        }
     }
 
     /// Whom the text is for.
@@ -68,8 +91,13 @@ impl<'a> Printer<'a> {
     pub fn print(&mut self, value: Value) -> fmt::Result {
         if self.depth == MAX_DEPTH || !self.queued.is_empty() {
             self.queued.push(Piece::Value(value));
+            self.kept = self.thread.cons(value, self.kept);
             return Ok(());
         }
+        self.output.delegate(self.thread, value, self.style).unwrap_or_else(|| self.print_by_type(value))
+    }
+
+    fn print_by_type(&mut self, value: Value) -> fmt::Result {
         match self.labels.meet(value) {
             Occurrence::Unlabelled => {}
             Occurrence::First(label) => write!(self, "#{label}=")?,
@@ -85,9 +113,9 @@ impl<'a> Printer<'a> {
         result
     }
 
-    /// Prints the whole of `value`, for which the labels were found.
+    /// Prints the whole of `value`, for which the labels were found. Only its parts are delegated.
     pub(crate) fn run(mut self, value: Value) -> fmt::Result {
-        self.print(value)?;
+        self.print_by_type(value)?;
         let mut pending = Vec::new();
         loop {
             pending.extend(self.queued.drain(..).rev());
@@ -127,7 +155,18 @@ impl Write for Excerpt {
 }
 
 impl Thread {
-    /// What `display` or `write` would print.
+    /// What `display` or `write` prints. This is a safe point, since it runs the program's methods.
+    pub fn printed(&mut self, value: Value, style: Style) -> crate::Result<String> {
+        if !self.has_printing_methods() {
+            return Ok(self.to_text(value, style));
+        }
+        let print = self.core("%printed")?;
+        let text: crate::object::Text =
+            self.call(print, &[value, Value::boolean(style == Style::Write)])?.expect()?;
+        text.as_str(self).map(str::to_owned)
+    }
+
+    /// What `display` or `write` would print if the program had given them no methods.
     pub fn to_text(&mut self, value: Value, style: Style) -> String {
         let (mut text, labels) = (String::new(), Labels::find(self, value, Sharing::Cycles));
         let outcome = Printer::new(self, &mut text, style, labels).run(value);
@@ -138,7 +177,7 @@ impl Thread {
     pub fn to_brief_text(&mut self, value: Value) -> String {
         let mut excerpt = Excerpt { text: String::new(), room: BRIEF_CHARACTERS };
         // A step that prints nothing ends an object that printed something, so this covers the excerpt.
-        let labels = Labels::find_within(self, value, Sharing::Cycles, 4 * BRIEF_CHARACTERS);
+        let labels = Labels::find_within(self, value, Sharing::Cycles, 4 * BRIEF_CHARACTERS, |_| false);
         let outcome =
             Printer { is_brief: true, ..Printer::new(self, &mut excerpt, Style::Write, labels) }.run(value);
         if outcome.is_ok() { excerpt.text } else { excerpt.text + "..." }

@@ -168,8 +168,9 @@ fn export(form: &Syntax) -> Result<Export> {
         None => (form, form),
         Some([head, internal, external]) if head.as_word() == Some("rename") => (internal, external),
         Some(_) => {
-            return Err(form
-                .error("expected a name, (rename NAME EXPORTED-NAME), (all-from LIBRARY) or (all-included)"));
+            return Err(form.error(
+                "expected a name, (rename NAME EXPORTED-NAME), (all-from LIBRARY) or (all-included)",
+            ));
         }
     };
     Ok(Export {

@@ -3,6 +3,7 @@
 mod binding;
 mod conditional;
 mod foreign;
+mod generic;
 mod import;
 mod library;
 mod options;
@@ -13,6 +14,8 @@ mod splice;
 pub(super) use binding::parameters;
 pub(super) use conditional::disjunction;
 pub(crate) use foreign::C_CHECK_HOOK;
+pub use generic::EXTENSIBLE;
+pub(super) use generic::{generic_names, method_addition, method_expression};
 pub(super) use options::lambda_with_options;
 pub(super) use record::record_definitions;
 pub use splice::FEATURES;

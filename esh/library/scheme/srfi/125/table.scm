@@ -7,6 +7,7 @@
 (define-record-type <hash-table>
   (new-table same? given-hash hash buckets order used size)
   hash-table?
+  (size hash-table-size set-table-size!)
   (same? hash-table-equivalence-function)
   (given-hash hash-table-hash-function)
   ;; Gives well-mixed bits, and agrees with `same?`.
@@ -14,8 +15,9 @@
   (buckets table-buckets set-table-buckets!)
   (order table-order set-table-order!)
   ;; How much of the order has been filled.
-  (used table-used set-table-used!)
-  (size hash-table-size set-table-size!))
+  (used table-used set-table-used!))
+
+(%show-fields! <hash-table> 1)
 
 (define-record-type entry
   (new-entry hash key value next)

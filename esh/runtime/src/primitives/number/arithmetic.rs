@@ -9,8 +9,10 @@ use esh_macros::primitive;
 use super::Numeric::{self, Bignum, Fixnum, Ratio, Real};
 use super::Operands::{Fixnums, Integers, Ratios, Reals};
 use super::{Complex, check_size, division_by_zero};
-use crate::primitives::arguments::{each, each_after};
-use crate::{Result, Value};
+use crate::convert::argument;
+use crate::dispatch::Operator;
+use crate::primitives::arguments::{each, each_after, joined};
+use crate::{Result, Thread, Value};
 
 impl Add for Numeric {
     type Output = Self;
@@ -93,33 +95,43 @@ fn ratio_bits(ratio: &RBig) -> usize {
 
 /// The sum of the numbers.
 #[primitive("+")]
-fn add(numbers: &[Value]) -> Result<Complex> {
+fn add(thread: &mut Thread, numbers: &[Value]) -> Result<Value> {
     // Starting from zero would lose the sign of -0.0.
-    each::<Complex>(numbers).reduce(|sum, next| Ok(sum? + next?)).unwrap_or(Ok(Fixnum(0).into()))
+    thread.operate(Operator::Add, numbers, |numbers| {
+        each::<Complex>(numbers).reduce(|sum, next| Ok(sum? + next?)).unwrap_or(Ok(Fixnum(0).into()))
+    })
 }
 
 /// The product of the numbers.
 #[primitive("*")]
-fn multiply(numbers: &[Value]) -> Result<Complex> {
-    each::<Complex>(numbers).reduce(|product, next| product?.times(next?)).unwrap_or(Ok(Fixnum(1).into()))
+fn multiply(thread: &mut Thread, numbers: &[Value]) -> Result<Value> {
+    thread.operate(Operator::Multiply, numbers, |numbers| {
+        each::<Complex>(numbers).reduce(|product, next| product?.times(next?)).unwrap_or(Ok(Fixnum(1).into()))
+    })
 }
 
 /// The first number less the others, or its negation if it is alone.
 #[primitive("-")]
-fn subtract(first: Complex, rest: &[Value]) -> Result<Complex> {
-    if rest.is_empty() {
-        return Ok(-first);
-    }
-    each_after::<Complex>(1, rest).try_fold(first, |difference, next| Ok(difference - next?))
+fn subtract(thread: &mut Thread, first: Value, rest: &[Value]) -> Result<Value> {
+    thread.operate(Operator::Subtract, &joined(&[first], rest), |numbers| {
+        match argument::<Complex>(numbers, 0)? {
+            first if rest.is_empty() => Ok(-first),
+            first => {
+                each_after::<Complex>(1, rest).try_fold(first, |difference, next| Ok(difference - next?))
+            }
+        }
+    })
 }
 
 /// The first number divided by the others, or its reciprocal if it is alone. No divisor may be an exact zero.
 #[primitive("/")]
-fn divide(first: Complex, rest: &[Value]) -> Result<Complex> {
-    if rest.is_empty() {
-        return Complex::from(Fixnum(1)).over(first);
-    }
-    each_after(1, rest).try_fold(first, |quotient, next| quotient.over(next?))
+fn divide(thread: &mut Thread, first: Value, rest: &[Value]) -> Result<Value> {
+    thread.operate(Operator::Divide, &joined(&[first], rest), |numbers| {
+        match argument::<Complex>(numbers, 0)? {
+            first if rest.is_empty() => Complex::from(Fixnum(1)).over(first),
+            first => each_after(1, rest).try_fold(first, |quotient, next| quotient.over(next?)),
+        }
+    })
 }
 
 /// The absolute value.

@@ -9,8 +9,10 @@ use esh_macros::primitive;
 
 use super::Numeric::{self, Bignum, Fixnum, Ratio, Real};
 use super::{Complex, Integer, Rational};
-use crate::primitives::arguments::{chain, each_after};
-use crate::{Result, TypeId, Value};
+use crate::convert::argument;
+use crate::dispatch::Operator;
+use crate::primitives::arguments::{chain, each_after, joined};
+use crate::{Result, Thread, TypeId, Value};
 
 impl PartialEq for Numeric {
     #[inline]
@@ -46,21 +48,23 @@ fn compare_with_real(exact: &Numeric, real: f64) -> Option<Ordering> {
 }
 
 macro_rules! comparisons {
-    ($($function:ident = $name:literal, $number:ident, $operator:tt;)*) => {$(
+    ($($function:ident = $name:literal, $variant:ident, $number:ident, $operator:tt;)*) => {$(
         /// Whether each number stands in this relation to the next. A NaN stands in none.
         #[primitive($name)]
-        fn $function(first: $number, second: $number, rest: &[Value]) -> Result<bool> {
-            chain(first, second, rest, |left, right| Ok(left $operator right))
+        fn $function(thread: &mut Thread, first: Value, second: Value, rest: &[Value]) -> Result<Value> {
+            thread.operate(Operator::$variant, &joined(&[first, second], rest), |numbers| {
+                chain::<$number>(argument(numbers, 0)?, argument(numbers, 1)?, rest, |left, right| Ok(left $operator right))
+            })
         }
     )*};
 }
 
 comparisons! {
-    are_equal = "=", Complex, ==;
-    are_increasing = "<", Numeric, <;
-    are_decreasing = ">", Numeric, >;
-    are_nondecreasing = "<=", Numeric, <=;
-    are_nonincreasing = ">=", Numeric, >=;
+    are_equal = "=", Equal, Complex, ==;
+    are_increasing = "<", Less, Numeric, <;
+    are_decreasing = ">", Greater, Numeric, >;
+    are_nondecreasing = "<=", LessOrEqual, Numeric, <=;
+    are_nonincreasing = ">=", GreaterOrEqual, Numeric, >=;
 }
 
 /// The number that no other lies on this `side` of.

@@ -7,7 +7,7 @@ mod device;
 mod foreign;
 mod input;
 mod open;
-mod output;
+pub(crate) mod output;
 mod stream;
 
 use std::fmt::{self, Write};

@@ -6,10 +6,10 @@ use esh_macros::primitive;
 
 use super::device::Device;
 use super::{Content, Direction, Port, chosen};
-use crate::object::{Bytevector, Text};
+use crate::object::{Bytevector, Owned, Text};
 use crate::primitives::arguments::part;
 use crate::primitives::string::string_copy;
-use crate::printer::{Labels, Printer, Sharing, Style};
+use crate::printer::{Labels, Output, Printer, Sharing, Style};
 use crate::{Error, ErrorKind, Result, Thread, Value};
 
 /// Lets `action` write to the port that an optional argument stands for, and counts the memory that this
@@ -19,12 +19,12 @@ fn with_output(
     thread: &mut Thread,
     port: Option<Value>,
     content: Content,
-    action: impl FnOnce(&mut Thread, &Port) -> Result<()>,
+    action: impl FnOnce(&mut Thread, Owned<Port>) -> Result<()>,
 ) -> Result<()> {
     let port = chosen(thread, port, Direction::Output, content)?;
     let capacity = || if port.is_stream { 0 } else { port.device.lock().contents().map_or(0, Vec::capacity) };
     let before = capacity();
-    let outcome = action(thread, &port);
+    let outcome = action(thread, port);
     if capacity() > before {
         thread.note_external(capacity() - before);
     }
@@ -108,15 +108,15 @@ fn flush_output_port(thread: &mut Thread, port: Option<Value>) -> Result<()> {
 }
 
 /// A port as the printer's output. Its errors carry nothing, so the reason for one is kept here.
-struct Sink<'a> {
-    port: &'a Port,
+struct Sink {
+    port: Owned<Port>,
     text: String,
     /// How much text may wait.
     room: usize,
     failure: Option<Error>,
 }
 
-impl fmt::Write for Sink<'_> {
+impl fmt::Write for Sink {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.text.try_reserve(text.len()).map_err(|_| fmt::Error)?;
         self.text.push_str(text);
@@ -128,15 +128,32 @@ impl fmt::Write for Sink<'_> {
     }
 }
 
-fn print(
+impl Output for Sink {
+    fn delegate(&mut self, thread: &mut Thread, value: Value, style: Style) -> Option<fmt::Result> {
+        let method = thread.printing_method(value, style)?;
+        let outcome = self.port.write(std::mem::take(&mut self.text).as_bytes()).and_then(|()| {
+            let print = thread.core("%print-by-method")?;
+            thread.call(print, &method.arguments(value, self.port.value()))
+        });
+        self.failure = outcome.err();
+        Some(self.failure.as_ref().map_or(Ok(()), |_| Err(fmt::Error)))
+    }
+}
+
+/// Prints `object` as its type does. With no `sharing`, a cycle is an error.
+pub(crate) fn print_by_type(
     thread: &mut Thread,
     object: Value,
     port: Option<Value>,
     style: Style,
-    labels: Labels,
+    sharing: Option<Sharing>,
 ) -> Result<()> {
+    let labels = Labels::find_outside_methods(thread, object, sharing.unwrap_or(Sharing::Cycles), style);
+    if sharing.is_none() && !labels.is_empty() {
+        return Err(Error::wrong_type("data that has no cycle", object));
+    }
     with_output(thread, port, Content::Text, |thread, port| {
-        // The printer's values are no roots, so it must be done before another thread gets a chance to collect.
+        // Text that the printer has borrowed is no root, so another thread must get no chance to collect meanwhile.
         let room = if thread.runtime().world.is_shared() { usize::MAX } else { libc::BUFSIZ as usize };
         let mut sink = Sink { port, text: String::new(), room, failure: None };
         match Printer::new(thread, &mut sink, style, labels).run(object) {
@@ -148,29 +165,40 @@ fn print(
     })
 }
 
+fn print(
+    thread: &mut Thread,
+    object: Value,
+    port: Option<Value>,
+    style: Style,
+    sharing: Option<Sharing>,
+) -> Result<Value> {
+    let Some(method) = thread.printing_method(object, style) else {
+        return print_by_type(thread, object, port, style, sharing).map(|()| Value::UNSPECIFIED);
+    };
+    let port = chosen(thread, port, Direction::Output, Content::Text)?;
+    thread.tail_call_core("%print-by-method", &method.arguments(object, port.value()))
+}
+
 /// Prints `object` for people: strings and characters stand for themselves. Cycles get labels.
 #[primitive("display")]
-fn display(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<()> {
-    print(thread, object, port, Style::Display, Labels::find(thread, object, Sharing::Cycles))
+fn display(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<Value> {
+    print(thread, object, port, Style::Display, Some(Sharing::Cycles))
 }
 
 /// Prints `object` in the syntax of data. Cycles get labels.
 #[primitive("write")]
-fn write(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<()> {
-    print(thread, object, port, Style::Write, Labels::find(thread, object, Sharing::Cycles))
+fn write(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<Value> {
+    print(thread, object, port, Style::Write, Some(Sharing::Cycles))
 }
 
 /// Like `write`, with a label for every pair, vector or record that appears more than once.
 #[primitive("write-shared")]
-fn write_shared(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<()> {
-    print(thread, object, port, Style::Write, Labels::find(thread, object, Sharing::All))
+fn write_shared(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<Value> {
+    print(thread, object, port, Style::Write, Some(Sharing::All))
 }
 
 /// Like `write`, but with no labels, so that a cycle is an error.
 #[primitive("write-simple")]
-fn write_simple(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<()> {
-    match Labels::find(thread, object, Sharing::Cycles) {
-        labels if labels.is_empty() => print(thread, object, port, Style::Write, labels),
-        _ => Err(Error::wrong_type("data that has no cycle", object)),
-    }
+fn write_simple(thread: &mut Thread, object: Value, port: Option<Value>) -> Result<Value> {
+    print(thread, object, port, Style::Write, None)
 }

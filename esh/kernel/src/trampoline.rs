@@ -10,23 +10,28 @@ use std::ops::Range;
 
 use memmap2::{MmapMut, MmapOptions};
 
-use super::Address;
-use super::x86_64::{TRAMPOLINE_BYTES, trampoline_code, trampoline_slot};
+use crate::x86_64::{TRAMPOLINE_BYTES, trampoline_code};
+
+type Address = usize;
+/// Where a trampoline jumps, with the arguments that it got and its own address in the static chain register.
+type Entry = unsafe extern "C" fn();
 
 /// Address space for 67 million trampolines, within reach of a 32-bit displacement.
-const HALF_BYTES: usize = 1 << 30;
+pub(crate) const HALF_BYTES: usize = 1 << 30;
 const PAGE_BYTES: usize = 4096;
 /// How many freed trampolines wait before one is used again. Until then, a call from C that kept one where
 /// no scan could see it gets a clear message.
 const QUARANTINE: usize = 1 << 16;
 
-pub(super) struct Trampolines {
+/// A supply of C function addresses, each of which leads to an entry and has a word of data.
+pub struct Trampolines {
     memory: MmapMut,
     used_bytes: usize,
     freed: VecDeque<Address>,
 }
 
 impl Trampolines {
+    /// Reserves address space, which takes no memory until it is used.
     pub fn new() -> io::Result<Self> {
         let memory = MmapOptions::new().len(2 * HALF_BYTES).no_reserve_swap().map_anon()?;
         Ok(Self { memory, used_bytes: 0, freed: VecDeque::new() })
@@ -38,26 +43,26 @@ impl Trampolines {
         start..start + self.used_bytes
     }
 
-    /// A trampoline that leads to `callback`.
-    pub fn allocate(&mut self, callback: Address) -> io::Result<Address> {
+    /// A trampoline that leads to `entry`.
+    pub fn allocate(&mut self, data: usize, entry: Entry) -> io::Result<Address> {
         let reused = if self.freed.len() > QUARANTINE { self.freed.pop_front() } else { None };
         let address = reused.map_or_else(|| self.extend(), Ok)?;
-        self.point(address, callback);
+        self.point(address, data, entry);
         Ok(address)
     }
 
-    /// What a trampoline was allocated with, or zero if it has been freed.
+    /// The data that a trampoline was allocated with, or zero if it has been freed.
     ///
     /// # Safety
     /// The address must be a trampoline's.
-    pub unsafe fn callback(trampoline: Address) -> Address {
+    pub unsafe fn data(trampoline: Address) -> usize {
         // SAFETY: the caller's promise, so its slot is mapped.
         unsafe { ((trampoline + HALF_BYTES) as *const Address).read_volatile() }
     }
 
-    /// Makes a trampoline lead to no callback.
-    pub fn free(&mut self, address: Address) {
-        self.point(address, 0);
+    /// Makes a trampoline lead to `entry` with no data, until it is used again.
+    pub fn free(&mut self, address: Address, entry: Entry) {
+        self.point(address, 0, entry);
         self.freed.push_back(address);
     }
 
@@ -67,7 +72,7 @@ impl Trampolines {
         }
         if self.used_bytes.is_multiple_of(PAGE_BYTES) {
             let page = &mut self.memory[self.used_bytes..][..PAGE_BYTES];
-            page.as_chunks_mut().0.fill(trampoline_code(HALF_BYTES as u32));
+            page.as_chunks_mut().0.fill(trampoline_code());
             // SAFETY: the page is part of this mapping, and is not written again.
             if unsafe {
                 libc::mprotect(page.as_mut_ptr().cast(), PAGE_BYTES, libc::PROT_READ | libc::PROT_EXEC)
@@ -80,8 +85,9 @@ impl Trampolines {
         Ok(self.range().end - TRAMPOLINE_BYTES)
     }
 
-    fn point(&mut self, address: Address, callback: Address) {
+    fn point(&mut self, address: Address, data: usize, entry: Entry) {
+        assert!(self.range().contains(&address) && address.is_multiple_of(TRAMPOLINE_BYTES));
         // SAFETY: the slot of a trampoline of this mapping lies in its writable half.
-        unsafe { ((address + HALF_BYTES) as *mut [Address; 2]).write(trampoline_slot(callback)) };
+        unsafe { ((address + HALF_BYTES) as *mut [Address; 2]).write([data, entry as usize]) };
     }
 }
