@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::metaobject::AnyMethod;
@@ -22,6 +22,8 @@ pub struct TypeIndex(pub u32);
 impl TypeIndex {
     /// The last ancestor of every other type.
     pub const ROOT: Self = Self(0);
+    /// The numbers from this one on are for [`Kernel::insert_type`].
+    pub const FIRST_REMOVABLE: Self = Self(1 << 29);
 }
 
 /// A type descriptor.
@@ -52,6 +54,11 @@ impl Methods {
 }
 
 impl Type {
+    fn new(name: &str, parents: &[TypeIndex], metaobject: Option<Box<dyn Metaobject>>) -> Self {
+        let (ancestors, methods) = Default::default();
+        Self { name: name.into(), parents: parents.into(), ancestors, metaobject, methods }
+    }
+
     /// The name that the type was made with.
     pub fn name(&self) -> &str {
         &self.name
@@ -88,6 +95,7 @@ struct Names {
 /// Its functions panic if they are given an index that is not one of its types.
 pub struct Kernel {
     types: boxcar::Vec<Type>,
+    removable: RwLock<FxHashMap<TypeIndex, Box<Type>>>,
     names: Mutex<Names>,
     /// Changes whenever a lookup might give another answer.
     pub(crate) epoch: AtomicU64,
@@ -96,7 +104,12 @@ pub struct Kernel {
 impl Kernel {
     /// A kernel that has only [`TypeIndex::ROOT`], under this name.
     pub fn new(root: &str) -> Self {
-        let kernel = Self { types: boxcar::Vec::new(), names: Mutex::default(), epoch: AtomicU64::new(0) };
+        let kernel = Self {
+            types: boxcar::Vec::new(),
+            removable: RwLock::default(),
+            names: Mutex::default(),
+            epoch: AtomicU64::new(0),
+        };
         kernel.advance();
         kernel.make_type_with_ancestors(root, &[], None);
         kernel
@@ -115,15 +128,12 @@ impl Kernel {
         parents: &[TypeIndex],
         metaobject: Option<Box<dyn Metaobject>>,
     ) -> TypeIndex {
-        let (ancestors, methods) = Default::default();
-        let index = self.types.push(Type {
-            name: name.into(),
-            parents: parents.into(),
-            ancestors,
-            metaobject,
-            methods,
-        });
-        TypeIndex(index.try_into().expect("memory runs out before the numbers of types do"))
+        let index = self.types.push(Type::new(name, parents, metaobject));
+        assert!(
+            index < TypeIndex::FIRST_REMOVABLE.0 as usize,
+            "memory runs out before the numbers of types do"
+        );
+        TypeIndex(index as u32)
     }
 
     /// Makes a type that inherits from just these types, in this order.
@@ -138,6 +148,30 @@ impl Kernel {
         index
     }
 
+    /// The same for a type that can be removed, under a number that the caller chooses and no type has.
+    pub fn insert_type(
+        &self,
+        index: TypeIndex,
+        name: &str,
+        ancestors: &[TypeIndex],
+        metaobject: Option<Box<dyn Metaobject>>,
+    ) {
+        let mut removable = self.removable.write();
+        assert!(index >= TypeIndex::FIRST_REMOVABLE && !removable.contains_key(&index));
+        let descriptor =
+            Type { ancestors: OnceLock::from(Box::from(ancestors)), ..Type::new(name, &[], metaobject) };
+        removable.insert(index, Box::new(descriptor));
+    }
+
+    /// Frees a type that was inserted, with its methods.
+    ///
+    /// # Safety
+    /// No thread may be looking anything up in it, or go on to use its descriptor or one of its methods.
+    pub unsafe fn remove_type(&self, index: TypeIndex) {
+        let _dropped_when_unlocked = self.removable.write().remove(&index);
+        self.advance();
+    }
+
     /// The one type that `key` stands for, which `make` makes on first use. With a key that spells a family and its
     /// parameters, this gives parameterized types.
     pub fn intern_type(&self, key: &str, make: impl FnOnce() -> TypeIndex) -> TypeIndex {
@@ -150,13 +184,20 @@ impl Kernel {
 
     /// Whether `index` is one of this kernel's types.
     pub fn has_type(&self, index: TypeIndex) -> bool {
-        self.types.get(index.0 as usize).is_some()
+        self.types.get(index.0 as usize).is_some() || self.removable.read().contains_key(&index)
     }
 
     /// The descriptor of a type.
     #[inline]
     pub fn descriptor(&self, index: impl Into<TypeIndex>) -> &Type {
-        &self.types[index.into().0 as usize]
+        let index = index.into();
+        self.types.get(index.0 as usize).unwrap_or_else(|| self.removable_descriptor(index))
+    }
+
+    #[cold]
+    fn removable_descriptor(&self, index: TypeIndex) -> &Type {
+        // SAFETY: it is in a box of its own, and whoever removes it promises that it is not in use.
+        unsafe { &*ptr::from_ref(&*self.removable.read()[&index]) }
     }
 
     /// The selector called `name` whose methods are `M`s, which is made on first use. Metaobjects get to see its name.

@@ -77,15 +77,15 @@ fn make_class(
     details: Vector,
     has_lookup: bool,
 ) -> Result<TypeId> {
-    let (runtime, mut ancestors) = (thread.runtime(), thread.inheritable(ancestors)?);
+    let (kept, mut ancestors) = (thread.cons(details.value(), ancestors), thread.inheritable(ancestors)?);
     ancestors.retain(|&ancestor| ancestor != TypeIndex::ROOT);
     ancestors.push(TypeIndex::ROOT);
-    let layout = RecordType::new(fields, true)?;
-    let id = runtime
-        .kernel
-        .make_type_with_ancestors(RecordType::plain_name(name), &ancestors, Some(layout))
-        .into();
-    runtime.pin(details.value());
+    let id = thread.make_program_type(
+        RecordType::plain_name(name),
+        &ancestors,
+        RecordType::new(fields, true)?,
+        kept,
+    );
     thread.define_method(id, DETAILS, details.value());
     if has_lookup {
         thread.define_method(id, HAS_LOOKUP, ());

@@ -7,6 +7,7 @@
 mod built_in;
 mod cache;
 mod class;
+mod collectable;
 mod extension;
 mod generic;
 mod operations;
@@ -19,6 +20,7 @@ use std::any::Any;
 use std::ops::Deref;
 
 pub use esh_kernel::{Metaobject, Request, Selector, Type, TypeIndex};
+use parking_lot::Mutex;
 
 pub use self::cache::Guess;
 pub use self::class::Slot;
@@ -30,11 +32,11 @@ pub use self::type_id::TypeId;
 use crate::{Thread, Value};
 
 /// The kernel of one runtime, which starts with the built-in types.
-pub struct Kernel(esh_kernel::Kernel);
+pub struct Kernel(esh_kernel::Kernel, Mutex<collectable::Census>);
 
 impl Kernel {
     pub(crate) fn new() -> Self {
-        let kernel = Self(esh_kernel::Kernel::new(TypeId::BUILT_IN[0]));
+        let kernel = Self(esh_kernel::Kernel::new(TypeId::BUILT_IN[0]), Mutex::default());
         for (id, name) in (0..).map(TypeId).zip(TypeId::BUILT_IN).skip(1) {
             kernel.0.make_subtype(name, id.built_in_parent().map(Into::into).as_slice(), None);
         }

@@ -2,6 +2,7 @@
 
 use esh_kernel::TypeIndex;
 
+use super::collectable::{token_of, type_of_token};
 use crate::Value;
 
 /// The position of a type in its runtime's table.
@@ -57,6 +58,7 @@ built_in_types! {
     TIME = "time",
     OWNER = "owner",
     TYPE = "type",
+    TYPE_TOKEN = "type-token",
     GENERIC = "generic",
     METHOD = "method",
     UNBOUND_SLOT = "unbound",
@@ -105,14 +107,19 @@ impl TypeId {
         self.word() <= u16::MAX as u32
     }
 
-    /// The type as a value. Its payload is [`TypeId::word`], so testing against it takes one compare.
-    pub const fn value(self) -> Value {
-        Value::typed(Self::TYPE, self.word() as usize)
+    /// The type as a value. Its payload is [`TypeId::word`], so testing against it takes one compare; but that of a
+    /// type that can be collected is its token.
+    #[inline]
+    pub fn value(self) -> Value {
+        let is_lasting = self.0 < TypeIndex::FIRST_REMOVABLE.0;
+        Value::typed(Self::TYPE, if is_lasting { self.word() as usize } else { token_of(self) })
     }
 
     #[inline]
-    pub(crate) const fn from_value_unchecked(value: Value) -> Self {
-        Self::from_word(value.payload() as u32)
+    pub(crate) fn from_value_unchecked(value: Value) -> Self {
+        // A token is aligned, so it lacks the tag that a word has.
+        let is_lasting = value.payload() as u64 & Value::TAG_MASK == Value::TYPED_TAG;
+        if is_lasting { Self::from_word(value.payload() as u32) } else { type_of_token(value.payload()) }
     }
 }
 

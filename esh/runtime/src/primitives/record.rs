@@ -109,8 +109,9 @@ fn mismatch(thread: &Thread, record: Value, id: TypeId) -> Error {
 
 /// A new record type.
 #[primitive("%make-record-type")]
-fn make_record_type(thread: &Thread, name: Symbol, fields: Value) -> Result<TypeId> {
-    Ok(thread.runtime().kernel.make_type(RecordType::plain_name(name), Some(RecordType::new(fields, false)?)))
+fn make_record_type(thread: &mut Thread, name: Symbol, fields: Value) -> Result<TypeId> {
+    let layout = RecordType::new(fields, false)?;
+    Ok(thread.make_program_type(RecordType::plain_name(name), &[TypeId::TOP.into()], layout, Value::FALSE))
 }
 
 /// Has records of this type print only their first `count` fields.

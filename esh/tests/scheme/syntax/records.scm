@@ -15,7 +15,8 @@
 (define (fresh-type)
   (define-record-type cell (make-cell content) cell? (content content))
   (list make-cell cell? content))
-(define types (do ((i 0 (+ i 1)) (types '() (cons (fresh-type) types))) ((= i 17000) types)))
+(define types (do ((i 0 (+ i 1)) (types '() (cons (fresh-type) types))) ((= i 2100) types)))
+(do ((i 1 (+ i 1))) ((= i 15000)) (c-cast (string-append "char (*)[" (number->string i) "]") 8))
 (define last ((caar types) 'kept))
 (collect-garbage)
 (show last ((cadar types) last) ((cadadr types) last) ((caddar types) last) (.content last))
@@ -23,4 +24,9 @@
 (define numbers (c-new "short[3]" 7 8 9))
 (show (c-ref (c-address numbers 2)) (c-ref (c-cast "unsigned short *" (c-cast "long" numbers)) 1))
 ;> 9 8
+(define-record-type late (make-late content) late? (content late-content))
+(define-method (unwrap (x late)) (late-content x))
+(define-method (unwrap (x "short *")) (c-ref x))
+(show (map unwrap (list (make-late 1) numbers (make-late 2) numbers)))
+;> (1 7 2 7)
 ;stress 5000
