@@ -7,7 +7,6 @@ use std::time::Instant;
 use esh_gc::{Allocator, Collector, Config, Depth, Format, Tagging};
 
 const TAGGING: Tagging = Tagging { mask: 3, tag: 2, shift: 16 };
-const CONFIG: Config = Config { tagging: TAGGING, stress: None };
 
 fn report(name: &str, count: usize, work: impl FnOnce()) {
     let started = Instant::now();
@@ -43,11 +42,12 @@ fn main() {
     const LIVE_PAIRS: usize = 1 << 22;
     const REPEATS: usize = 10_000;
 
+    let config = Config { tagging: TAGGING, ..Config::default() };
     report("create and drop a collector", REPEATS, || {
-        (0..REPEATS).for_each(|_| drop(black_box(Allocator::new(Collector::new(CONFIG)))));
+        (0..REPEATS).for_each(|_| drop(black_box(Allocator::new(Collector::new(config)))));
     });
 
-    let collector = Collector::new(CONFIG);
+    let collector = Collector::new(config);
     let allocator = &mut Allocator::new(collector.clone());
     report("allocate a short-lived pair, 10 GB in all", GARBAGE_PAIRS, || {
         for index in 0..GARBAGE_PAIRS {

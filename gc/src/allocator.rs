@@ -1,19 +1,21 @@
-//! One thread's allocation: a bump pointer over a run of free cells, for each format and size class.
+//! One thread's allocation: a bump pointer over a run of free cells, for each heap and size class.
 //!
-//! A run is zeroed, recorded as allocated and charged to the budget as a whole, so the fast path has only
-//! the cursor to update. Under stress a run is one cell, which sends every allocation down the slow path.
+//! A run is zeroed, recorded as allocated and counted as a whole, so the fast path has only the cursor to
+//! update. A thread touches shared state only about once for each block that it fills.
+//!
+//! Under stress a run is one cell, which sends every allocation down the slow path.
 
-use std::mem::offset_of;
+use std::mem::{self, offset_of};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use crate::block::Shape;
 use crate::cell::Cells;
 use crate::collector::Collector;
 use crate::config::Format;
+use crate::heap::HeapId;
+use crate::mapped_vec::MappedVec;
 use crate::page_heap::NewBlock;
-use crate::platform;
 use crate::size_class::{GRANULE_BYTES, SizeClass};
 use crate::space::{Kind, Loan};
 
@@ -21,16 +23,41 @@ use crate::space::{Kind, Loan};
 /// filled, and touch less memory for a class that is hardly used.
 const RUN_BYTES: usize = 4 << 10;
 
+/// Runs are charged to the budget in batches of this size. Smaller ones would have threads contend for the
+/// counter, and larger ones make a collection later.
+const BATCH_BYTES: usize = 32 << 10;
+
 /// The cells from `cursor` to `limit` are zeroed and ready to hand out.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Run {
     cursor: usize,
     limit: usize,
+    /// The block that the run is in.
+    loan: Option<Loan>,
 }
 
 impl Run {
-    const EMPTY: Self = Self { cursor: 0, limit: 0 };
+    const EMPTY: Self = Self { cursor: 0, limit: 0, loan: None };
+
+    #[inline]
+    fn bump(&mut self, class: SizeClass) -> Option<NonNull<u8>> {
+        let (object, next) = (self.cursor, self.cursor + class.cell_bytes());
+        if next > self.limit {
+            return None;
+        }
+        self.cursor = next;
+        // SAFETY: A run with room lies in mapped memory.
+        Some(unsafe { NonNull::new_unchecked(object as *mut u8) })
+    }
+
+    /// Claims the first free cells at or after the address `from` in the block on loan.
+    fn claim(&self, from: usize, most_bytes: usize) -> Option<Range<usize>> {
+        let Loan { block, was_empty } = self.loan?;
+        let most_cells = block.index_of(block.start() + most_bytes - 1)? + 1;
+        // SAFETY: The block is on loan to this allocator.
+        unsafe { Cells::new(block) }.claim_run(block.index_of(from)?, most_cells, was_empty)
+    }
 }
 
 /// Where generated code finds the bump pointer for one format and size.
@@ -54,16 +81,20 @@ pub struct FastPath {
 /// No method collects. An allocator may be moved, and sent to another thread.
 #[repr(C)]
 pub struct Allocator {
-    runs: [Run; Kind::COUNT],
-    /// The block that each run is in.
-    loans: [Option<Loan>; Kind::COUNT],
+    runs: [Run; Kind::BUILT_IN_COUNT],
+    /// Those of the heaps that the client has added.
+    more_runs: MappedVec<Run>,
+    uncharged_bytes: usize,
+    /// Whether a batch has been charged since the last collection.
+    is_busy: bool,
     collector: Arc<Collector>,
 }
 
 impl Allocator {
     /// An allocator that holds no memory yet.
     pub fn new(collector: Arc<Collector>) -> Self {
-        Self { runs: [Run::EMPTY; Kind::COUNT], loans: [None; Kind::COUNT], collector }
+        let runs = [Run::EMPTY; Kind::BUILT_IN_COUNT];
+        Self { runs, more_runs: MappedVec::new(), uncharged_bytes: 0, is_busy: false, collector }
     }
 
     /// The collector that this allocates from.
@@ -75,7 +106,8 @@ impl Allocator {
     #[inline]
     pub const fn fast_path(format: Format, bytes: usize) -> Option<FastPath> {
         let Some(class) = SizeClass::of(format.padded_bytes(bytes)) else { return None };
-        let run_offset = offset_of!(Self, runs) + Kind { format, class }.index() * size_of::<Run>();
+        let run_offset =
+            offset_of!(Self, runs) + Kind { heap: format as u16, class }.index() * size_of::<Run>();
         Some(FastPath {
             cursor_offset: run_offset + offset_of!(Run, cursor),
             limit_offset: run_offset + offset_of!(Run, limit),
@@ -86,10 +118,12 @@ impl Allocator {
     /// Allocates if that takes no more than moving a cursor.
     #[inline]
     pub fn try_allocate(&mut self, format: Format, bytes: usize) -> Option<NonNull<u8>> {
-        self.bump(Kind { format, class: SizeClass::of(format.padded_bytes(bytes))? })
+        let class = SizeClass::of(format.padded_bytes(bytes))?;
+        self.runs[Kind { heap: format as u16, class }.index()].bump(class)
     }
 
-    /// Allocates, or returns `None` when memory has run out. Afterwards the collector may
+    /// Allocates, or returns `None` for a large object that would pass the heap's limit and for a small one
+    /// when even the reserve is spent. Afterwards the collector may
     /// [want a collection](Collector::wants_collection).
     #[inline]
     pub fn allocate(&mut self, format: Format, bytes: usize) -> Option<NonNull<u8>> {
@@ -107,71 +141,98 @@ impl Allocator {
         bytes: usize,
         alignment: usize,
     ) -> Option<NonNull<u8>> {
+        self.allocate_aligned_in(self.collector.heap(format), bytes, alignment)
+    }
+
+    /// Like [`Self::allocate`], in any of the collector's heaps.
+    ///
+    /// # Panics
+    ///
+    /// If the heap is another collector's.
+    #[inline]
+    pub fn allocate_in(&mut self, heap: HeapId, bytes: usize) -> Option<NonNull<u8>> {
+        self.allocate_aligned_in(heap, bytes, GRANULE_BYTES)
+    }
+
+    /// Like [`Self::allocate_in`], at a multiple of `alignment`.
+    ///
+    /// # Panics
+    ///
+    /// If the heap is another collector's, or `alignment` is not a power of two.
+    pub fn allocate_aligned_in(
+        &mut self,
+        heap: HeapId,
+        bytes: usize,
+        alignment: usize,
+    ) -> Option<NonNull<u8>> {
+        assert!(heap.owner == self.collector.owner, "the heap belongs to another collector");
         assert!(alignment.is_power_of_two(), "the alignment {alignment} is not a power of two");
-        let bytes = format.padded_bytes(bytes);
-        let object = match SizeClass::of_aligned(bytes, alignment).map(|class| Kind { format, class }) {
-            Some(kind) => self.bump(kind).or_else(|| self.refill_and_bump(kind)),
-            None if bytes > platform::physical_memory_bytes() => return None,
-            None => self.allocate_large(format, bytes, alignment),
+        let bytes = heap.padding.padded_bytes(bytes);
+        let object = match SizeClass::of_aligned(bytes, alignment) {
+            Some(class) => self.allocate_small(Kind { heap: heap.index, class }),
+            None => self.allocate_large(heap.index, bytes, alignment),
         };
         if object.is_none() {
-            self.collector.pacer.request_collection();
+            self.collector.pacer.note_refusal();
         }
         object
     }
 
-    #[inline]
-    fn bump(&mut self, kind: Kind) -> Option<NonNull<u8>> {
-        let run = &mut self.runs[kind.index()];
-        let (object, next) = (run.cursor, run.cursor + kind.class.cell_bytes());
-        if next > run.limit {
-            return None;
-        }
-        run.cursor = next;
-        // SAFETY: A run with room lies in mapped memory.
-        Some(unsafe { NonNull::new_unchecked(object as *mut u8) })
-    }
-
-    fn refill_and_bump(&mut self, kind: Kind) -> Option<NonNull<u8>> {
-        let addresses = match self.claim_run(kind, self.runs[kind.index()].limit) {
-            Some(addresses) => addresses,
-            None => {
-                let loan = self.collector.space().lend(kind)?;
-                self.loans[kind.index()] = Some(loan);
-                self.claim_run(kind, loan.block.start())?
+    fn allocate_small(&mut self, kind: Kind) -> Option<NonNull<u8>> {
+        let run = match kind.index().checked_sub(Kind::BUILT_IN_COUNT) {
+            None => &mut self.runs[kind.index()],
+            Some(index) => {
+                (self.more_runs.len()..=index).try_for_each(|_| self.more_runs.push(Run::EMPTY))?;
+                &mut self.more_runs[index]
             }
         };
-        self.collector.pacer.note_allocation(addresses.len());
-        self.runs[kind.index()] = Run { cursor: addresses.start, limit: addresses.end };
-        self.bump(kind)
-    }
+        if let Some(object) = run.bump(kind.class) {
+            return Some(object);
+        }
 
-    /// Claims the first free run at or after the address `from` in the block on loan.
-    fn claim_run(&mut self, kind: Kind, from: usize) -> Option<Range<usize>> {
-        let Loan { block, was_empty } = self.loans[kind.index()]?;
         let is_stressed = self.collector.config.stress.is_some();
-        let most_cells = if is_stressed { 1 } else { RUN_BYTES.div_ceil(block.cell_bytes()) };
-        // SAFETY: The block is on loan to this allocator.
-        unsafe { Cells::new(block) }.claim_run(block.index_of(from)?, most_cells, was_empty)
+        let most_bytes = if is_stressed { 1 } else { RUN_BYTES };
+        let addresses = run.claim(run.limit, most_bytes).or_else(|| {
+            let loan = self.collector.space().lend(kind, &self.collector.pacer)?;
+            if loan.was_empty {
+                // SAFETY: The block is new, and on loan to this allocator.
+                unsafe { Cells::new(loan.block).clear() };
+            }
+            run.loan = Some(loan);
+            run.claim(loan.block.start(), most_bytes)
+        })?;
+        (run.cursor, run.limit) = (addresses.start, addresses.end);
+
+        self.uncharged_bytes += addresses.len();
+        if is_stressed || self.uncharged_bytes >= BATCH_BYTES {
+            self.collector.pacer.note_allocation(mem::take(&mut self.uncharged_bytes));
+            self.is_busy = true;
+        }
+        run.bump(kind.class)
     }
 
-    fn allocate_large(&mut self, format: Format, bytes: usize, alignment: usize) -> Option<NonNull<u8>> {
-        let shape = Shape::Large { bytes, alignment };
-        let NewBlock { block, is_zeroed } = self.collector.space().acquire(format, shape)?;
+    fn allocate_large(&mut self, heap: u16, bytes: usize, alignment: usize) -> Option<NonNull<u8>> {
+        let NewBlock { block, is_zeroed } = self.collector.space().acquire_large(heap, bytes, alignment)?;
         let object = NonNull::new(block.start() as *mut u8)?;
         if !is_zeroed {
             // SAFETY: The cell is new, and so is known to nobody else.
             unsafe { object.write_bytes(0, block.cell_bytes()) };
         }
         self.collector.pacer.note_allocation(block.cell_bytes());
+        self.is_busy = true;
         Some(object)
     }
 
-    /// Gives up all runs and blocks. The unused cells are unreachable, so the next sweep frees them.
-    pub(crate) fn retire(&mut self) {
-        self.collector.pacer.note_unused(self.runs.iter().map(|run| run.limit - run.cursor).sum());
-        self.runs.fill(Run::EMPTY);
-        self.loans.fill(None);
+    /// Gives up all runs and blocks, and tells whether the allocator has been busy. The unused cells are
+    /// unreachable, so the next sweep frees them.
+    pub(crate) fn retire(&mut self) -> bool {
+        if self.uncharged_bytes > 0 {
+            self.collector.pacer.note_allocation(mem::take(&mut self.uncharged_bytes));
+        }
+        let runs = self.runs.iter_mut().chain(self.more_runs.iter_mut());
+        let old_runs = runs.map(|run| mem::replace(run, Run::EMPTY));
+        self.collector.pacer.note_unused(old_runs.map(|run| run.limit - run.cursor).sum());
+        mem::take(&mut self.is_busy)
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::{iter, mem};
 
 use crate::cell::CollectedPart;
 use crate::manual::ManualPart;
@@ -42,6 +43,13 @@ pub(crate) enum Shape {
 }
 
 impl Block {
+    /// A block that holds no address.
+    pub fn empty() -> &'static Self {
+        // SAFETY: All zeros is a valid descriptor.
+        static EMPTY: Block = unsafe { mem::zeroed() };
+        &EMPTY
+    }
+
     pub fn initialize(&self, start: usize, page_count: u32, shape: Shape) {
         self.start.set(start);
         self.page_count.set(page_count);
@@ -92,17 +100,24 @@ impl Block {
         self.divide(self.covered_bytes.get() - 1) + 1
     }
 
-    /// The index of the cell that holds `address`, which is in this block's pages.
+    /// The index of the cell that holds `address`, which may be any word.
     #[inline]
     pub fn index_of(&self, address: usize) -> Option<usize> {
-        let offset = address - self.start();
+        let offset = address.wrapping_sub(self.start());
         (offset < self.covered_bytes.get()).then(|| self.divide(offset))
+    }
+
+    /// The indexes of the cells that overlap `addresses`, which are in this block's pages.
+    pub fn cells_in(&self, addresses: &Range<usize>) -> Range<usize> {
+        let (first, last) = (self.index_of(addresses.start), self.index_of(addresses.end - 1));
+        first.unwrap_or(self.cell_count())..last.map_or(self.cell_count(), |last| last + 1)
     }
 
     /// The addresses of the cells with these indexes.
     #[inline]
     pub fn addresses(&self, cells: Range<usize>) -> Range<usize> {
-        self.start() + cells.start * self.cell_bytes()..self.start() + cells.end * self.cell_bytes()
+        let start = self.start() + cells.start * self.cell_bytes();
+        start..start + (cells.end - cells.start) * self.cell_bytes()
     }
 
     /// Exact, because an offset within a page times a cell size stays below 2³².
@@ -121,6 +136,10 @@ impl BlockList {
 
     pub fn first(&self) -> Option<&'static Block> {
         self.0
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'static Block> + use<> {
+        iter::successors(self.0, |block| block.next.get())
     }
 
     pub fn push(&mut self, block: &'static Block) {

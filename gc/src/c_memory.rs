@@ -1,6 +1,6 @@
 //! C's memory as the roots of a full collection, and whether it can be seen at all.
 
-use crate::marker::Marker;
+use crate::marking::Marker;
 use crate::{manual, platform};
 
 /// Proof that all of C's references can be read. It is held from before marking until marking is complete.

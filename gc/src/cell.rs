@@ -1,43 +1,87 @@
 //! The state of collected cells: a byte for each, in a table beside the block.
 //!
 //! The byte is zero exactly when the cell is free, so a stale reference can never revive a dead object.
-//! Marks exist only during a collection. Threads touch different bytes: an allocator those of the free cells
-//! in the block that it has to itself, and any thread that of an object which it holds.
+//! Marks are sticky: between collections, an object is old exactly when it is marked. A major collection
+//! unmarks everything at once by changing the color that counts as a mark.
+//!
+//! Outside a collection threads touch different bytes: an allocator those of the free cells in the block that
+//! it has to itself, and any thread that of an object which it holds.
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::{iter, slice};
 
 use crate::block::Block;
-use crate::config::Format;
+use crate::heap::Scanning;
 use crate::page_table::{self, Owner};
 
 const FREE: u8 = 0;
 const ALLOCATED: u8 = 1;
 const HANDED_OVER: u8 = 2;
-const MARKED: u8 = 4;
+const COLORS: u8 = 4 | 8;
 
 /// Words made of this byte are no valid address, whether shifted or not.
 const POISON: u8 = 0xde;
 
+/// Searches for rare states skip this many cells at a time, in a loop that vectorizes.
+const GROUP_CELLS: usize = 64;
+
+/// One of the two bits that take turns at meaning "marked".
+#[derive(Clone, Copy)]
+pub(crate) struct Color(u8);
+
+impl Color {
+    pub const FIRST: Self = Self(4);
+
+    pub fn other(self) -> Self {
+        Self(self.0 ^ COLORS)
+    }
+}
+
 /// What a collector keeps in a block's descriptor.
 pub(crate) struct CollectedPart {
     states: Cell<*mut u8>,
-    format: Cell<Format>,
+    heap: Cell<u16>,
+    /// The cells that were marked at the last sweep.
+    survivor_count: Cell<u16>,
+    scanning: Cell<Scanning>,
     /// Lets the sweep drop a wholly dead block without reading its states.
-    has_marks: Cell<bool>,
+    has_marks: AtomicBool,
     /// Lets an ordinary collection find its roots without reading every state.
     has_handed_over: AtomicBool,
     /// The whole table of a large block.
     single_state: AtomicU8,
 }
 
+impl CollectedPart {
+    pub fn heap(&self) -> u16 {
+        self.heap.get()
+    }
+
+    pub fn survivor_count(&self) -> usize {
+        self.survivor_count.get().into()
+    }
+
+    #[inline]
+    pub fn scanning(&self) -> Scanning {
+        self.scanning.get()
+    }
+
+    pub fn has_handed_over(&self) -> bool {
+        self.has_handed_over.load(Relaxed)
+    }
+
+    pub fn forget_marks(&self) {
+        self.has_marks.store(false, Relaxed);
+    }
+}
+
 /// An allocated cell.
 #[derive(Clone, Copy)]
 pub(crate) struct Object {
-    block: &'static Block,
+    pub block: &'static Block,
     index: usize,
 }
 
@@ -50,36 +94,39 @@ impl Object {
         (object.state().load(Relaxed) != FREE).then_some(object)
     }
 
-    #[inline]
-    fn state(&self) -> &AtomicU8 {
+    /// Marks the cell with this index in a collected block, and gives it if it is an object that was unmarked.
+    ///
+    /// Markers that race here store the same byte, and at worst both scan the object. That is far cheaper
+    /// than an atomic exchange for every object.
+    #[inline(always)]
+    pub fn mark(block: &'static Block, index: usize, color: Color) -> Option<Self> {
+        let object = Self { block, index };
+        let state = object.state().load(Relaxed);
+        if state & (ALLOCATED | color.0) != ALLOCATED {
+            return None;
+        }
+        object.state().store(state | color.0, Relaxed);
+        // Storing every time would take the descriptor out of the other markers' caches.
+        if !block.collected.has_marks.load(Relaxed) {
+            block.collected.has_marks.store(true, Relaxed);
+        }
+        Some(object)
+    }
+
+    #[inline(always)]
+    fn state(&self) -> &'static AtomicU8 {
         // SAFETY: A collected block has a state for each cell, mapped for as long as its collector lives.
         unsafe { AtomicU8::from_ptr(self.block.collected.states.get().add(self.index)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn extent(self) -> Range<usize> {
         self.block.addresses(self.index..self.index + 1)
     }
 
     #[inline]
-    pub fn format(self) -> Format {
-        self.block.collected.format.get()
-    }
-
-    pub fn is_marked(self) -> bool {
-        self.state().load(Relaxed) & MARKED != 0
-    }
-
-    /// Marks the object, and tells whether it was unmarked.
-    #[inline]
-    pub fn mark(self) -> bool {
-        let state = self.state().load(Relaxed);
-        if state & MARKED != 0 {
-            return false;
-        }
-        self.state().store(state | MARKED, Relaxed);
-        self.block.collected.has_marks.set(true);
-        true
+    pub fn is_marked(self, color: Color) -> bool {
+        self.state().load(Relaxed) & color.0 != 0
     }
 
     /// Needs no atomic exchange, since all threads that race here store the same byte.
@@ -97,42 +144,28 @@ impl Object {
 pub(crate) struct Cells(&'static Block);
 
 impl Cells {
-    /// Fills in the collector's part of a new block. A small one starts free, and a large one allocated.
-    pub fn prepare(block: &Block, format: Format, side_table: Option<usize>) {
+    /// Fills in the collector's part of a new block. A large one starts allocated, and a small one has yet to
+    /// be [cleared](Self::clear).
+    pub fn prepare(block: &Block, heap: u16, scanning: Scanning, side_table: Option<usize>) {
         let part = &block.collected;
-        part.format.set(format);
-        part.has_marks.set(false);
+        part.states.set(block.class().and(side_table).map_or(part.single_state.as_ptr(), |at| at as *mut u8));
+        part.heap.set(heap);
+        part.survivor_count.set(0);
+        part.scanning.set(scanning);
+        part.has_marks.store(false, Relaxed);
         part.has_handed_over.store(false, Relaxed);
-        match block.class().and(side_table) {
-            Some(table) => {
-                part.states.set(table as *mut u8);
-                // SAFETY: The side table is this block's, and has a byte for each cell.
-                unsafe { part.states.get().write_bytes(FREE, block.cell_count()) };
-            }
-            None => {
-                part.states.set(part.single_state.as_ptr());
-                part.single_state.store(ALLOCATED, Relaxed);
-            }
-        }
+        part.single_state.store(ALLOCATED, Relaxed);
     }
 
     /// # Safety
     ///
     /// The block is a collector's, and for as long as the result is used, either it is lent to the caller
-    /// alone to allocate from, or the caller is collecting.
+    /// alone to allocate from, or the caller is collecting and no other marker is at work.
     pub unsafe fn new(block: &'static Block) -> Self {
         Self(block)
     }
 
-    pub fn format(&self) -> Format {
-        self.0.collected.format.get()
-    }
-
-    pub fn has_handed_over(&self) -> bool {
-        self.0.collected.has_handed_over.load(Relaxed)
-    }
-
-    fn states(&self) -> &[AtomicU8] {
+    fn states(&self) -> &'static [AtomicU8] {
         // SAFETY: The table has a byte for each cell.
         unsafe { slice::from_raw_parts(self.0.collected.states.get().cast(), self.0.cell_count()) }
     }
@@ -145,6 +178,16 @@ impl Cells {
     unsafe fn exclusive_states(&mut self, cells: Range<usize>) -> &mut [u8] {
         // SAFETY: The caller promises both bounds and exclusion.
         unsafe { slice::from_raw_parts_mut(self.0.collected.states.get().add(cells.start), cells.len()) }
+    }
+
+    /// Makes every cell free.
+    ///
+    /// # Safety
+    ///
+    /// The block is new.
+    pub unsafe fn clear(&mut self) {
+        // SAFETY: Nobody holds an object of a new block.
+        unsafe { self.exclusive_states(0..self.0.cell_count()) }.fill(FREE);
     }
 
     /// Allocates and zeroes the first run of free cells at or after `from`, up to `most_cells` of them, and
@@ -166,55 +209,93 @@ impl Cells {
         Some(addresses)
     }
 
-    pub fn handed_over(&self) -> impl Iterator<Item = Object> {
-        let states = if self.has_handed_over() { self.states() } else { &[] };
-        let indexes = (0..states.len()).filter(|&index| states[index].load(Relaxed) & HANDED_OVER != 0);
-        indexes.map(|index| Object { block: self.0, index })
-    }
-
-    /// Overwrites the objects that are about to be swept.
+    /// Visits the indexes of the cells whose state is of a rare sort. `visit` may change their states.
     ///
     /// # Safety
     ///
-    /// The caller is collecting, and marking is complete.
-    pub unsafe fn poison_unmarked(&mut self) {
-        /// Few objects die between two collections under stress, so most groups are skipped at once.
-        const GROUP_CELLS: usize = 64;
-
-        let block = self.0;
-        let is_dying = |state: u8| state != FREE && state & MARKED == 0;
-        // SAFETY: No other thread uses the collector during a collection.
-        let states = unsafe { self.exclusive_states(0..block.cell_count()) };
-        for (first, group) in (0..).step_by(GROUP_CELLS).zip(states.chunks(GROUP_CELLS)) {
-            if group.iter().fold(false, |any, &state| any | is_dying(state)) {
-                for (index, _) in (first..).zip(group).filter(|&(_, &state)| is_dying(state)) {
-                    let extent = Object { block, index }.extent();
-                    // SAFETY: The object is dead.
-                    unsafe { (extent.start as *mut u8).write_bytes(POISON, extent.len()) };
-                }
+    /// The caller is collecting.
+    unsafe fn for_each_rare(&mut self, is_wanted: impl Fn(u8) -> bool, mut visit: impl FnMut(usize)) {
+        let states = self.states();
+        for first in (0..states.len()).step_by(GROUP_CELLS) {
+            let group = first..states.len().min(first + GROUP_CELLS);
+            // SAFETY: No other thread uses the collector during a collection.
+            let bytes = unsafe { self.exclusive_states(group.clone()) };
+            if bytes.iter().fold(false, |any, &state| any | is_wanted(state)) {
+                group.filter(|&index| is_wanted(states[index].load(Relaxed))).for_each(&mut visit);
             }
         }
     }
 
-    /// Frees the unmarked cells, clears the marks and counts the survivors. A block with none is left as it
-    /// is, and must be released.
+    /// Visits the indexes of the unmarked objects that have been handed over.
+    ///
+    /// # Safety
+    ///
+    /// The caller is collecting.
+    pub unsafe fn for_each_handed_over(&mut self, color: Color, visit: impl FnMut(usize)) {
+        if self.0.collected.has_handed_over() {
+            // SAFETY: The caller is collecting.
+            unsafe { self.for_each_rare(|state| state & (HANDED_OVER | color.0) == HANDED_OVER, visit) };
+        }
+    }
+
+    /// The runs of marked objects among the cells with these indexes.
+    pub fn marked_runs(
+        &self,
+        cells: Range<usize>,
+        color: Color,
+    ) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (states, mut rest) = (self.states(), cells);
+        let is_marked = move |index: &usize| states[*index].load(Relaxed) & color.0 != 0;
+        iter::from_fn(move || {
+            let (first, end) = (rest.find(is_marked)?, rest.end);
+            Some(first..rest.find(|index| !is_marked(index)).unwrap_or(end))
+        })
+    }
+
+    /// Frees the unmarked cells and counts the survivors. A block with none keeps its stale states, and must
+    /// be released.
     ///
     /// # Safety
     ///
     /// The caller is collecting, and marking is complete.
-    pub unsafe fn sweep(&mut self) -> usize {
+    pub unsafe fn sweep(&mut self, color: Color, poisons: bool) -> usize {
         let block = self.0;
-        if !block.collected.has_marks.replace(false) {
+        if poisons {
+            let poison = |index| {
+                let extent = Object { block, index }.extent();
+                // SAFETY: The object is dead.
+                unsafe { (extent.start as *mut u8).write_bytes(POISON, extent.len()) };
+            };
+            // SAFETY: The caller is collecting.
+            unsafe { self.for_each_rare(|state| state & (ALLOCATED | color.0) == ALLOCATED, poison) };
+        }
+        if !block.collected.has_marks.load(Relaxed) {
             return 0;
         }
-        let (mut survivors, mut all_states) = (0_u16, FREE);
+        let (mut survivors, mut all_states) = (0, FREE);
         // SAFETY: No other thread uses the collector during a collection.
-        for state in unsafe { self.exclusive_states(0..block.cell_count()) } {
-            *state = if *state & MARKED == 0 { FREE } else { *state & !MARKED };
-            survivors += u16::from(*state & ALLOCATED);
-            all_states |= *state;
+        let states = unsafe { self.exclusive_states(0..block.cell_count()) };
+        // A count that fits in a byte lets the loop use the full width of a vector.
+        for group in states.chunks_mut(2 * GROUP_CELLS) {
+            let mut count = 0_u8;
+            for state in group {
+                *state = if *state & color.0 == 0 { FREE } else { *state & !color.other().0 };
+                count += *state & ALLOCATED;
+                all_states |= *state;
+            }
+            survivors += u16::from(count);
         }
         block.collected.has_handed_over.store(all_states & HANDED_OVER != 0, Relaxed);
+        block.collected.survivor_count.set(survivors);
         survivors.into()
+    }
+
+    /// Whether the states are well formed and agree with the descriptor, as they must between collections.
+    pub fn is_consistent(&self, color: Color) -> bool {
+        let (part, states) = (&self.0.collected, || self.states().iter().map(|state| state.load(Relaxed)));
+        let allowed = color.0 | if part.has_handed_over() { HANDED_OVER } else { 0 };
+        states().all(|state| state == FREE || state & !allowed == ALLOCATED)
+            && states().filter(|state| state & color.0 != 0).count() == part.survivor_count()
+            && part.has_marks.load(Relaxed) == (part.survivor_count() > 0)
     }
 }

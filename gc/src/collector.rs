@@ -4,31 +4,38 @@
 //! unmaps all of its memory when it is dropped.
 
 use std::ops::Range;
-use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+use std::{mem, ptr};
 
 use crate::allocator::Allocator;
 use crate::c_memory::CMemory;
 use crate::cell::Object;
-use crate::config::{Config, Depth};
-use crate::marker::{MarkStack, Marker};
+use crate::config::{Config, Depth, Format};
+use crate::heap::{HeapId, Tracing};
+use crate::marking::{Helpers, Marker, Measures};
 use crate::pacing::{Outcome, Pacer};
-use crate::page_table::Owner;
+use crate::page_table::{Owner, PAGE_BYTES};
 use crate::space::Space;
+use crate::verifier::{Verifier, Violation};
 use crate::{manual, platform};
 
 /// A collection that stopped halfway has left marks behind, which would hide objects from the next one.
 const ABANDONED: &str = "an earlier collection panicked";
 
+/// A minor collection spends about as long on a page's descriptor and cards as on scanning this much.
+const REVISITED_BYTES_PER_PAGE: usize = 64;
+
 /// A snapshot of a collector's counters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Statistics {
-    /// Collections of either depth.
+    /// Collections of any depth.
     pub collections: u64,
+    /// Collections whose effective depth was [`Depth::Minor`].
+    pub minor_collections: u64,
     /// Collections whose effective depth was [`Depth::Full`].
     pub full_collections: u64,
-    /// All cells ever allocated. Between collections this includes the runs that allocators hold ready.
+    /// All cells ever allocated. Between collections this may be off by some kilobytes for each allocator.
     pub allocated_bytes: u64,
     /// The cells that survived the last collection.
     pub live_bytes: u64,
@@ -38,21 +45,28 @@ pub struct Statistics {
     pub malloc_bytes: u64,
     /// The time spent in all collections together.
     pub pause: Duration,
+    /// The time of the longest one.
+    pub longest_pause: Duration,
+    /// The roots and objects that all collections together have read.
+    pub scanned_bytes: u64,
+    /// The part of those that helper threads read.
+    pub helped_bytes: u64,
 }
 
-/// A garbage-collected heap.
+/// Garbage-collected heaps: one for each [`Format`], and those that the client [adds](Self::add_heap).
 pub struct Collector {
     pub(crate) config: Config,
     pub(crate) owner: Owner,
     pub(crate) pacer: Pacer,
+    /// They come before the space, so that they are gone when it is unmapped.
+    helpers: Mutex<Helpers>,
     space: Mutex<Space>,
-    mark_stack: Mutex<MarkStack>,
     /// The counters that only a collection changes.
     history: Mutex<Statistics>,
 }
 
 impl Collector {
-    /// An empty heap. No memory is mapped until the first allocation.
+    /// An empty collector. No memory is mapped until the first allocation.
     ///
     /// # Panics
     ///
@@ -63,15 +77,60 @@ impl Collector {
         Arc::new(Self {
             config,
             owner,
-            pacer: Pacer::new(config.stress),
-            space: Mutex::new(Space::new(owner)),
-            mark_stack: Mutex::new(MarkStack::new()),
+            pacer: Pacer::new(&config),
+            helpers: Mutex::new(Helpers::new(config.markers)),
+            space: Mutex::new(Space::new(owner, &config)),
             history: Mutex::default(),
         })
     }
 
     pub(crate) fn space(&self) -> MutexGuard<'_, Space> {
         self.space.lock().expect(ABANDONED)
+    }
+
+    /// The heap that [`Allocator::allocate`] uses for a format.
+    #[inline]
+    pub fn heap(&self, format: Format) -> HeapId {
+        HeapId { owner: self.owner, index: format as u16, padding: format }
+    }
+
+    /// Adds an empty heap, unless the collector has 65,536 already.
+    ///
+    /// # Panics
+    ///
+    /// If the tracing's records have no words, or more than 64.
+    pub fn add_heap(&self, tracing: Tracing) -> Option<HeapId> {
+        if let Tracing::Records { word_count, .. } = tracing {
+            assert!((1..=u64::BITS).contains(&word_count), "a record has 1 to 64 words, not {word_count}");
+        }
+        self.space().add_heap(tracing)
+    }
+
+    /// The heap of the object that holds `address`. This waits for a collection in progress.
+    pub fn heap_of(&self, address: usize) -> Option<HeapId> {
+        let space = self.space();
+        let index = Object::find(address, self.owner)?.block.collected.heap();
+        Some(HeapId::new(self.owner, index, &space.tracings[usize::from(index)]))
+    }
+
+    /// The cells of one heap that survived the last collection. This waits for a collection in progress.
+    ///
+    /// # Panics
+    ///
+    /// If the heap is another collector's.
+    pub fn live_bytes_in(&self, heap: HeapId) -> u64 {
+        assert!(heap.owner == self.owner, "the heap belongs to another collector");
+        self.space().shares[usize::from(heap.index)].live_bytes as u64
+    }
+
+    /// Whether memory has run out, by the collector's limit or the system's.
+    ///
+    /// When this turns true the collector also wants a collection, and serves small objects from a reserve
+    /// meanwhile. If it is still true after that collection, the client should fail whatever it was doing. It
+    /// stays true until a later collection finds room.
+    #[inline]
+    pub fn is_exhausted(&self) -> bool {
+        self.pacer.is_exhausted()
     }
 
     /// Whether the client should collect at its next safe point.
@@ -82,7 +141,7 @@ impl Collector {
 
     /// Counts memory outside the heap, which a collection might release, toward the next collection.
     pub fn note_external(&self, bytes: usize) {
-        self.pacer.spend(bytes);
+        self.pacer.note_external(bytes);
     }
 
     /// The depth that the next collection should ask for.
@@ -116,17 +175,32 @@ impl Collector {
         }
     }
 
+    /// Checks the collector's records, and that no store into an old object has missed its barrier.
+    ///
+    /// A word that merely looks like a reference to a young object is reported too, unless
+    /// [`Config::verifies`] is set and the word was there at the last collection.
+    ///
+    /// # Safety
+    ///
+    /// No other thread uses this collector or writes to its objects meanwhile.
+    pub unsafe fn verify(&self) -> Result<(), Violation> {
+        // SAFETY: The caller has stopped the other threads.
+        unsafe { Verifier::new(self, &self.space()).check_at_rest() }
+    }
+
     /// Reclaims every object that is not reachable from the roots that `client` marks or, depending on
     /// `depth`, from handed-over objects or C's memory. Stacks and registers are the client's to scan.
     ///
-    /// A full collection becomes an ordinary one unless `malloc` is the collector's and the process has a
-    /// single thread. `client` must not allocate from this collector or ask for its statistics.
+    /// A collection becomes an ordinary one if it is full and C's memory cannot be seen, or if it is minor and
+    /// there are no generations or memory is short. `client` must not allocate from this collector, or call
+    /// what waits for a collection.
     ///
     /// # Safety
     ///
     /// - `allocators` holds every allocator that has allocated from this collector and will do so again.
     /// - No other thread uses this collector or writes references into its objects meanwhile.
     /// - No object that is unreachable in the above sense is used afterwards.
+    /// - For a minor collection, every store that needs a [barrier](crate::write_barrier) has had one.
     /// - For a full collection, C's writable segments and `malloc` blocks are readable throughout.
     pub unsafe fn collect(
         &self,
@@ -136,31 +210,90 @@ impl Collector {
     ) {
         let started = Instant::now();
         let _errno = platform::SavedErrno::new();
+        let mut allocator_count = 0;
         for allocator in allocators {
             assert!(ptr::eq(&**allocator.collector(), self), "the allocator belongs to another collector");
-            allocator.retire();
+            allocator_count += usize::from(allocator.retire());
         }
-        let c_memory = (depth == Depth::Full).then(CMemory::open).flatten();
-
         let mut space = self.space();
-        let mut stack = self.mark_stack.lock().expect(ABANDONED);
-        // SAFETY: The caller has stopped the other threads.
-        let mut marker = unsafe { Marker::new(self, &space, &mut stack, c_memory.as_ref()) };
-        let depth = marker.depth();
-        client(&mut marker);
-        marker.finish();
-        let (root_bytes, static_bytes) = (marker.root_bytes(), marker.static_bytes());
-        drop(marker);
+        let poisons = self.config.stress.is_some();
+        // SAFETY: The caller has stopped the other threads, the allocators have given up their blocks, and
+        // the sweep follows complete marking of the same depth.
+        let measures = unsafe {
+            self.verify_if_asked(&space, |verifier| verifier.check_at_rest());
+            let measures = self.mark(&mut space, depth, client);
+            self.verify_if_asked(&space, |verifier| verifier.check_marks());
+            if measures.depth == Depth::Minor {
+                space.sweep_young(poisons)
+            } else {
+                space.sweep_all(poisons)
+            }
+            self.verify_if_asked(&space, |verifier| {
+                verifier.excuse_dangling_words();
+                verifier.check_at_rest()
+            });
+            measures
+        };
 
-        // SAFETY: Marking is complete, and the allocators have given up their blocks.
-        let live_bytes = unsafe { space.sweep(self.config.stress.is_some()) } as u64;
-        let kept_bytes = self.pacer.note_collection(&Outcome { depth, live_bytes, root_bytes, static_bytes });
+        let (depth, live_bytes) = (measures.depth, space.live_bytes() as u64);
+        let page_bytes = (space.pages.used_bytes() / PAGE_BYTES * REVISITED_BYTES_PER_PAGE) as u64;
+        let kept_bytes = self.pacer.note_collection(&Outcome {
+            depth,
+            live_bytes,
+            root_bytes: measures.root_bytes,
+            read_bytes: measures.read_bytes + page_bytes,
+            revisited_bytes: space.unseen_bytes() as u64 + page_bytes,
+            static_bytes: measures.static_bytes,
+            allocator_count,
+            room_bytes: space.room_bytes() as u64,
+            is_exhausted: space.is_exhausted(),
+        });
         space.pages.trim(kept_bytes);
 
+        let pause = started.elapsed();
         let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
         history.collections += 1;
+        history.minor_collections += u64::from(depth == Depth::Minor);
         history.full_collections += u64::from(depth == Depth::Full);
         history.live_bytes = live_bytes;
-        history.pause += started.elapsed();
+        history.pause += pause;
+        history.longest_pause = history.longest_pause.max(pause);
+        history.scanned_bytes += measures.read_bytes;
+        history.helped_bytes += measures.helped_bytes;
+    }
+
+    /// Marks all that is live.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::collect`].
+    unsafe fn mark(&self, space: &mut Space, asked: Depth, client: impl FnOnce(&mut Marker)) -> Measures {
+        let is_major = asked != Depth::Minor || !self.config.generational || self.pacer.is_pressed();
+        let mut helpers = self.helpers.lock().expect(ABANDONED);
+        helpers.prepare(is_major);
+        if is_major {
+            space.forget_marks();
+        }
+        let c_memory = (asked == Depth::Full).then(CMemory::open).flatten();
+        let stack = mem::take(&mut space.mark_stack);
+        // SAFETY: The caller is collecting, and the marks of a major collection have been forgotten.
+        let mut marker = unsafe { Marker::new(self, space, stack, &helpers, is_major, c_memory.as_ref()) };
+        client(&mut marker);
+        let measures;
+        (measures, space.mark_stack) = marker.conclude();
+        helpers.note_collection(is_major, measures.read_bytes as usize);
+        measures
+    }
+
+    /// # Safety
+    ///
+    /// The caller is collecting.
+    unsafe fn verify_if_asked(&self, space: &Space, check: impl FnOnce(&Verifier) -> Result<(), Violation>) {
+        // SAFETY: No other thread uses the collector during a collection.
+        if self.config.verifies
+            && let Err(violation) = check(&unsafe { Verifier::new(self, space) })
+        {
+            platform::abort_with(format_args!("heap verification failed: {violation}"));
+        }
     }
 }

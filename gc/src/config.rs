@@ -1,6 +1,6 @@
 //! What a client tells the collector: how references look, what objects hold, and how far to look.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU64, NonZeroUsize};
 
 /// The settings of one collector.
 #[derive(Clone, Copy, Debug, Default)]
@@ -9,6 +9,16 @@ pub struct Config {
     pub tagging: Tagging,
     /// Asks for a collection at every Nth allocation and poisons what dies, to expose missing roots.
     pub stress: Option<NonZeroU64>,
+    /// Allows minor collections. The client must then run the [barrier](crate::write_barrier) at its stores.
+    pub generational: bool,
+    /// Runs the [verifier](crate::Collector::verify) at every collection, and aborts with what it finds.
+    pub verifies: bool,
+    /// How many threads mark a large heap, the collecting one included. The default is one for each
+    /// processor, up to 8.
+    pub markers: Option<NonZeroUsize>,
+    /// The size at which the collector [is exhausted](crate::Collector::is_exhausted). The default is three
+    /// quarters of the physical memory, or of the control group's limit if that is less.
+    pub heap_limit_bytes: Option<usize>,
 }
 
 /// A word `w` is a reference to the address `w >> shift` when `w & mask == tag`.
@@ -44,7 +54,8 @@ pub enum Format {
 }
 
 impl Format {
-    pub(crate) const COUNT: usize = Self::Conservative as usize + 1;
+    /// Every collector starts with a heap for each, in this order.
+    pub(crate) const ALL: [Self; 3] = [Self::PointerFree, Self::Tagged, Self::Conservative];
 
     /// The room that an object needs. C may keep only a pointer one past the end of its data, so the formats
     /// that suit C get a spare byte, which keeps such a pointer inside the cell.
@@ -57,11 +68,13 @@ impl Format {
     }
 }
 
-/// How a collection treats the objects that were handed over to C.
+/// How much a collection can reclaim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
-    /// Keeps them all, and so reads none of C's memory.
+    /// Only young objects, which are those allocated since the last collection, and none that was handed over.
+    Minor,
+    /// All but the objects that were handed over to C, so it reads none of C's memory.
     Ordinary,
-    /// Scans C's memory, and reclaims those that nothing reaches.
+    /// Anything, after scanning C's memory.
     Full,
 }

@@ -1,6 +1,6 @@
 //! A conservative, non-moving garbage collector.
 //!
-//! A [`Collector`] is one independent heap, and each thread allocates from it through an [`Allocator`].
+//! A [`Collector`] is an independent set of heaps, and each thread allocates from it through an [`Allocator`].
 //! Allocation never collects: the client polls [`Collector::wants_collection`], collects at a point of its
 //! choosing, and shows its roots to the [`Marker`]. The [`manual`] heaps lie beside the collected ones, so
 //! that a full collection can see what C keeps in `malloc` blocks.
@@ -23,23 +23,31 @@
 #![warn(missing_docs)]
 
 mod allocator;
+mod barrier;
 mod block;
 mod c_memory;
 mod cell;
 mod collector;
 mod config;
+mod heap;
+mod limit;
 pub mod manual;
 mod mapped_vec;
-mod marker;
+mod mapping;
+mod marking;
 mod pacing;
 mod page_heap;
 mod page_table;
 mod platform;
 mod size_class;
 mod space;
+mod verifier;
 
 pub use allocator::{Allocator, FastPath};
+pub use barrier::{BARRIER_ALIGNMENT, CARD_DIRTY, CARD_SHIFT, write_barrier, write_barrier_range};
 pub use collector::{Collector, Statistics};
 pub use config::{Config, Depth, Format, Tagging};
-pub use marker::Marker;
+pub use heap::{HeapId, TraceFunction, Tracing};
+pub use marking::Marker;
 pub use platform::with_registers_on_stack;
+pub use verifier::Violation;

@@ -6,9 +6,9 @@
 use std::ops::{Deref, DerefMut};
 use std::ptr::{self, NonNull};
 
-use memmap2::MmapMut;
+use crate::mapping::Mapping;
 
-/// Untouched room costs only address space, while each doubling costs two system calls and a copy.
+/// Untouched room costs only address space, while each doubling costs a system call.
 const INITIAL_BYTES: usize = 64 << 10;
 
 /// The first `length` of the `capacity` slots at `items` are initialized, and `mapping` holds them all.
@@ -16,13 +16,15 @@ pub(crate) struct MappedVec<T> {
     items: NonNull<T>,
     length: usize,
     capacity: usize,
-    mapping: Option<MmapMut>,
+    mapping: Option<Mapping>,
 }
 
 // SAFETY: The array owns its items, and nothing else points into its mapping.
 unsafe impl<T: Send> Send for MappedVec<T> {}
 
 impl<T> MappedVec<T> {
+    const INITIAL_CAPACITY: usize = INITIAL_BYTES / size_of::<T>();
+
     pub const fn new() -> Self {
         Self { items: NonNull::dangling(), length: 0, capacity: 0, mapping: None }
     }
@@ -47,22 +49,52 @@ impl<T> MappedVec<T> {
         Some(unsafe { self.items.add(self.length).read() })
     }
 
-    /// Gives the mapping back if the array is empty and has ever grown.
+    /// Drops the items that `keep` rejects, and leaves the others in order.
+    pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
+        let mut kept_count = 0;
+        for index in 0..self.length {
+            if keep(&self[index]) {
+                self.swap(kept_count, index);
+                kept_count += 1;
+            }
+        }
+        while self.length > kept_count {
+            self.pop();
+        }
+    }
+
+    /// Makes sure that the array has its initial room, which it then never loses.
+    pub fn reserve(&mut self) -> Option<()> {
+        if self.capacity == 0 { self.grow() } else { Some(()) }
+    }
+
+    /// Gives back all but the initial room, if the array is empty.
     pub fn shrink(&mut self) {
-        if self.length == 0 && self.capacity * size_of::<T>() > INITIAL_BYTES {
-            *self = Self::new();
+        if self.length == 0 && self.capacity > Self::INITIAL_CAPACITY {
+            self.set_capacity(Self::INITIAL_CAPACITY);
         }
     }
 
     #[cold]
     fn grow(&mut self) -> Option<()> {
-        let capacity = (self.capacity * 2).max(INITIAL_BYTES / size_of::<T>());
-        let mut mapping = MmapMut::map_anon(capacity * size_of::<T>()).ok()?;
-        let items = NonNull::new(mapping.as_mut_ptr())?.cast();
-        // SAFETY: The new mapping is page-aligned and larger, and the old one is unmapped without drops.
-        unsafe { self.items.copy_to_nonoverlapping(items, self.length) };
-        (self.items, self.capacity, self.mapping) = (items, capacity, Some(mapping));
+        self.set_capacity((self.capacity * 2).max(Self::INITIAL_CAPACITY))
+    }
+
+    fn set_capacity(&mut self, capacity: usize) -> Option<()> {
+        let bytes = capacity * size_of::<T>();
+        match &mut self.mapping {
+            // SAFETY: The callers leave room for all the items, whose address is updated below.
+            Some(mapping) => unsafe { mapping.resize(bytes) }?,
+            None => self.mapping = Some(Mapping::new(bytes)?),
+        }
+        (self.items, self.capacity) = (NonNull::new(self.mapping.as_ref()?.start as *mut T)?, capacity);
         Some(())
+    }
+}
+
+impl<T> Default for MappedVec<T> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 

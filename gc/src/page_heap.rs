@@ -7,17 +7,18 @@
 use std::iter;
 use std::ops::Range;
 
-use memmap2::MmapMut;
-
+use crate::barrier::{self, BARRIER_ALIGNMENT};
 use crate::block::{Block, Shape};
 use crate::mapped_vec::MappedVec;
+use crate::mapping::Mapping;
 use crate::page_table::{self, Owner, PAGE_BYTES};
-use crate::platform::{self, HUGE_PAGE_BYTES};
+use crate::platform::HUGE_PAGE_BYTES;
 use crate::size_class::GRANULE_BYTES;
 
 /// One word holds a set of a chunk's pages.
 const PAGES_PER_CHUNK: usize = u64::BITS as usize;
 const CHUNK_BYTES: usize = PAGES_PER_CHUNK * PAGE_BYTES;
+const _: () = assert!(CHUNK_BYTES <= BARRIER_ALIGNMENT, "the barrier finds a chunk by masking");
 
 /// Each page of a chunk has a side table after the chunk's last page, with a byte for every possible cell.
 const SIDE_TABLE_BYTES: usize = PAGE_BYTES / GRANULE_BYTES;
@@ -25,21 +26,6 @@ const SIDE_TABLE_BYTES: usize = PAGE_BYTES / GRANULE_BYTES;
 /// Later chunks ask for huge pages, which save faults and TLB misses but would make a small program clear
 /// and hold megabytes that it never uses.
 const CHUNKS_BEFORE_HUGE_PAGES: usize = 2;
-
-/// An aligned stretch of fresh memory that the page table has entries for.
-struct Mapping {
-    memory: MmapMut,
-    start: usize,
-}
-
-impl Mapping {
-    fn new(bytes: usize, alignment: usize) -> Option<Self> {
-        let mut memory = MmapMut::map_anon(bytes.checked_add(alignment)?).ok()?;
-        let start = (memory.as_mut_ptr() as usize).next_multiple_of(alignment);
-        page_table::reserve(start..start + bytes)?;
-        Some(Self { memory, start })
-    }
-}
 
 struct Chunk {
     mapping: Mapping,
@@ -78,11 +64,10 @@ impl Chunk {
     fn clean_one_run(&mut self) -> Option<usize> {
         let first = members(self.dirty).next()?;
         let end = first + (self.dirty >> first).trailing_ones() as usize;
-        let memory = &self.mapping.memory;
         // SAFETY: The pages are free, so neither they nor their side tables are in use.
         unsafe {
-            platform::discard(memory, self.address(first)..self.address(end))?;
-            platform::discard(memory, self.side_table(first)..self.side_table(end));
+            self.mapping.discard(self.address(first)..self.address(end))?;
+            self.mapping.discard(self.side_table(first)..self.side_table(end));
         }
         self.dirty &= !page_set(first..end);
         Some((end - first) * PAGE_BYTES)
@@ -112,6 +97,7 @@ pub(crate) struct NewBlock {
 
 pub(crate) struct PageHeap {
     owner: Owner,
+    has_cards: bool,
     chunks: MappedVec<Chunk>,
     /// No chunk before this one has a free page.
     first_open_chunk: usize,
@@ -125,12 +111,29 @@ impl PageHeap {
     pub const fn new(owner: Owner) -> Self {
         Self {
             owner,
+            has_cards: false,
             chunks: MappedVec::new(),
             first_open_chunk: 0,
             lone_mappings: MappedVec::new(),
             used_bytes: 0,
             dirty_bytes: 0,
         }
+    }
+
+    /// A heap whose blocks the write barrier can be used on.
+    pub fn with_cards(owner: Owner) -> Self {
+        let mut heap = Self::new(owner);
+        heap.has_cards = true;
+        heap
+    }
+
+    fn map(&self, bytes: usize, alignment: usize) -> Option<Mapping> {
+        let mapping = match self.has_cards {
+            true => Mapping::aligned(bytes, alignment.max(BARRIER_ALIGNMENT), barrier::table_bytes(bytes))?,
+            false => Mapping::aligned(bytes, alignment, 0)?,
+        };
+        page_table::reserve(mapping.start..mapping.start + bytes)?;
+        Some(mapping)
     }
 
     /// The bytes of all blocks.
@@ -166,7 +169,7 @@ impl PageHeap {
             chunk.dirty &= !taken;
             chunk.heads |= 1 << page;
         } else {
-            let mapping = Mapping::new(page_count * PAGE_BYTES, alignment)?;
+            let mapping = self.map(page_count * PAGE_BYTES, alignment)?;
             (start, mapping_index) = (mapping.start, self.lone_mappings.len());
             (side_table, is_zeroed) = (None, true);
             self.lone_mappings.push(mapping)?;
@@ -192,9 +195,9 @@ impl PageHeap {
             }
         }
 
-        let mapping = Mapping::new(CHUNK_BYTES + PAGES_PER_CHUNK * SIDE_TABLE_BYTES, HUGE_PAGE_BYTES)?;
+        let mapping = self.map(CHUNK_BYTES + PAGES_PER_CHUNK * SIDE_TABLE_BYTES, HUGE_PAGE_BYTES)?;
         if self.chunks.len() >= CHUNKS_BEFORE_HUGE_PAGES {
-            platform::prefer_huge_pages(&mapping.memory, mapping.start..mapping.start + CHUNK_BYTES);
+            mapping.prefer_huge_pages(mapping.start..mapping.start + CHUNK_BYTES);
         }
         self.chunks.push(Chunk { mapping, free: u64::MAX, dirty: 0, heads: 0 })?;
         Some((self.chunks.len() - 1, 0))
@@ -257,10 +260,25 @@ impl PageHeap {
     /// Gives dirty pages back to the system, from the last chunk down, until at most `kept_bytes` remain.
     pub fn trim(&mut self, kept_bytes: usize) {
         for chunk in self.chunks.iter_mut().rev() {
+            if self.dirty_bytes <= kept_bytes {
+                break;
+            }
             while self.dirty_bytes > kept_bytes
                 && let Some(bytes) = chunk.clean_one_run()
             {
                 self.dirty_bytes -= bytes;
+            }
+        }
+    }
+
+    /// Gives back the address space of the chunks that have no block.
+    pub fn unmap_empty_chunks(&mut self) {
+        self.chunks.retain(|chunk| chunk.heads != 0);
+        self.dirty_bytes = self.chunks.iter().map(|chunk| bytes_in(chunk.dirty)).sum();
+        self.first_open_chunk = 0;
+        for (index, chunk) in self.chunks.iter().enumerate() {
+            for page in members(chunk.heads) {
+                page_table::descriptor(chunk.address(page)).mapping_index.set(index as u32);
             }
         }
     }

@@ -9,9 +9,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::{mem, ptr};
 
-use memmap2::MmapOptions;
-
 use crate::block::Block;
+use crate::mapping::Mapping;
 use crate::platform::ADDRESS_BITS;
 
 /// The unit in which heaps take memory. Larger pages mean fewer descriptors and fewer trips to a heap's
@@ -75,8 +74,8 @@ pub(crate) fn reserve(addresses: Range<usize>) -> Option<()> {
     let leaf_of = |address| address / PAGE_BYTES / PAGES_PER_LEAF;
     for slot in LEAVES.get(leaf_of(addresses.start)..=leaf_of(addresses.end - 1))? {
         if slot.load(Acquire).is_null() {
-            let mut leaf = MmapOptions::new().len(size_of::<Leaf>()).no_reserve_swap().map_anon().ok()?;
-            if slot.compare_exchange(ptr::null_mut(), leaf.as_mut_ptr().cast(), AcqRel, Acquire).is_ok() {
+            let leaf = Mapping::new(size_of::<Leaf>())?;
+            if slot.compare_exchange(ptr::null_mut(), leaf.start as *mut Leaf, AcqRel, Acquire).is_ok() {
                 mem::forget(leaf);
             }
         }

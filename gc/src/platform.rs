@@ -12,8 +12,6 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::LazyLock;
 use std::{fmt, fs, hint, mem, process, ptr, slice};
 
-use memmap2::{Advice, MmapMut, UncheckedAdvice};
-
 /// The kernel maps nothing higher unless it is asked to.
 pub(crate) const ADDRESS_BITS: u32 = 47;
 pub(crate) const HUGE_PAGE_BYTES: usize = 2 << 20;
@@ -64,24 +62,6 @@ pub(crate) fn physical_memory_bytes() -> usize {
         usize::try_from(bytes).unwrap_or(usize::MAX)
     });
     *BYTES
-}
-
-/// Gives the memory at `addresses` back to the system, after which it reads as zeros. This fails if the
-/// process has locked its memory.
-///
-/// # Safety
-///
-/// The range consists of whole system pages of `mapping` that are not in use.
-pub(crate) unsafe fn discard(mapping: &MmapMut, addresses: Range<usize>) -> Option<()> {
-    let offset = addresses.start - mapping.as_ptr() as usize;
-    // SAFETY: The caller promises that nothing depends on the content.
-    unsafe { mapping.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, addresses.len()) }.ok()
-}
-
-pub(crate) fn prefer_huge_pages(mapping: &MmapMut, addresses: Range<usize>) {
-    let offset = addresses.start - mapping.as_ptr() as usize;
-    // A kernel without huge pages refuses, which costs only speed.
-    let _ = mapping.advise_range(Advice::HugePage, offset, addresses.len());
 }
 
 /// Whether the process is known to have no other thread.

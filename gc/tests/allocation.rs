@@ -111,7 +111,7 @@ fn the_budget_follows_live_data_and_scanned_roots() {
 
     let mut heap = Heap::new();
     assert_eq!(budget_megabytes(&heap), 4);
-    let large = heap.allocate(Format::PointerFree, 20 * MEGABYTE - 1);
+    let large = heap.allocate(Format::PointerFree, 20 * MEGABYTE - 100);
     heap.collect(&[large]);
     assert_eq!(budget_megabytes(&heap), 20);
 

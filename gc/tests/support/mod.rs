@@ -37,7 +37,8 @@ impl Heap {
     }
 
     pub fn with_stress(period: u64) -> Self {
-        let collector = Collector::new(Config { tagging: TAGGING, stress: NonZeroU64::new(period) });
+        let collector =
+            Collector::new(Config { tagging: TAGGING, stress: NonZeroU64::new(period), ..Config::default() });
         Self { allocator: Allocator::new(collector.clone()), collector }
     }
 

@@ -1,0 +1,235 @@
+//! One thread's marking: from candidate words to objects, and on through what those objects hold.
+//!
+//! An object is marked when it is found and scanned when it comes off an explicit stack, so nesting costs
+//! no machine stack. Every candidate is checked against the page table and the cell's state, so any word is
+//! safe to offer. Tracing never calls `malloc`, whose heap is locked while a full collection reads it.
+
+use std::ops::Range;
+
+use crate::block::Block;
+use crate::cell::{Color, Object};
+use crate::config::Tagging;
+use crate::heap::{Scanning, Tracing, read_words};
+use crate::mapped_vec::MappedVec;
+use crate::page_table::{self, Owner};
+use crate::platform;
+
+/// Longer ranges are halved, so that what one part reaches is traced before the next and other markers can
+/// take a share. Smaller slices keep the stack shorter, and cost more pushes.
+const SLICE_BYTES: usize = 2 << 10;
+
+/// How many objects are being fetched while one is scanned. More hide more of the memory latency, until
+/// the processor runs out of fill buffers.
+const PREFETCH_DISTANCE: usize = 8;
+
+/// Aligned, readable words that have yet to be scanned. For custom scanning they are a whole cell.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pending {
+    start: usize,
+    /// The length, plus the scanning.
+    flagged_bytes: usize,
+}
+
+impl Pending {
+    const FLAG_MASK: usize = 3;
+
+    /// # Safety
+    ///
+    /// The range is aligned, and stays readable until it has been scanned.
+    #[inline(always)]
+    pub unsafe fn new(words: Range<usize>, scanning: Scanning) -> Self {
+        Self { start: words.start, flagged_bytes: words.end - words.start + scanning as usize }
+    }
+
+    #[inline(always)]
+    fn bytes(self) -> usize {
+        self.flagged_bytes & !Self::FLAG_MASK
+    }
+
+    #[inline(always)]
+    fn is(self, scanning: Scanning) -> bool {
+        self.flagged_bytes & Self::FLAG_MASK == scanning as usize
+    }
+
+    fn halves(self) -> [Self; 2] {
+        let low_bytes = (self.bytes() / 2).next_multiple_of(SLICE_BYTES);
+        let high = Self { start: self.start + low_bytes, flagged_bytes: self.flagged_bytes - low_bytes };
+        [Self { start: self.start, flagged_bytes: self.flagged_bytes - high.bytes() }, high]
+    }
+}
+
+pub(crate) type MarkStack = MappedVec<Pending>;
+
+/// What all the markers of one collection go by.
+#[derive(Clone, Copy)]
+pub(super) struct Rules<'collection> {
+    pub owner: Owner,
+    pub color: Color,
+    pub tagging: Tagging,
+    pub tracings: &'collection [Tracing],
+    pub watched_start: usize,
+    pub watched_bytes: usize,
+}
+
+/// What a marker has come across, apart from objects.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub read_bytes: usize,
+    pub watched_hits: MappedVec<usize>,
+    /// The stack could not grow, so some marked object has not been scanned.
+    pub has_overflowed: bool,
+}
+
+impl Findings {
+    #[cold]
+    fn note_hit(&mut self, address: usize) {
+        if self.watched_hits.last() != Some(&address) && self.watched_hits.push(address).is_none() {
+            platform::abort_with(format_args!("out of memory while collecting garbage"));
+        }
+    }
+
+    /// Moves everything here from `other`.
+    pub fn absorb(&mut self, other: &mut Self) {
+        while let Some(address) = other.watched_hits.pop() {
+            self.note_hit(address);
+        }
+        self.read_bytes += std::mem::take(&mut other.read_bytes);
+        self.has_overflowed |= std::mem::take(&mut other.has_overflowed);
+    }
+}
+
+pub(super) struct Tracer<'collection> {
+    pub rules: Rules<'collection>,
+    pub stack: MarkStack,
+    pub findings: Findings,
+    /// Objects tend to refer to their neighbours, which are found here without the page table.
+    last_block: &'static Block,
+}
+
+impl<'collection> Tracer<'collection> {
+    /// # Safety
+    ///
+    /// The rules are those of a collection, which lasts for as long as the result is used.
+    pub unsafe fn new(rules: Rules<'collection>, stack: MarkStack) -> Self {
+        Self { rules, stack, findings: Findings::default(), last_block: Block::empty() }
+    }
+
+    #[inline(always)]
+    pub fn visit(&mut self, address: usize) {
+        if let Some(index) = self.last_block.index_of(address) {
+            self.mark(self.last_block, index);
+        } else if let Some(block) = page_table::find(address, self.rules.owner) {
+            self.last_block = block;
+            if let Some(index) = block.index_of(address) {
+                self.mark(block, index);
+            }
+        } else if address.wrapping_sub(self.rules.watched_start) < self.rules.watched_bytes {
+            self.findings.note_hit(address);
+        }
+    }
+
+    #[inline(always)]
+    pub fn visit_tagged(&mut self, word: usize) {
+        if let Some(address) = self.rules.tagging.decode(word) {
+            self.visit(address);
+        }
+    }
+
+    #[inline(always)]
+    pub fn visit_conservative(&mut self, word: usize) {
+        self.visit(word);
+        if let Some(address) = self.rules.tagging.decode(word).filter(|&address| address != word) {
+            self.visit(address);
+        }
+    }
+
+    #[inline(always)]
+    pub fn mark(&mut self, block: &'static Block, index: usize) {
+        let scanning = block.collected.scanning();
+        if let Some(object) = Object::mark(block, index, self.rules.color)
+            && scanning != Scanning::Nothing
+            // SAFETY: An allocated cell is aligned and readable.
+            && self.stack.push(unsafe { Pending::new(object.extent(), scanning) }).is_none()
+        {
+            self.findings.has_overflowed = true;
+        }
+    }
+
+    /// Adds work that could not be found again by looking for marked objects, and so must not be dropped.
+    pub fn push_or_scan(&mut self, pending: Pending) {
+        if self.stack.push(pending).is_none() {
+            self.scan(pending);
+        }
+    }
+
+    /// Scans what is on the stack until it is empty or about `most_bytes` have been read. Entries wait in a
+    /// short queue on the way, while their memory is fetched.
+    pub fn trace(&mut self, most_bytes: usize) {
+        let mut queue = [Pending::default(); PREFETCH_DISTANCE];
+        let (mut entered, mut left, mut read_bytes) = (0_usize, 0_usize, 0);
+        while read_bytes < most_bytes {
+            let pending = if entered == left
+                && self.stack.len() == 1
+                && let Some(pending) = self.stack.pop()
+            {
+                // Along a list there is nothing else to do during a fetch, and the queue would add delay.
+                pending
+            } else {
+                while entered - left < PREFETCH_DISTANCE
+                    && let Some(pending) = self.stack.pop()
+                {
+                    platform::prefetch(pending.start);
+                    queue[entered % PREFETCH_DISTANCE] = pending;
+                    entered += 1;
+                }
+                if entered == left {
+                    break;
+                }
+                left += 1;
+                queue[(left - 1) % PREFETCH_DISTANCE]
+            };
+            read_bytes += self.scan(pending);
+        }
+        (left..entered).rev().for_each(|place| self.push_or_scan(queue[place % PREFETCH_DISTANCE]));
+        self.findings.read_bytes += read_bytes;
+    }
+
+    /// Scans the first slice of `pending`, leaves the rest on the stack, and returns the bytes that it read.
+    #[inline(always)]
+    fn scan(&mut self, mut pending: Pending) -> usize {
+        if pending.bytes() > SLICE_BYTES {
+            pending = self.split(pending);
+        }
+        let addresses = pending.start..pending.start + pending.bytes();
+        if pending.is(Scanning::Tagged) {
+            // SAFETY: Pending words are aligned and readable.
+            unsafe { read_words(addresses) }.for_each(|word| self.visit_tagged(word));
+        } else if pending.is(Scanning::Conservative) {
+            // SAFETY: Pending words are aligned and readable.
+            unsafe { read_words(addresses) }.for_each(|word| self.visit_conservative(word));
+        } else {
+            self.scan_custom(addresses);
+        }
+        pending.bytes()
+    }
+
+    #[inline(never)]
+    fn split(&mut self, mut pending: Pending) -> Pending {
+        while pending.bytes() > SLICE_BYTES && !pending.is(Scanning::Custom) {
+            let [low, high] = pending.halves();
+            if self.stack.push(high).is_none() {
+                break;
+            }
+            pending = low;
+        }
+        pending
+    }
+
+    #[inline(never)]
+    fn scan_custom(&mut self, cell: Range<usize>) {
+        let block = page_table::find(cell.start, self.rules.owner).expect("a pending cell is in the heap");
+        let tracing = &self.rules.tracings[usize::from(block.collected.heap())];
+        // SAFETY: The cell is allocated, in that heap.
+        unsafe { tracing.trace(cell, &mut |address| self.visit(address)) };
+    }
+}
