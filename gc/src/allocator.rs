@@ -6,7 +6,6 @@
 //! Under stress a run is one cell, which sends every allocation down the slow path.
 
 use std::mem::{self, offset_of};
-use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -51,12 +50,17 @@ impl Run {
         Some(unsafe { NonNull::new_unchecked(object as *mut u8) })
     }
 
-    /// Claims the first free cells at or after the address `from` in the block on loan.
-    fn claim(&self, from: usize, most_bytes: usize) -> Option<Range<usize>> {
-        let Loan { block, was_empty } = self.loan?;
-        let most_cells = block.index_of(block.start() + most_bytes - 1)? + 1;
+    /// Moves on to the next free cells in the block on loan, and tells whether there were any.
+    fn advance(&mut self, most_bytes: usize) -> bool {
+        let Some(Loan { block, was_empty }) = self.loan else { return false };
+        let Some(from) = block.index_of(self.limit) else { return false };
+        let most_cells = block.index_of(block.start() + most_bytes - 1).map_or(1, |last| last + 1);
         // SAFETY: The block is on loan to this allocator.
-        unsafe { Cells::new(block) }.claim_run(block.index_of(from)?, most_cells, was_empty)
+        let Some(cells) = unsafe { Cells::new(block) }.claim_run(from, most_cells, was_empty) else {
+            return false;
+        };
+        (self.cursor, self.limit) = (cells.start, cells.end);
+        true
     }
 }
 
@@ -135,6 +139,7 @@ impl Allocator {
     /// # Panics
     ///
     /// If `alignment` is not a power of two.
+    #[inline]
     pub fn allocate_aligned(
         &mut self,
         format: Format,
@@ -192,18 +197,16 @@ impl Allocator {
 
         let is_stressed = self.collector.config.stress.is_some();
         let most_bytes = if is_stressed { 1 } else { RUN_BYTES };
-        let addresses = run.claim(run.limit, most_bytes).or_else(|| {
+        while !run.advance(most_bytes) {
             let loan = self.collector.space().lend(kind, &self.collector.pacer)?;
             if loan.was_empty {
                 // SAFETY: The block is new, and on loan to this allocator.
                 unsafe { Cells::new(loan.block).clear() };
             }
-            run.loan = Some(loan);
-            run.claim(loan.block.start(), most_bytes)
-        })?;
-        (run.cursor, run.limit) = (addresses.start, addresses.end);
+            *run = Run { cursor: loan.block.start(), limit: loan.block.start(), loan: Some(loan) };
+        }
 
-        self.uncharged_bytes += addresses.len();
+        self.uncharged_bytes += run.limit - run.cursor;
         if is_stressed || self.uncharged_bytes >= BATCH_BYTES {
             self.collector.pacer.note_allocation(mem::take(&mut self.uncharged_bytes));
             self.is_busy = true;
@@ -219,6 +222,7 @@ impl Allocator {
             unsafe { object.write_bytes(0, block.cell_bytes()) };
         }
         self.collector.pacer.note_allocation(block.cell_bytes());
+        self.collector.pacer.spend(block.pages().len() - block.cell_bytes());
         self.is_busy = true;
         Some(object)
     }
@@ -238,6 +242,11 @@ impl Allocator {
 
 impl Drop for Allocator {
     fn drop(&mut self) {
+        // The rest of each block is lost until the next collection, which adds up over many short threads.
+        let runs = self.runs.iter().chain(self.more_runs.iter());
+        self.collector
+            .pacer
+            .spend(runs.filter_map(|run| Some(run.loan?.block.pages().end - run.limit)).sum());
         self.retire();
     }
 }

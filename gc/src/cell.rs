@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::{iter, slice};
 
 use crate::block::Block;
-use crate::heap::Scanning;
+use crate::heap::{Scanning, WORD_BYTES};
 use crate::page_table::{self, Owner};
 
 const FREE: u8 = 0;
@@ -192,21 +192,43 @@ impl Cells {
 
     /// Allocates and zeroes the first run of free cells at or after `from`, up to `most_cells` of them, and
     /// returns its addresses. The block may be known to be free from there on, which saves the search.
+    #[inline(always)]
     pub fn claim_run(&mut self, from: usize, most_cells: usize, is_rest_free: bool) -> Option<Range<usize>> {
-        let states = self.states();
-        let is_free = |state: &AtomicU8| state.load(Relaxed) == FREE;
-        let first = from + states.get(from..)?.iter().position(is_free)?;
-        let window = &states[first..states.len().min(first + most_cells)];
-        let count =
-            if is_rest_free { window.len() } else { window.iter().take_while(|s| is_free(s)).count() };
-
-        let addresses = self.0.addresses(first..first + count);
+        let cell_count = self.0.cell_count();
+        let first = if is_rest_free { from } else { self.end_of_run(from..cell_count, true) };
+        let most = first..cell_count.min(first + most_cells);
+        let cells = first..if is_rest_free { most.end } else { self.end_of_run(most, false) };
+        if cells.is_empty() {
+            return None;
+        }
+        let addresses = self.0.addresses(cells.clone());
         // SAFETY: The cells are free, so only the thread that the block is lent to uses them or their states.
         unsafe {
-            self.exclusive_states(first..first + count).fill(ALLOCATED);
+            self.exclusive_states(cells).fill(ALLOCATED);
             (addresses.start as *mut u8).write_bytes(0, addresses.len());
         }
         Some(addresses)
+    }
+
+    /// Where the run of allocated or of free cells at the start of `cells` ends, in a small block.
+    #[inline]
+    fn end_of_run(&self, cells: Range<usize>, is_allocated: bool) -> usize {
+        const ALL_ALLOCATED: usize = usize::from_ne_bytes([ALLOCATED; WORD_BYTES]);
+
+        let (table, expected) =
+            (self.0.collected.states.get().cast::<usize>(), ALL_ALLOCATED * usize::from(is_allocated));
+        let mut index = cells.start;
+        while index < cells.end {
+            // SAFETY: A side table is whole, aligned words. The read is volatile because other threads may be
+            // handing over objects, which changes none of the bits that count here.
+            let word = usize::from_le(unsafe { table.add(index / WORD_BYTES).read_volatile() });
+            let differences = (word & ALL_ALLOCATED ^ expected) >> (index % WORD_BYTES * 8);
+            if differences != 0 {
+                return cells.end.min(index + differences.trailing_zeros() as usize / 8);
+            }
+            index = (index + 1).next_multiple_of(WORD_BYTES);
+        }
+        cells.end
     }
 
     /// Visits the indexes of the cells whose state is of a rare sort. `visit` may change their states.

@@ -16,6 +16,8 @@ pub struct Config {
     /// How many threads mark a large heap, the collecting one included. The default is one for each
     /// processor, up to 8.
     pub markers: Option<NonZeroUsize>,
+    /// No major collection is due while the heap is smaller than this, which trades memory for time.
+    pub heap_floor_bytes: usize,
     /// The size at which the collector [is exhausted](crate::Collector::is_exhausted). The default is three
     /// quarters of the physical memory, or of the control group's limit if that is less.
     pub heap_limit_bytes: Option<usize>,

@@ -52,7 +52,7 @@ impl Tracing {
             Self::Format(_) => {}
             Self::Records { word_count, references } => {
                 // SAFETY: An allocated cell is aligned and readable.
-                let words = unsafe { read_words(cell) }.zip((0..*word_count).cycle());
+                let words = unsafe { read_words(cell.start, cell.len()) }.zip((0..*word_count).cycle());
                 words.filter(|(_, place)| references >> place & 1 != 0).for_each(|(word, _)| visit(word));
             }
             Self::Function(trace) => trace(cell, visit),
@@ -100,10 +100,10 @@ pub(crate) const WORD_BYTES: usize = size_of::<usize>();
 ///
 /// The range is aligned, and stays readable while the result is used.
 #[inline(always)]
-pub(crate) unsafe fn read_words(addresses: Range<usize>) -> impl Iterator<Item = usize> {
-    (0..addresses.len() / WORD_BYTES).map(move |index| {
+pub(crate) unsafe fn read_words(start: usize, bytes: usize) -> impl Iterator<Item = usize> {
+    (0..bytes / WORD_BYTES).map(move |index| {
         // SAFETY: The caller vouches for the range. The read is volatile because stacks and C's memory hold
         // bytes that the compiler takes for uninitialized.
-        unsafe { (addresses.start as *const usize).add(index).read_volatile() }
+        unsafe { (start as *const usize).add(index).read_volatile() }
     })
 }

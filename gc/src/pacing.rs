@@ -84,6 +84,7 @@ pub(crate) struct Pacer {
     flags: Flags,
     stress: Option<NonZeroU64>,
     is_generational: bool,
+    heap_floor_bytes: u64,
     allocated_bytes: AtomicU64,
     stressed_allocations: AtomicU64,
     /// Heap and external bytes since the last collection, and their limit.
@@ -130,11 +131,15 @@ impl Period {
 
 impl Pacer {
     pub fn new(config: &Config) -> Self {
+        let heap_floor_bytes = config.heap_floor_bytes as u64;
+        let headroom_bytes = heap_floor_bytes.max(MINIMUM_BUDGET_BYTES);
+        let budget_bytes = if config.generational { MINIMUM_BUDGET_BYTES } else { headroom_bytes };
         Self {
             stress: config.stress,
             is_generational: config.generational,
-            budget_bytes: MINIMUM_BUDGET_BYTES.into(),
-            plan: Mutex::new(Plan { headroom_bytes: MINIMUM_BUDGET_BYTES, ..Plan::default() }),
+            heap_floor_bytes,
+            budget_bytes: budget_bytes.into(),
+            plan: Mutex::new(Plan { headroom_bytes, ..Plan::default() }),
             ..Self::default()
         }
     }
@@ -197,7 +202,8 @@ impl Pacer {
         self.spend(bytes);
     }
 
-    fn spend(&self, bytes: usize) {
+    /// Charges bytes that the next collection may free, whether or not they are cells.
+    pub fn spend(&self, bytes: usize) {
         let spent_bytes = self.spent_bytes.fetch_add(bytes as u64, Relaxed).saturating_add(bytes as u64);
         if spent_bytes >= self.budget_bytes.load(Relaxed) {
             self.request_collection();
@@ -258,8 +264,9 @@ impl Pacer {
     }
 
     fn budget_after_major(&self, plan: &mut Plan, outcome: &Outcome, floor_bytes: u64) -> u64 {
-        let headroom_bytes = (outcome.live_bytes + outcome.root_bytes).max(floor_bytes);
-        (plan.headroom_bytes, plan.kept_bytes) = (headroom_bytes, 2 * headroom_bytes);
+        let granted_bytes = self.heap_floor_bytes.saturating_sub(outcome.live_bytes).max(floor_bytes);
+        let headroom_bytes = (outcome.live_bytes + outcome.root_bytes).max(granted_bytes);
+        (plan.headroom_bytes, plan.kept_bytes) = (headroom_bytes, headroom_bytes.saturating_mul(2));
         self.external_bytes.store(0, Relaxed);
 
         let fixed_bytes = outcome.root_bytes + outcome.revisited_bytes;

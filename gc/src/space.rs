@@ -20,6 +20,9 @@ use crate::size_class::SizeClass;
 /// memory, and cost a search and a sweep of the whole block.
 const OPEN_DIVISOR: usize = 16;
 
+/// The same after a minor sweep, whose open blocks make up the next nursery and so are filled again and again.
+const YOUNG_OPEN_DIVISOR: usize = 4;
+
 /// A heap and a size class, which together decide the blocks that a small object can go in.
 #[derive(Clone, Copy)]
 pub(crate) struct Kind {
@@ -58,11 +61,11 @@ impl Share {
         Self { open_blocks: [BlockList::EMPTY; SizeClass::COUNT], live_bytes: 0, open_bytes: 0 };
 
     /// Counts the survivors of a block that has just been swept, and lists it if it is worth allocating from.
-    fn admit(&mut self, block: &'static Block) {
+    fn admit(&mut self, block: &'static Block, open_divisor: usize) {
         let survivors = block.collected.survivor_count();
         self.live_bytes += survivors * block.cell_bytes();
         if let Some(class) = block.class()
-            && block.cell_count() - survivors >= block.cell_count().div_ceil(OPEN_DIVISOR)
+            && block.cell_count() - survivors >= block.cell_count().div_ceil(open_divisor)
         {
             self.open_blocks[class.index()].push(block);
             self.open_bytes += free_bytes(block);
@@ -200,7 +203,7 @@ impl Space {
             unsafe {
                 match Cells::new(block).sweep(self.color, poisons) {
                     0 => self.pages.release(block),
-                    _ => share.admit(block),
+                    _ => share.admit(block, YOUNG_OPEN_DIVISOR),
                 }
             }
         }
@@ -224,7 +227,7 @@ impl Space {
             // SAFETY: The caller is collecting, and marking is complete.
             let is_live = unsafe { Cells::new(block).sweep(self.color, poisons) } > 0;
             if is_live {
-                self.shares[usize::from(block.collected.heap())].admit(block);
+                self.shares[usize::from(block.collected.heap())].admit(block, OPEN_DIVISOR);
             }
             is_live
         };

@@ -116,7 +116,7 @@ impl<'collection> Verifier<'collection> {
                     Scanning::Tagged => tagged_targets.for_each(check),
                     // SAFETY: The cell is allocated.
                     Scanning::Conservative => {
-                        unsafe { read_words(cell) }.chain(tagged_targets).for_each(check)
+                        unsafe { read_words(cell.start, cell.len()) }.chain(tagged_targets).for_each(check)
                     }
                     // SAFETY: The cell is allocated, in that heap.
                     Scanning::Custom => unsafe { tracing.trace(cell, &mut check) },
@@ -189,7 +189,7 @@ impl<'collection> Verifier<'collection> {
     fn tagged_references(&self, cell: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
         let tagging = self.collector.config.tagging;
         // SAFETY: An allocated cell is aligned and readable.
-        let words = cell.clone().step_by(WORD_BYTES).zip(unsafe { read_words(cell) });
+        let words = cell.clone().step_by(WORD_BYTES).zip(unsafe { read_words(cell.start, cell.len()) });
         words.filter_map(move |(slot, word)| Some((slot, tagging.decode(word)?)))
     }
 

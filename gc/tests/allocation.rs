@@ -5,7 +5,7 @@ mod support;
 use std::collections::HashSet;
 use std::thread;
 
-use esh_gc::{Allocator, Depth, Format};
+use esh_gc::{Allocator, Config, Depth, Format};
 use support::{Heap, MEGABYTE, load, store, tagged};
 
 const FORMATS: [Format; 3] = [Format::PointerFree, Format::Tagged, Format::Conservative];
@@ -120,6 +120,15 @@ fn the_budget_follows_live_data_and_scanned_roots() {
     // SAFETY: The vector is readable.
     heap.collect_with(Depth::Ordinary, |marker| unsafe { marker.scan_range(start..start + stack.len()) });
     assert_eq!(budget_megabytes(&heap), 10);
+
+    heap.collect_with(Depth::Ordinary, |marker| (0..MEGABYTE).for_each(|_| marker.mark_word(0)));
+    assert_eq!(budget_megabytes(&heap), 8);
+
+    let mut roomy = Heap::with(Config { heap_floor_bytes: 50 * MEGABYTE, ..Config::default() });
+    assert_eq!(budget_megabytes(&roomy), 50);
+    let large = roomy.allocate(Format::Tagged, 20 * MEGABYTE);
+    roomy.collect(&[large]);
+    assert_eq!(budget_megabytes(&roomy), 30);
 }
 
 #[test]
@@ -137,8 +146,7 @@ fn threads_allocate_side_by_side() {
     const LENGTH: usize = 50_000;
     let mut heap = Heap::new();
     let build_list = || {
-        let mut heap =
-            Heap { collector: heap.collector.clone(), allocator: Allocator::new(heap.collector.clone()) };
+        let mut heap = Heap::sharing(heap.collector.clone());
         (0..LENGTH).fold(0, |rest, _| {
             let pair = heap.allocate(Format::Tagged, 16);
             store(pair, 1, tagged(rest));

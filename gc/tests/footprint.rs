@@ -2,11 +2,10 @@
 
 mod support;
 
-use std::fs;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use esh_gc::Format;
-use support::{Heap, MEGABYTE, store, tagged};
+use support::{Heap, MEGABYTE, status, store, tagged};
 
 /// The figures are the whole process's, so the tests take turns.
 fn take_turn() -> MutexGuard<'static, ()> {
@@ -15,9 +14,7 @@ fn take_turn() -> MutexGuard<'static, ()> {
 }
 
 fn status_megabytes(field: &str) -> usize {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
-    line.trim_end_matches("kB").trim().parse::<usize>().unwrap() / 1024
+    status(field) / 1024
 }
 
 #[test]
@@ -33,6 +30,17 @@ fn short_lived_objects_of_changing_sizes_share_the_same_memory() {
                 heap.collect(&[]);
             }
         }
+    }
+}
+
+#[test]
+fn short_lived_allocators_do_not_pile_up_blocks() {
+    let _turn = take_turn();
+    let mut heap = Heap::new();
+    for _ in 0..2000 {
+        Heap::sharing(heap.collector.clone()).pair(0, 0);
+        heap.poll(&[]);
+        assert!(heap.collector.statistics().heap_bytes as usize <= 5 * MEGABYTE);
     }
 }
 

@@ -22,8 +22,14 @@ const SLICE_BYTES: usize = 2 << 10;
 /// the processor runs out of fill buffers.
 const PREFETCH_DISTANCE: usize = 8;
 
+/// An object this close to the last one is likely to be in the cache already.
+const NEAR_BYTES: usize = 256;
+
+/// Most words that are no references fall outside this, and are rejected at once.
+const CANDIDATES: Range<usize> = 1 << 12..1 << platform::ADDRESS_BITS;
+
 /// Aligned, readable words that have yet to be scanned. For custom scanning they are a whole cell.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Pending {
     start: usize,
     /// The length, plus the scanning.
@@ -31,7 +37,7 @@ pub(crate) struct Pending {
 }
 
 impl Pending {
-    const FLAG_MASK: usize = 3;
+    const SCANNING_MASK: usize = 3;
 
     /// # Safety
     ///
@@ -43,18 +49,49 @@ impl Pending {
 
     #[inline(always)]
     fn bytes(self) -> usize {
-        self.flagged_bytes & !Self::FLAG_MASK
+        self.flagged_bytes & !Self::SCANNING_MASK
     }
 
     #[inline(always)]
     fn is(self, scanning: Scanning) -> bool {
-        self.flagged_bytes & Self::FLAG_MASK == scanning as usize
+        self.flagged_bytes & Self::SCANNING_MASK == scanning as usize
     }
 
     fn halves(self) -> [Self; 2] {
         let low_bytes = (self.bytes() / 2).next_multiple_of(SLICE_BYTES);
         let high = Self { start: self.start + low_bytes, flagged_bytes: self.flagged_bytes - low_bytes };
         [Self { start: self.start, flagged_bytes: self.flagged_bytes - high.bytes() }, high]
+    }
+}
+
+/// Entries whose memory is being fetched. Their two words are kept apart, or the compiler would copy them with
+/// one load, which has to wait for the two stores that have just pushed them.
+#[derive(Default)]
+struct Queue {
+    starts: [usize; PREFETCH_DISTANCE],
+    flagged_bytes: [usize; PREFETCH_DISTANCE],
+    entered_count: usize,
+    left_count: usize,
+}
+
+impl Queue {
+    /// Adds an entry, and tells whether there is room for another.
+    #[inline(always)]
+    fn enter(&mut self, pending: Pending) -> bool {
+        platform::prefetch(pending.start);
+        let place = self.entered_count % PREFETCH_DISTANCE;
+        (self.starts[place], self.flagged_bytes[place]) = (pending.start, pending.flagged_bytes);
+        self.entered_count += 1;
+        self.entered_count - self.left_count < PREFETCH_DISTANCE
+    }
+
+    #[inline(always)]
+    fn leave(&mut self) -> Option<Pending> {
+        (self.left_count != self.entered_count).then(|| {
+            let place = self.left_count % PREFETCH_DISTANCE;
+            self.left_count += 1;
+            Pending { start: self.starts[place], flagged_bytes: self.flagged_bytes[place] }
+        })
     }
 }
 
@@ -104,6 +141,7 @@ pub(super) struct Tracer<'collection> {
     pub findings: Findings,
     /// Objects tend to refer to their neighbours, which are found here without the page table.
     last_block: &'static Block,
+    is_tagging_plain: bool,
 }
 
 impl<'collection> Tracer<'collection> {
@@ -111,11 +149,15 @@ impl<'collection> Tracer<'collection> {
     ///
     /// The rules are those of a collection, which lasts for as long as the result is used.
     pub unsafe fn new(rules: Rules<'collection>, stack: MarkStack) -> Self {
-        Self { rules, stack, findings: Findings::default(), last_block: Block::empty() }
+        let is_tagging_plain = rules.tagging == Tagging::default();
+        Self { rules, stack, findings: Findings::default(), last_block: Block::empty(), is_tagging_plain }
     }
 
     #[inline(always)]
     pub fn visit(&mut self, address: usize) {
+        if !CANDIDATES.contains(&address) {
+            return;
+        }
         if let Some(index) = self.last_block.index_of(address) {
             self.mark(self.last_block, index);
         } else if let Some(block) = page_table::find(address, self.rules.owner) {
@@ -138,9 +180,7 @@ impl<'collection> Tracer<'collection> {
     #[inline(always)]
     pub fn visit_conservative(&mut self, word: usize) {
         self.visit(word);
-        if let Some(address) = self.rules.tagging.decode(word).filter(|&address| address != word) {
-            self.visit(address);
-        }
+        self.visit_tagged(word);
     }
 
     #[inline(always)]
@@ -162,35 +202,31 @@ impl<'collection> Tracer<'collection> {
         }
     }
 
-    /// Scans what is on the stack until it is empty or about `most_bytes` have been read. Entries wait in a
-    /// short queue on the way, while their memory is fetched.
+    /// Scans what is on the stack until it is empty or about `most_bytes` have been read.
+    ///
+    /// Far objects wait in a short queue on the way, while their memory is fetched. Near ones do not: depth
+    /// first is often the order of their addresses, which the processor follows by itself.
     pub fn trace(&mut self, most_bytes: usize) {
-        let mut queue = [Pending::default(); PREFETCH_DISTANCE];
-        let (mut entered, mut left, mut read_bytes) = (0_usize, 0_usize, 0);
+        let (mut queue, mut read_bytes, mut last_start) = (Queue::default(), 0, 0_usize);
         while read_bytes < most_bytes {
-            let pending = if entered == left
-                && self.stack.len() == 1
-                && let Some(pending) = self.stack.pop()
-            {
-                // Along a list there is nothing else to do during a fetch, and the queue would add delay.
-                pending
-            } else {
-                while entered - left < PREFETCH_DISTANCE
-                    && let Some(pending) = self.stack.pop()
-                {
-                    platform::prefetch(pending.start);
-                    queue[entered % PREFETCH_DISTANCE] = pending;
-                    entered += 1;
+            let pending = match self.stack.pop() {
+                Some(pending) if (pending.start + NEAR_BYTES).wrapping_sub(last_start) < 2 * NEAR_BYTES => {
+                    pending
                 }
-                if entered == left {
-                    break;
+                far => {
+                    if far.is_some_and(|pending| queue.enter(pending)) {
+                        continue;
+                    }
+                    let Some(pending) = queue.leave() else { break };
+                    pending
                 }
-                left += 1;
-                queue[(left - 1) % PREFETCH_DISTANCE]
             };
+            last_start = pending.start;
             read_bytes += self.scan(pending);
         }
-        (left..entered).rev().for_each(|place| self.push_or_scan(queue[place % PREFETCH_DISTANCE]));
+        while let Some(pending) = queue.leave() {
+            self.push_or_scan(pending);
+        }
         self.findings.read_bytes += read_bytes;
     }
 
@@ -200,15 +236,25 @@ impl<'collection> Tracer<'collection> {
         if pending.bytes() > SLICE_BYTES {
             pending = self.split(pending);
         }
-        let addresses = pending.start..pending.start + pending.bytes();
-        if pending.is(Scanning::Tagged) {
-            // SAFETY: Pending words are aligned and readable.
-            unsafe { read_words(addresses) }.for_each(|word| self.visit_tagged(word));
-        } else if pending.is(Scanning::Conservative) {
-            // SAFETY: Pending words are aligned and readable.
-            unsafe { read_words(addresses) }.for_each(|word| self.visit_conservative(word));
+        if pending.is(Scanning::Custom) {
+            self.scan_custom(pending.start..pending.start + pending.bytes());
+            return pending.bytes();
+        }
+        // SAFETY: Pending words are aligned and readable.
+        let words = unsafe { read_words(pending.start, pending.bytes()) };
+        // These are not `for_each`, which would not be inlined.
+        if self.is_tagging_plain {
+            for word in words {
+                self.visit(word);
+            }
+        } else if pending.is(Scanning::Tagged) {
+            for word in words {
+                self.visit_tagged(word);
+            }
         } else {
-            self.scan_custom(addresses);
+            for word in words {
+                self.visit_conservative(word);
+            }
         }
         pending.bytes()
     }
