@@ -290,8 +290,9 @@ impl Collector {
     /// The caller is collecting.
     unsafe fn verify_if_asked(&self, space: &Space, check: impl FnOnce(&Verifier) -> Result<(), Violation>) {
         // SAFETY: No other thread uses the collector during a collection.
+        let verifier = unsafe { Verifier::new(self, space) };
         if self.config.verifies
-            && let Err(violation) = check(&unsafe { Verifier::new(self, space) })
+            && let Err(violation) = check(&verifier)
         {
             platform::abort_with(format_args!("heap verification failed: {violation}"));
         }

@@ -114,8 +114,8 @@ impl<'collection> Verifier<'collection> {
                 match tracing.scanning() {
                     Scanning::Nothing => break,
                     Scanning::Tagged => tagged_targets.for_each(check),
-                    // SAFETY: The cell is allocated.
                     Scanning::Conservative => {
+                        // SAFETY: The cell is allocated.
                         unsafe { read_words(cell.start, cell.len()) }.chain(tagged_targets).for_each(check)
                     }
                     // SAFETY: The cell is allocated, in that heap.

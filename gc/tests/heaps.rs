@@ -2,10 +2,12 @@
 
 mod support;
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
-use esh_gc::{Format, HeapId, Tracing};
-use support::{Heap, MEGABYTE, load, store, tagged};
+use esh_gc::{Config, Format, HeapId, Tracing};
+use support::{Heap, MEGABYTE, load, run_alone, store, tagged};
 
 fn allocate_in(heap: &mut Heap, id: HeapId, bytes: usize) -> usize {
     heap.allocator.allocate_in(id, bytes).unwrap().as_ptr() as usize
@@ -38,6 +40,23 @@ fn a_cycle_through_heaps_of_every_sort_lives_and_dies_as_one() {
     assert!(!heap.is_live(ignored));
     heap.collect(&[data]);
     assert_eq!(ids.map(|id| heap.collector.live_bytes_in(id)), [0, 0, 0, 0, 48]);
+}
+
+#[test]
+fn a_verifying_collector_stops_when_marking_has_missed_an_object() {
+    let collect = || {
+        let mut heap = Heap::with(Config { verifies: true, ..Config::default() });
+        let (hidden, has_run) = (heap.pair(0, 0), AtomicBool::new(false));
+        let fickle = Tracing::Function(Box::new(move |_, visit| {
+            visit(hidden * usize::from(has_run.swap(true, Relaxed)))
+        }));
+        let id = heap.collector.add_heap(fickle).unwrap();
+        let holder = allocate_in(&mut heap, id, 16);
+        heap.collect(&[holder]);
+    };
+    let output = run_alone(collect).expect("the collection aborts");
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("refers to the unmarked 0x"));
 }
 
 #[test]
