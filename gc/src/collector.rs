@@ -193,7 +193,7 @@ impl Collector {
     ///
     /// A collection becomes an ordinary one if it is full and C's memory cannot be seen, or if it is minor and
     /// there are no generations or memory is short. `client` must not allocate from this collector, or call
-    /// what waits for a collection.
+    /// what waits for a collection. A full one may [stop all other threads](Marker::release_threads).
     ///
     /// # Safety
     ///
@@ -201,7 +201,6 @@ impl Collector {
     /// - No other thread uses this collector or writes references into its objects meanwhile.
     /// - No object that is unreachable in the above sense is used afterwards.
     /// - For a minor collection, every store that needs a [barrier](crate::write_barrier) has had one.
-    /// - For a full collection, C's writable segments and `malloc` blocks are readable throughout.
     pub unsafe fn collect(
         &self,
         allocators: &mut [&mut Allocator],

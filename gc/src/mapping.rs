@@ -7,7 +7,7 @@ use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::ptr;
 
-const SYSTEM_PAGE_BYTES: usize = 4 << 10;
+use crate::kernel::SYSTEM_PAGE_BYTES;
 
 /// The header is the mapping's address combined with this, and then its length.
 const SEAL: usize = 0x9e37_79b9_7f4a_7c15;
@@ -26,7 +26,6 @@ pub(crate) struct Mapping {
 /// # Safety
 ///
 /// The address is that of a readable system page.
-#[expect(dead_code, reason = "nothing scans the address space yet")]
 pub(crate) unsafe fn own_bytes_at(page: usize) -> Option<usize> {
     // SAFETY: The caller promises that the page is readable.
     let [seal, length] = unsafe { (page as *const [usize; 2]).read_volatile() };

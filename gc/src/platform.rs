@@ -1,16 +1,14 @@
-//! All that is particular to x86-64 Linux with glibc: registers, paging, threads, and where C keeps roots.
+//! What the heaps need that is particular to x86-64 Linux with glibc: registers, sizes and `errno`.
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
 compile_error!("esh-gc supports only x86-64 Linux with glibc");
 
 use std::arch::asm;
 use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::io::Write;
-use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 use std::sync::LazyLock;
-use std::{fmt, fs, hint, mem, process, ptr, slice};
+use std::{fmt, hint, process};
 
 /// The kernel maps nothing higher unless it is asked to.
 pub(crate) const ADDRESS_BITS: u32 = 47;
@@ -62,66 +60,6 @@ pub(crate) fn physical_memory_bytes() -> usize {
         usize::try_from(bytes).unwrap_or(usize::MAX)
     });
     *BYTES
-}
-
-/// Whether the process is known to have no other thread.
-pub(crate) fn is_only_thread() -> bool {
-    // The directory has two links, and one more for each thread.
-    fs::metadata("/proc/self/task").is_ok_and(|tasks| tasks.nlink() == 3)
-}
-
-/// Visits the writable segments of every loaded object, and its thread-locals for this thread.
-pub(crate) fn for_each_static_range(mut visit: &mut dyn FnMut(Range<usize>)) {
-    unsafe extern "C" {
-        /// The ABI's way to a thread-local, from a module number and an offset.
-        fn __tls_get_addr(index: &[usize; 2]) -> *mut c_void;
-    }
-
-    unsafe extern "C" fn visit_object(
-        object: *mut libc::dl_phdr_info,
-        _: usize,
-        visit: *mut c_void,
-    ) -> c_int {
-        // SAFETY: The loader passes a valid description, and the closure that it was given below.
-        let (object, visit) = unsafe { (&*object, &mut *visit.cast::<&mut dyn FnMut(Range<usize>)>()) };
-        // SAFETY: The description points to that many program headers.
-        for header in unsafe { slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) } {
-            let start = match header.p_type {
-                libc::PT_LOAD if header.p_flags & libc::PF_W != 0 => {
-                    object.dlpi_addr.wrapping_add(header.p_vaddr) as usize
-                }
-                // `dlpi_tls_data` will not do: it stays null for a library from `dlopen` that reaches its
-                // thread-locals directly, as the initial-exec model does.
-                // SAFETY: The module is loaded, and has thread-locals.
-                libc::PT_TLS if object.dlpi_tls_modid != 0 => unsafe {
-                    __tls_get_addr(&[object.dlpi_tls_modid, 0]) as usize
-                },
-                _ => continue,
-            };
-            visit(start..start + header.p_memsz as usize);
-        }
-        0
-    }
-
-    // SAFETY: The callback takes its data for what it is, and is not kept.
-    unsafe { libc::dl_iterate_phdr(Some(visit_object), (&raw mut visit).cast()) };
-}
-
-/// The words that C can keep outside its data and heap: this thread's pthread keys, and signal handlers.
-pub(crate) fn hidden_words() -> impl Iterator<Item = usize> {
-    // SAFETY: `sysconf` has no preconditions.
-    let key_count = unsafe { libc::sysconf(libc::_SC_THREAD_KEYS_MAX) } as libc::pthread_key_t;
-    // SAFETY: glibc's keys are indexes below that count, and it gives null for one that is not in use.
-    let keys = (0..key_count).map(|key| unsafe { libc::pthread_getspecific(key) } as usize);
-    let handlers = (1..=libc::SIGRTMAX()).map(|signal| {
-        // SAFETY: Zeros are a valid `sigaction`, and the call only reads the disposition into it.
-        unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &mut action);
-            action.sa_sigaction
-        }
-    });
-    keys.chain(handlers)
 }
 
 /// Puts `errno` back when it is dropped.

@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::free_list::{self, FreeList};
 use crate::block::{Block, BlockList, Shape};
+use crate::c_memory::for_each_readable;
 use crate::page_heap::{NewBlock, PageHeap};
 use crate::page_table::{self, Owner, PAGE_BYTES};
 use crate::size_class::SizeClass;
@@ -149,22 +150,33 @@ impl Central {
         }
     }
 
-    /// # Safety
-    ///
-    /// No other thread is running.
-    pub unsafe fn for_each_live_cell(&self, mut visit: impl FnMut(Range<usize>)) {
-        for block in self.pages.blocks() {
-            // Neighbours are visited as one range, which spreads the visitor's fixed cost.
-            let (mut first_live, carved_count) = (0, block.manual.carved_count());
-            for index in 0..=carved_count {
-                // SAFETY: The cell is carved, and no thread is changing it.
-                if index == carved_count || unsafe { free_list::is_free(cell_at(block, index)) } {
-                    if first_live < index {
-                        visit(block.addresses(first_live..index));
-                    }
-                    first_live = index + 1;
+    pub fn blocks(&self) -> impl Iterator<Item = &'static Block> {
+        self.pages.blocks()
+    }
+}
+
+/// Visits the readable parts of the cells that the program holds.
+///
+/// # Safety
+///
+/// The block is a manual heap's, and no other thread is running.
+pub(super) unsafe fn for_each_live_cell(block: &Block, mut visit: impl FnMut(Range<usize>)) {
+    for_each_readable(block.addresses(0..block.manual.carved_count()), |readable| {
+        let index_of = |address| block.index_of(address).expect("the address is in a carved cell");
+        // Neighbours are visited as one range, which spreads the visitor's fixed cost.
+        let mut live_start = readable.start;
+        for index in index_of(readable.start)..=index_of(readable.end - 1) {
+            let cell = block.addresses(index..index + 1);
+            // SAFETY: The start of the cell is carved and readable, and no thread is changing it.
+            if cell.start >= readable.start && unsafe { free_list::is_free(cell_at(block, index)) } {
+                if live_start < cell.start {
+                    visit(live_start..cell.start);
                 }
+                live_start = cell.end;
             }
         }
-    }
+        if live_start < readable.end {
+            visit(live_start..readable.end);
+        }
+    });
 }

@@ -6,7 +6,6 @@
 
 mod cache;
 mod central;
-mod fork;
 mod free_list;
 
 use std::alloc::Layout;
@@ -15,11 +14,12 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use self::central::Central;
 pub(crate) use self::central::ManualPart;
 use crate::block::Block;
+use crate::fork;
 use crate::page_table::{self, Owner};
 use crate::platform::{self, SavedErrno};
 use crate::size_class::SizeClass;
@@ -188,9 +188,20 @@ impl Heap {
     /// # Safety
     ///
     /// No other thread is running, and `visit` does not use this heap.
-    pub(crate) unsafe fn for_each_live_cell(&self, visit: impl FnMut(Range<usize>)) {
+    pub(crate) unsafe fn for_each_live_cell(&self, mut visit: impl FnMut(Range<usize>)) {
         // SAFETY: No other thread is running.
-        unsafe { self.lock().for_each_live_cell(visit) }
+        self.lock().blocks().for_each(|block| unsafe { central::for_each_live_cell(block, &mut visit) });
+    }
+}
+
+/// While this exists, no thread is in the middle of changing the shared part of a heap.
+pub(crate) struct LockedHeaps {
+    _guards: [MutexGuard<'static, Central>; HEAP_COUNT],
+}
+
+impl LockedHeaps {
+    pub fn new() -> Self {
+        Self { _guards: HEAPS.map(Heap::lock) }
     }
 }
 
@@ -198,11 +209,10 @@ impl Heap {
 pub(crate) fn replaces_malloc() -> bool {
     // SAFETY: The argument is a C string, and the copy is freed once. `black_box` keeps the compiler from
     // turning the call into one to `malloc`, which would prove nothing about the library's binding.
-    static ANSWER: LazyLock<bool> = LazyLock::new(|| unsafe {
+    unsafe {
         let copy = hint::black_box(libc::strdup(hint::black_box(c"".as_ptr())));
         let is_ours = SCANNED.contains(copy as usize);
         libc::free(copy.cast());
         is_ours
-    });
-    *ANSWER
+    }
 }

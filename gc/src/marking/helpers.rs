@@ -12,6 +12,7 @@ use std::{process, ptr};
 
 use super::pool::Pool;
 use crate::pacing::PROCESSOR_COUNT;
+use crate::world;
 
 /// Helpers are worth starting once a collection has read this much, which takes a few milliseconds.
 const WORTHWHILE_BYTES: usize = 8 << 20;
@@ -76,6 +77,7 @@ unsafe fn spawn(shared: &Shared) -> Option<libc::pthread_t> {
         let shared = unsafe { &*shared.cast::<Shared>() };
         // SAFETY: The name is a C string of no more than 15 bytes.
         unsafe { libc::prctl(libc::PR_SET_NAME, c"esh-marker".as_ptr()) };
+        let _exemption = world::exempt_this_thread();
         *shared.started_count.lock().unwrap_or_else(PoisonError::into_inner) += 1;
         shared.started.notify_one();
         shared.pool.serve();

@@ -67,6 +67,8 @@ impl<'collection> Marker<'collection> {
         is_major: bool,
         c_memory: Option<&'collection CMemory>,
     ) -> Self {
+        let needs_c = || space.pages.blocks().any(|block| block.collected.has_handed_over());
+        let c_memory = c_memory.filter(|c_memory| !needs_c() || c_memory.stop_threads());
         let rules = Rules {
             owner: collector.owner,
             color: space.color,
@@ -91,7 +93,7 @@ impl<'collection> Marker<'collection> {
         }
     }
 
-    /// The depth of this collection, which may differ from what was asked for.
+    /// The depth of this collection, which may differ from what was asked for. [`Self::watch`] can lower it.
     pub fn depth(&self) -> Depth {
         match self.c_memory {
             Some(_) => Depth::Full,
@@ -155,7 +157,26 @@ impl<'collection> Marker<'collection> {
         }
     }
 
-    /// Declares the one range outside the heap for which references are recorded. Call this before marking.
+    /// Like [`Self::scan_range`], for the stack that some thread left at `stack_pointer` when it switched to
+    /// a [registered](crate::register_stack) one. Those frames are C's, so this does nothing unless C's memory
+    /// is being read. Call it after [`Self::watch`].
+    pub fn scan_stack_from(&mut self, stack_pointer: usize) {
+        if let Some(c_memory) = self.c_memory {
+            c_memory.scan_stack_from(stack_pointer, self);
+        }
+    }
+
+    /// Finishes marking, and lets the threads that a full collection has stopped go on. Until then they may
+    /// hold any lock but those of the manual heaps. The end of the collection does this too.
+    pub fn release_threads(&mut self) {
+        self.finish();
+        if let Some(c_memory) = self.c_memory {
+            c_memory.release_threads();
+        }
+    }
+
+    /// Declares the one range outside the heap for which references are recorded. Call this before marking,
+    /// and before asking for the depth: a full collection stops the other threads here if it has not yet.
     /// A minor collection misses those in old objects.
     ///
     /// The marker itself holds the start of the range, so take the stack pointer to scan from before
@@ -163,6 +184,7 @@ impl<'collection> Marker<'collection> {
     pub fn watch(&mut self, addresses: Range<usize>) {
         let rules = &mut self.tracer.rules;
         (rules.watched_start, rules.watched_bytes) = (addresses.start, addresses.len());
+        self.c_memory = self.c_memory.filter(|c_memory| addresses.is_empty() || c_memory.stop_threads());
     }
 
     /// The distinct watched addresses that have been seen since the last call, in ascending order.
@@ -206,13 +228,7 @@ impl<'collection> Marker<'collection> {
         match (self.depth(), self.c_memory) {
             (Depth::Minor, _) => space.young_blocks.iter().for_each(|block| self.mark_handed_over(block)),
             (_, None) => space.pages.blocks().for_each(|block| self.mark_handed_over(block)),
-            (_, Some(c_memory)) => {
-                if self.tracer.rules.watched_bytes > 0
-                    || space.pages.blocks().any(|block| block.collected.has_handed_over())
-                {
-                    self.static_bytes = Some(c_memory.scan(self));
-                }
-            }
+            (_, Some(c_memory)) => self.static_bytes = c_memory.scan(self),
         }
     }
 
@@ -275,7 +291,7 @@ impl<'collection> Marker<'collection> {
 
     /// Completes the marking, and gives back the empty stack.
     pub(crate) fn conclude(mut self) -> (Measures, MarkStack) {
-        self.finish();
+        self.release_threads();
         let word_bytes = self.root_word_count * WORD_BYTES as u64;
         let measures = Measures {
             depth: self.depth(),

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static void *volatile in_static;
 static __thread void *volatile in_thread_local;
@@ -40,3 +41,28 @@ void keep_in_small_block(void *pointer) { keep_in_block(pointer, 5); }
 void keep_in_large_block(void *pointer) { keep_in_block(pointer, 20000); }
 
 void keep_in_huge_block(void *pointer) { keep_in_block(pointer, 1000000); }
+
+enum { PAGE = 4096 };
+
+/* The pages are a guard, the pointer's, and another guard. */
+static void keep_between_guards(void *pointer, char *pages) {
+    *(void **)(pages + PAGE) = pointer;
+    mprotect(pages, PAGE, pointer ? PROT_NONE : PROT_READ | PROT_WRITE);
+    mprotect(pages + 2 * PAGE, PAGE, pointer ? PROT_NONE : PROT_READ | PROT_WRITE);
+}
+
+static void keep_beside_guard_in_block(void *pointer, size_t bytes) {
+    static char *block;
+    if (pointer) block = valloc(bytes);
+    keep_between_guards(pointer, block);
+    if (!pointer) free(block);
+}
+
+void keep_beside_guard_in_small_block(void *pointer) { keep_beside_guard_in_block(pointer, 3 * PAGE); }
+
+void keep_beside_guard_in_large_block(void *pointer) { keep_beside_guard_in_block(pointer, 100 * PAGE); }
+
+void keep_beside_guard_in_static(void *pointer) {
+    static _Alignas(PAGE) char pages[3 * PAGE];
+    keep_between_guards(pointer, pages);
+}

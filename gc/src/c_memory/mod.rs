@@ -1,0 +1,116 @@
+//! C's memory as the roots of a full collection, and whether it can be seen at all.
+//!
+//! It is read only while the other threads are stopped, and they are stopped only if there is something to
+//! look for. Every page is checked before it is read.
+
+mod readable;
+mod segments;
+mod threads;
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::{iter, mem, ptr};
+
+pub(crate) use self::readable::{for_each_readable, is_readable};
+use self::threads::Layout;
+use crate::manual;
+use crate::marking::Marker;
+use crate::world::{StoppedWorld, Thread};
+
+/// The means to read all of C's references. Dropping it lets stopped threads go on.
+pub(crate) struct CMemory {
+    layout: Layout,
+    world: RefCell<Option<StoppedWorld>>,
+}
+
+impl CMemory {
+    /// Gives `None` when no full collection is possible in this process.
+    pub fn open() -> Option<Self> {
+        let layout = manual::replaces_malloc().then(Layout::get)??;
+        Some(Self { layout, world: RefCell::new(None) })
+    }
+
+    /// Stops the other threads unless that has been done, and tells whether all of them have stopped.
+    /// It must come before any tracing, for C may be moving references from one object to another.
+    pub fn stop_threads(&self) -> bool {
+        let mut world = self.world.borrow_mut();
+        *world = world.take().or_else(StoppedWorld::stop);
+        world.is_some()
+    }
+
+    /// Lets the other threads go on. Marking is complete.
+    pub fn release_threads(&self) {
+        self.world.take();
+    }
+
+    /// Marks what C refers to, if the threads are stopped, and returns the size of all that it read outside
+    /// `malloc` blocks. The current thread's stack is the client's to scan.
+    pub fn scan(&self, marker: &mut Marker) -> Option<u64> {
+        let world = self.world.borrow();
+        let world = world.as_ref()?;
+        signal_handlers().for_each(|word| marker.mark_conservative(word));
+        threads::clear_deleted_keys();
+
+        let mut static_bytes = 0;
+        let mut scan = |addresses| static_bytes += trace_readable(marker, addresses);
+        // SAFETY: The threads are stopped.
+        unsafe { segments::for_each(&mut scan) };
+        scan(threads::process_arguments());
+        scan(self.layout.locals_of(Thread::current(0)));
+        for thread in world.threads() {
+            scan(self.layout.locals_of(thread));
+            for_each_stack(world, thread, iter::once(thread), &mut scan);
+        }
+        // SAFETY: The threads are stopped, and tracing does not call `malloc`, so the cells stay readable.
+        unsafe { manual::SCANNED.for_each_live_cell(|addresses| marker.queue_range(addresses)) };
+        Some(static_bytes)
+    }
+
+    /// Marks what the frames from `stack_pointer` up refer to, if the threads are stopped.
+    pub fn scan_stack_from(&self, stack_pointer: usize, marker: &mut Marker) {
+        if let Some(world) = &*self.world.borrow() {
+            let current = Thread::current(stack_pointer);
+            let owners = iter::once(current).chain(world.threads());
+            for_each_stack(world, current, owners, |addresses| _ = trace_readable(marker, addresses));
+        }
+    }
+}
+
+/// Visits the frames above the stack pointer of `thread`, which may be on the own stack of any of `owners`.
+fn for_each_stack(
+    world: &StoppedWorld,
+    thread: Thread,
+    owners: impl Iterator<Item = Thread>,
+    mut visit: impl FnMut(Range<usize>),
+) {
+    let start = thread.stack_pointer;
+    let registered = world.registered_stacks().iter().find(|stack| stack.contains(&start));
+    let own = || owners.filter_map(|owner| threads::own_frames(owner, start)).min_by_key(Range::len);
+    match registered.map(|stack| start..stack.end).or_else(own) {
+        Some(frames) => visit(frames),
+        None => threads::unknown_frames(thread).into_iter().for_each(visit),
+    }
+}
+
+/// Returns how many bytes were readable.
+fn trace_readable(marker: &mut Marker, addresses: Range<usize>) -> u64 {
+    let mut bytes = 0;
+    for_each_readable(addresses, |addresses| {
+        bytes += addresses.len() as u64;
+        // SAFETY: The range is readable, and no thread is running that could change that.
+        unsafe { marker.trace_from(addresses) };
+    });
+    bytes
+}
+
+/// The kernel may have the only copy of a handler's address.
+fn signal_handlers() -> impl Iterator<Item = usize> {
+    (1..=libc::SIGRTMAX()).map(|signal| {
+        // SAFETY: Zeros are a valid `sigaction`, and the call only reads the disposition into it.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action);
+            action.sa_sigaction
+        }
+    })
+}
