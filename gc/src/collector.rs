@@ -73,6 +73,9 @@ impl Collector {
     /// If the tagging shifts by a word or more.
     pub fn new(config: Config) -> Arc<Self> {
         assert!(config.tagging.shift < usize::BITS, "the tagging shifts every address out of the word");
+        if config.collects_malloc {
+            manual::start_collecting();
+        }
         let owner = Owner::unique();
         Arc::new(Self {
             config,
@@ -136,7 +139,12 @@ impl Collector {
     /// Whether the client should collect at its next safe point.
     #[inline]
     pub fn wants_collection(&self) -> bool {
-        self.pacer.wants_collection()
+        self.pacer.wants_collection() || self.is_malloc_due()
+    }
+
+    #[inline]
+    fn is_malloc_due(&self) -> bool {
+        self.config.collects_malloc && manual::is_collection_due()
     }
 
     /// Counts memory outside the heap, which a collection might release, toward the next collection.
@@ -146,7 +154,11 @@ impl Collector {
 
     /// The depth that the next collection should ask for.
     pub fn due_depth(&self) -> Depth {
-        self.pacer.due_depth(manual::SCANNED.block_bytes() as u64)
+        if self.is_malloc_due() {
+            Depth::Full
+        } else {
+            self.pacer.due_depth(manual::SCANNED.block_bytes() as u64)
+        }
     }
 
     /// Records that C may keep a pointer to the object that holds `address`, so that only a full collection
@@ -273,7 +285,7 @@ impl Collector {
         if is_major {
             space.forget_marks();
         }
-        let c_memory = (asked == Depth::Full).then(CMemory::open).flatten();
+        let c_memory = (asked == Depth::Full).then(|| CMemory::open(self.config.collects_malloc)).flatten();
         let stack = mem::take(&mut space.mark_stack);
         // SAFETY: The caller is collecting, and the marks of a major collection have been forgotten.
         let mut marker = unsafe { Marker::new(self, space, stack, &helpers, is_major, c_memory.as_ref()) };

@@ -21,6 +21,11 @@ pub struct Config {
     /// The size at which the collector [is exhausted](crate::Collector::is_exhausted). The default is three
     /// quarters of the physical memory, or of the control group's limit if that is less.
     pub heap_limit_bytes: Option<usize>,
+    /// Makes full collections free the `malloc` blocks that nothing reaches, and [`malloc`](crate::manual)
+    /// call for them. All that the program has mapped is then a root, but no other collector's objects are,
+    /// so this is for one collector in a process. The client must mark the blocks that only the unscanned heap
+    /// points to, and keep none that it allocates while the threads are stopped.
+    pub collects_malloc: bool,
 }
 
 /// A word `w` is a reference to the address `w >> shift` when `w & mask == tag`.

@@ -5,12 +5,15 @@
 
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
-use std::ptr;
+use std::{mem, ptr};
 
 use crate::kernel::SYSTEM_PAGE_BYTES;
 
-/// The header is the mapping's address combined with this, and then its length.
-const SEAL: usize = 0x9e37_79b9_7f4a_7c15;
+/// The header is the mapping's seal, and then its length. To another copy of this crate, it is C's memory.
+fn seal_for(start: usize) -> usize {
+    static BITS: usize = 0x9e37_79b9_7f4a_7c15;
+    start ^ BITS ^ &raw const BITS as usize
+}
 
 /// The header has a cache line to itself, which leaves what follows aligned for anything.
 const HEADER_BYTES: usize = 64;
@@ -29,7 +32,7 @@ pub(crate) struct Mapping {
 pub(crate) unsafe fn own_bytes_at(page: usize) -> Option<usize> {
     // SAFETY: The caller promises that the page is readable.
     let [seal, length] = unsafe { (page as *const [usize; 2]).read_volatile() };
-    (seal == page ^ SEAL).then_some(length)
+    (seal == seal_for(page)).then_some(length)
 }
 
 impl Mapping {
@@ -62,7 +65,7 @@ impl Mapping {
     }
 
     fn write_header(&self) {
-        let header = [self.whole.start ^ SEAL, self.whole.len()];
+        let header = [seal_for(self.whole.start), self.whole.len()];
         // SAFETY: The mapping begins with room for this.
         unsafe { (self.whole.start as *mut [usize; 2]).write_volatile(header) };
     }
@@ -77,6 +80,23 @@ impl Mapping {
         // SAFETY: The range is this mapping, and the caller lets it move.
         let memory = checked(unsafe { libc::mremap(old, self.whole.len(), length, libc::MREMAP_MAYMOVE) })?;
         (self.start, self.whole) = (memory + HEADER_BYTES, memory..memory + length);
+        self.write_header();
+        Some(())
+    }
+
+    /// Moves the content to a larger mapping, without copying it, and becomes that mapping.
+    ///
+    /// # Safety
+    ///
+    /// Both have as many bytes below their `start`. After success, the memory is reached only through the new one.
+    pub unsafe fn move_into(&mut self, destination: Self) -> Option<()> {
+        // A failure may have unmapped it already, and another thread may then have got its addresses.
+        let destination = mem::ManuallyDrop::new(destination);
+        let (old, new) = (self.whole.clone(), destination.whole.clone());
+        let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+        // SAFETY: The ranges are these two mappings, and the caller lets the content move.
+        checked(unsafe { libc::mremap(old.start as *mut c_void, old.len(), new.len(), flags, new.start) })?;
+        (self.start, self.whole) = (destination.start, new);
         self.write_header();
         Some(())
     }

@@ -4,6 +4,8 @@
 //! too large for a chunk has a mapping to itself. A free page is either dirty (resident, with stale content)
 //! or clean (zeros that cost no memory). Nothing here calls `malloc`.
 
+mod growth;
+
 use std::iter;
 use std::ops::Range;
 
@@ -17,7 +19,7 @@ use crate::size_class::GRANULE_BYTES;
 
 /// One word holds a set of a chunk's pages.
 const PAGES_PER_CHUNK: usize = u64::BITS as usize;
-const CHUNK_BYTES: usize = PAGES_PER_CHUNK * PAGE_BYTES;
+pub(crate) const CHUNK_BYTES: usize = PAGES_PER_CHUNK * PAGE_BYTES;
 const _: () = assert!(CHUNK_BYTES <= BARRIER_ALIGNMENT, "the barrier finds a chunk by masking");
 
 /// Each page of a chunk has a side table after the chunk's last page, with a byte for every possible cell.
@@ -196,7 +198,9 @@ impl PageHeap {
         }
 
         let mapping = self.map(CHUNK_BYTES + PAGES_PER_CHUNK * SIDE_TABLE_BYTES, HUGE_PAGE_BYTES)?;
-        if self.chunks.len() >= CHUNKS_BEFORE_HUGE_PAGES {
+        // A program often touches little of a large block that it has from `malloc`.
+        let may_be_sparse = page_count > 1 && [Owner::SCANNED, Owner::UNSCANNED].contains(&self.owner);
+        if self.chunks.len() >= CHUNKS_BEFORE_HUGE_PAGES && !may_be_sparse {
             mapping.prefer_huge_pages(mapping.start..mapping.start + CHUNK_BYTES);
         }
         self.chunks.push(Chunk { mapping, free: u64::MAX, dirty: 0, heads: 0 })?;

@@ -1,8 +1,9 @@
 //! The C allocation functions, on the heap of esh-gc.
 //!
 //! An executable that names this crate replaces `malloc` for the whole process, the C library and loaded
-//! libraries included. Full collections then see the references that C keeps in its blocks, which are still
-//! freed only by `free`. Rust's own allocations should go to [`Unscanned`], or they would be roots too.
+//! libraries included. Full collections then see the references that C keeps in its blocks, which are freed
+//! only by `free` unless a collector [asks otherwise](esh_gc::Config::collects_malloc). Rust's own allocations
+//! should go to [`Unscanned`], or they would be roots too.
 //!
 //! ```
 //! #[global_allocator]

@@ -222,6 +222,18 @@ fn growing_in_small_steps_seldom_moves() {
 }
 
 #[test]
+fn large_blocks_keep_their_content_as_they_grow_and_shrink() {
+    for _ in 0..2 {
+        let mut block = Filled::new(c!(malloc(40_000)), 40_000, 5);
+        for bytes in
+            [100_000, MEGABYTE, 3 * MEGABYTE, 5 * MEGABYTE, 20 * MEGABYTE, 70 * MEGABYTE, 6 * MEGABYTE, 9]
+        {
+            block = block.resize(bytes);
+        }
+    }
+}
+
+#[test]
 fn threads_trade_blocks_without_harm_to_them_or_errno() {
     let shared: Vec<Mutex<Option<Filled>>> = (0..2000).map(|_| Mutex::default()).collect();
     thread::scope(|scope| {

@@ -3,11 +3,12 @@
 //! It is read only while the other threads are stopped, and they are stopped only if there is something to
 //! look for. Every page is checked before it is read.
 
+mod mappings;
 mod readable;
 mod segments;
 mod threads;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::{iter, mem, ptr};
 
@@ -21,26 +22,64 @@ use crate::world::{StoppedWorld, Thread};
 pub(crate) struct CMemory {
     layout: Layout,
     world: RefCell<Option<StoppedWorld>>,
+    collects_malloc: bool,
+    /// Whether `malloc` blocks are being marked, and no reference to one has been missed.
+    may_sweep_malloc: Cell<bool>,
 }
 
 impl CMemory {
     /// Gives `None` when no full collection is possible in this process.
-    pub fn open() -> Option<Self> {
+    pub fn open(collects_malloc: bool) -> Option<Self> {
         let layout = manual::replaces_malloc().then(Layout::get)??;
-        Some(Self { layout, world: RefCell::new(None) })
+        Some(Self { layout, world: RefCell::new(None), collects_malloc, may_sweep_malloc: Cell::new(false) })
     }
 
     /// Stops the other threads unless that has been done, and tells whether all of them have stopped.
     /// It must come before any tracing, for C may be moving references from one object to another.
     pub fn stop_threads(&self) -> bool {
         let mut world = self.world.borrow_mut();
-        *world = world.take().or_else(StoppedWorld::stop);
+        if world.is_none() {
+            *world = StoppedWorld::stop();
+            if self.collects_malloc && world.is_some() {
+                // SAFETY: The threads are stopped.
+                unsafe { manual::begin_marking() };
+                self.may_sweep_malloc.set(true);
+            } else if self.collects_malloc {
+                manual::schedule_collection(0);
+            }
+        }
         world.is_some()
     }
 
-    /// Lets the other threads go on. Marking is complete.
-    pub fn release_threads(&self) {
-        self.world.take();
+    /// Frees the unmarked `malloc` blocks if those are collected, and lets the other threads go on.
+    ///
+    /// # Safety
+    ///
+    /// Marking is complete. It has read `root_bytes` outside the heaps.
+    pub unsafe fn release_threads(&self, root_bytes: u64) {
+        let Some(_world) = self.world.take() else { return };
+        if self.may_sweep_malloc.take() {
+            // SAFETY: The caller has completed the marking, and the threads are stopped until the return.
+            unsafe { manual::sweep() };
+        }
+        if self.collects_malloc {
+            manual::schedule_collection(root_bytes as usize);
+        }
+    }
+
+    /// Makes every `malloc` block a root after all, since some marked one may not have been scanned.
+    pub fn keep_all_malloc_blocks(&self, marker: &mut Marker) {
+        if self.may_sweep_malloc.take() {
+            self.queue_malloc_roots(marker);
+        }
+    }
+
+    /// The threads are stopped.
+    fn queue_malloc_roots(&self, marker: &mut Marker) {
+        // SAFETY: The threads are stopped, and tracing does not call `malloc`, so the cells stay readable.
+        unsafe {
+            manual::for_each_root(!self.may_sweep_malloc.get(), |addresses| marker.queue_range(addresses))
+        };
     }
 
     /// Marks what C refers to, if the threads are stopped, and returns the size of all that it read outside
@@ -48,21 +87,28 @@ impl CMemory {
     pub fn scan(&self, marker: &mut Marker) -> Option<u64> {
         let world = self.world.borrow();
         let world = world.as_ref()?;
-        signal_handlers().for_each(|word| marker.mark_conservative(word));
+        signal_handlers().chain([alternate_stack()]).for_each(|word| marker.mark_conservative(word));
         threads::clear_deleted_keys();
 
+        let written =
+            self.collects_malloc.then(|| mappings::written_ranges(world.registered_stacks())).flatten();
+        self.may_sweep_malloc.update(|may_sweep| may_sweep && written.is_some());
         let mut static_bytes = 0;
         let mut scan = |addresses| static_bytes += trace_readable(marker, addresses);
-        // SAFETY: The threads are stopped.
-        unsafe { segments::for_each(&mut scan) };
-        scan(threads::process_arguments());
+        match written {
+            Some(ranges) => ranges.iter().cloned().for_each(&mut scan),
+            None => {
+                // SAFETY: The threads are stopped.
+                unsafe { segments::for_each(&mut scan) };
+                scan(threads::process_arguments());
+            }
+        }
         scan(self.layout.locals_of(Thread::current(0)));
         for thread in world.threads() {
             scan(self.layout.locals_of(thread));
             for_each_stack(world, thread, iter::once(thread), &mut scan);
         }
-        // SAFETY: The threads are stopped, and tracing does not call `malloc`, so the cells stay readable.
-        unsafe { manual::SCANNED.for_each_live_cell(|addresses| marker.queue_range(addresses)) };
+        self.queue_malloc_roots(marker);
         Some(static_bytes)
     }
 
@@ -113,4 +159,14 @@ fn signal_handlers() -> impl Iterator<Item = usize> {
             action.sa_sigaction
         }
     })
+}
+
+/// Likewise for this thread's stack for handlers. That of a stopped thread is saved with its registers.
+fn alternate_stack() -> usize {
+    // SAFETY: Zeros are a valid `stack_t`, and the call only fills it in.
+    unsafe {
+        let mut stack: libc::stack_t = mem::zeroed();
+        libc::sigaltstack(ptr::null(), &mut stack);
+        stack.ss_sp as usize
+    }
 }

@@ -4,21 +4,27 @@
 //! its last cell returns. Cells are carved off in address order as needed, so the rest stays untouched.
 
 use std::cell::Cell;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::collecting::Marks;
 use super::free_list::{self, FreeList};
 use crate::block::{Block, BlockList, Shape};
 use crate::c_memory::for_each_readable;
-use crate::page_heap::{NewBlock, PageHeap};
+use crate::page_heap::{CHUNK_BYTES, NewBlock, PageHeap};
 use crate::page_table::{self, Owner, PAGE_BYTES};
 use crate::size_class::SizeClass;
 
-/// Free pages stay resident up to this much, or a quarter of the heap if that is more. Keeping more saves
+/// Free pages stay resident up to this much, or half of the heap if that is more. Keeping more saves
 /// page faults in a program that frees and allocates in waves, and makes an idle one larger.
-const MINIMUM_KEPT_BYTES: usize = 16 << 20;
+const MINIMUM_KEPT_BYTES: usize = 32 << 20;
+
+/// A block too large for a chunk has a mapping to itself, and mapping it anew means faulting it in anew. So
+/// up to this much of the freed ones is kept. glibc reuses blocks of up to 32 MB.
+const MOST_SPARE_BYTES: usize = 64 << 20;
+const SPARE_BLOCK_BYTES: RangeInclusive<usize> = CHUNK_BYTES + 1..=MOST_SPARE_BYTES / 2;
 
 /// What a manual heap keeps in a block's descriptor.
 pub(crate) struct ManualPart {
@@ -27,17 +33,19 @@ pub(crate) struct ManualPart {
     carved_count: AtomicU16,
     /// The cells that the program or a thread's cache holds.
     outstanding_count: Cell<u16>,
+    pub(super) marks: Marks,
 }
 
 impl ManualPart {
-    fn reset(&self, given_count: u16) {
+    fn reset(&self, given_count: u16, side_table: Option<usize>) {
+        self.marks.reset(side_table);
         self.free_cells.clear();
         self.carved_count.store(given_count, Relaxed);
         self.outstanding_count.set(given_count);
     }
 
     #[inline]
-    fn carved_count(&self) -> usize {
+    pub(super) fn carved_count(&self) -> usize {
         self.carved_count.load(Relaxed).into()
     }
 }
@@ -54,31 +62,110 @@ fn is_exhausted(block: &Block) -> bool {
     usize::from(block.manual.outstanding_count.get()) == block.cell_count()
 }
 
-fn cell_at(block: &Block, index: usize) -> NonNull<u8> {
+#[inline]
+pub(super) fn cell_at(block: &Block, index: usize) -> NonNull<u8> {
     NonNull::new(block.addresses(index..index + 1).start as *mut u8).expect("no block is at address zero")
+}
+
+/// The block of a cell, which starts in the block's first page.
+pub(super) fn block_at(cell: NonNull<u8>) -> &'static Block {
+    page_table::descriptor(cell.as_ptr() as usize / PAGE_BYTES * PAGE_BYTES)
 }
 
 pub(super) struct Central {
     pages: PageHeap,
     open_blocks: [BlockList; SizeClass::COUNT],
+    /// Large blocks whose cell is sealed, the most recently freed first.
+    spare_blocks: BlockList,
+    spare_bytes: usize,
+    /// The cells that the program or a thread's cache holds.
+    held_bytes: usize,
 }
 
 impl Central {
     pub const fn new(owner: Owner) -> Self {
-        Self { pages: PageHeap::new(owner), open_blocks: [BlockList::EMPTY; SizeClass::COUNT] }
+        Self {
+            pages: PageHeap::new(owner),
+            open_blocks: [BlockList::EMPTY; SizeClass::COUNT],
+            spare_blocks: BlockList::EMPTY,
+            spare_bytes: 0,
+            held_bytes: 0,
+        }
     }
 
     pub fn block_bytes(&self) -> usize {
-        self.pages.used_bytes()
+        self.pages.used_bytes() - self.spare_bytes
     }
 
-    pub fn allocate_large(&mut self, bytes: usize, alignment: usize) -> Option<NewBlock> {
-        let new = self.pages.acquire(Shape::Large { bytes, alignment }, |block, _| block.manual.reset(1))?;
-        if !new.is_zeroed {
+    pub fn held_bytes(&self) -> usize {
+        self.held_bytes
+    }
+
+    /// A cell of `bytes` that can grow in place to `room_bytes`, and whether it is zeroed.
+    pub fn allocate_large(
+        &mut self,
+        bytes: usize,
+        room_bytes: usize,
+        alignment: usize,
+    ) -> Option<(NonNull<u8>, bool)> {
+        let NewBlock { block, is_zeroed } = match self.find_spare(room_bytes, alignment) {
+            Some(block) => {
+                self.take_spare(block);
+                NewBlock { block, is_zeroed: false }
+            }
+            None => self.acquire(Shape::Large { bytes: room_bytes, alignment }, 1)?,
+        };
+        block.resize_single_cell(bytes);
+        self.held_bytes += block.pages().len();
+        if !is_zeroed {
             // SAFETY: The cell is new.
-            unsafe { free_list::break_seal(cell_at(new.block, 0)) };
+            unsafe { free_list::break_seal(cell_at(block, 0)) };
         }
-        Some(new)
+        Some((cell_at(block, 0), is_zeroed))
+    }
+
+    /// Makes a large cell hold `bytes`, which is more than its pages do, without copying it. On failure the
+    /// cell is untouched.
+    ///
+    /// # Safety
+    ///
+    /// The cell is the caller's. After success only the result is used.
+    pub unsafe fn grow_large(
+        &mut self,
+        cell: NonNull<u8>,
+        bytes: usize,
+        room_bytes: usize,
+        alignment: usize,
+    ) -> Option<NonNull<u8>> {
+        let block = block_at(cell);
+        let old_bytes = block.pages().len();
+        // Copying into a spare block is quicker than faulting in the new pages.
+        if self.find_spare(room_bytes, alignment).is_some() {
+            return None;
+        }
+        // SAFETY: The block is not listed while its cell is in use, and the caller lets it move.
+        let block = unsafe {
+            self.pages.grow(block, (bytes, room_bytes), alignment, |block| block.manual.reset(1, None))
+        }?;
+        self.held_bytes += block.pages().len() - old_bytes;
+        Some(cell_at(block, 0))
+    }
+
+    fn find_spare(&self, bytes: usize, alignment: usize) -> Option<&'static Block> {
+        let sizes = bytes..=bytes.saturating_mul(2);
+        self.spare_blocks
+            .iter()
+            .find(|block| sizes.contains(&block.pages().len()) && block.start().is_multiple_of(alignment))
+    }
+
+    /// A new block. If the system refuses, all that is unused goes back to it for a second try.
+    fn acquire(&mut self, shape: Shape, given_count: u16) -> Option<NewBlock> {
+        let prepare = |block: &Block, side_table| block.manual.reset(given_count, side_table);
+        self.pages.acquire(shape, prepare).or_else(|| {
+            self.release_spares(0);
+            self.pages.unmap_empty_chunks();
+            self.pages.acquire(shape, prepare)
+        })
     }
 
     /// Moves up to `most_cells` cells of one block to `list` and counts them: none if memory has run out.
@@ -91,6 +178,7 @@ impl Central {
         let carved = part.carved_count()..part.carved_count() + count - reused_count;
         part.carved_count.store(carved.end as u16, Relaxed);
         part.outstanding_count.set((outstanding_count + count) as u16);
+        self.held_bytes += count * class.cell_bytes();
 
         // New cells are pushed from the top, so that the program gets them in address order.
         let new_cells = carved.rev().map(|index| cell_at(block, index));
@@ -105,23 +193,28 @@ impl Central {
     }
 
     fn open_block(&mut self, class: SizeClass) -> Option<&'static Block> {
-        let open_blocks = &mut self.open_blocks[class.index()];
-        if open_blocks.first().is_none() {
-            open_blocks
-                .push(self.pages.acquire(Shape::Small(class), |block, _| block.manual.reset(0))?.block);
+        if self.open_blocks[class.index()].first().is_none() {
+            let block = self.acquire(Shape::Small(class), 0)?.block;
+            self.open_blocks[class.index()].push(block);
         }
-        open_blocks.first()
+        self.open_blocks[class.index()].first()
     }
 
     /// Moves up to `most_cells` cells from `list` back to their blocks.
     ///
     /// # Safety
     ///
-    /// The list holds small cells of this heap.
+    /// The list holds cells of this heap.
     pub unsafe fn drain(&mut self, list: &FreeList, most_cells: usize) {
         for cell in (0..most_cells).map_while(|_| list.pop()) {
-            let block = page_table::descriptor(cell.as_ptr() as usize / PAGE_BYTES * PAGE_BYTES);
-            let open_blocks = &mut self.open_blocks[block.class().expect("listed cells are small").index()];
+            let block = block_at(cell);
+            let Some(class) = block.class() else {
+                // SAFETY: The cell has just left the list.
+                unsafe { self.free_large(cell) };
+                continue;
+            };
+            self.held_bytes -= class.cell_bytes();
+            let open_blocks = &mut self.open_blocks[class.index()];
             if is_exhausted(block) {
                 open_blocks.push(block);
             }
@@ -139,11 +232,46 @@ impl Central {
 
     /// # Safety
     ///
+    /// The caller gives up `cell`, which is a large one of this heap.
+    pub unsafe fn free_large(&mut self, cell: NonNull<u8>) {
+        let block = block_at(cell);
+        let bytes = block.pages().len();
+        self.held_bytes -= bytes;
+        if SPARE_BLOCK_BYTES.contains(&bytes) {
+            self.release_spares(MOST_SPARE_BYTES - bytes);
+            // SAFETY: The caller gives up the cell.
+            unsafe { block.manual.free_cells.push(cell) };
+            self.spare_blocks.push(block);
+            self.spare_bytes += bytes;
+        } else {
+            // SAFETY: The block's only cell is given up.
+            unsafe { self.release(block) };
+        }
+    }
+
+    fn take_spare(&mut self, block: &Block) {
+        block.manual.free_cells.clear();
+        self.spare_blocks.remove(block);
+        self.spare_bytes -= block.pages().len();
+    }
+
+    fn release_spares(&mut self, kept_bytes: usize) {
+        while self.spare_bytes > kept_bytes
+            && let Some(oldest) = self.spare_blocks.iter().last()
+        {
+            self.take_spare(oldest);
+            // SAFETY: The block was free, and is no longer listed.
+            unsafe { self.release(oldest) };
+        }
+    }
+
+    /// # Safety
+    ///
     /// As for [`PageHeap::release`].
-    pub unsafe fn release(&mut self, block: &Block) {
+    unsafe fn release(&mut self, block: &Block) {
         // SAFETY: The caller's promise is the same.
         unsafe { self.pages.release(block) };
-        let kept_bytes = MINIMUM_KEPT_BYTES.max(self.pages.used_bytes() / 4);
+        let kept_bytes = MINIMUM_KEPT_BYTES.max(self.pages.used_bytes() / 2);
         if self.pages.dirty_bytes() > kept_bytes {
             // Going well below the limit spreads the system calls over many releases.
             self.pages.trim(kept_bytes / 2);

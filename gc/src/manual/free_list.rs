@@ -37,7 +37,7 @@ pub(super) unsafe fn is_free(cell: NonNull<u8>) -> bool {
     unsafe { (&raw const (*cell.as_ptr()).seal).read_volatile() == seal_for(cell) }
 }
 
-/// Makes a cell count as live, whatever it held before.
+/// Makes a cell count as live, whatever it held before. The link goes too, for it would keep a neighbour alive.
 ///
 /// # Safety
 ///
@@ -45,7 +45,7 @@ pub(super) unsafe fn is_free(cell: NonNull<u8>) -> bool {
 #[inline]
 pub(super) unsafe fn break_seal(cell: NonNull<u8>) {
     // SAFETY: Every cell is this large.
-    unsafe { (*cell.cast::<FreeCell>().as_ptr()).seal = 0 };
+    unsafe { cell.cast().write(FreeCell { next: None, seal: 0 }) };
 }
 
 pub(super) struct FreeList(Cell<Option<NonNull<FreeCell>>>);

@@ -1,26 +1,31 @@
 //! The two process-wide heaps whose memory is freed by hand: [`SCANNED`] for C and [`UNSCANNED`] for Rust.
 //!
-//! They use the same blocks, size classes and page table as the collectors. A small cell moves between its
-//! block, a thread's cache and the program; a large one is a block of its own. All of this runs inside
+//! They use the same blocks, size classes and page table as the collectors. A cell moves between its block,
+//! a thread's cache and the program; a large one is a block of its own. All of this runs inside
 //! `malloc`, so it never allocates, and it leaves `errno` as it found it.
 
 mod cache;
 mod central;
+mod collecting;
 mod free_list;
 
 use std::alloc::Layout;
 use std::hint;
-use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use self::cache::Size;
 use self::central::Central;
 pub(crate) use self::central::ManualPart;
+pub(crate) use self::collecting::{
+    begin_marking, for_each_root, mark, schedule_collection, start_collecting, sweep,
+};
+pub use self::collecting::{is_collection_due, on_collection_due};
 use crate::block::Block;
 use crate::fork;
-use crate::page_table::{self, Owner};
+use crate::page_table::{self, Owner, PAGE_BYTES};
 use crate::platform::{self, SavedErrno};
 use crate::size_class::SizeClass;
 
@@ -38,31 +43,36 @@ pub struct Heap {
     /// The place in [`HEAPS`], and so in each thread's cache.
     index: usize,
     owner: Owner,
+    /// Added to every size once cells are collected, so that a pointer one past the end stays inside.
+    padding_bytes: AtomicUsize,
+    shared: Shared,
+}
+
+/// What threads write to, apart from the cache lines that every call reads.
+#[repr(align(128))]
+struct Shared {
     central: Mutex<Central>,
     block_bytes: AtomicUsize,
+    held_bytes: AtomicUsize,
 }
 
 impl Heap {
     const fn new(index: usize, owner: Owner) -> Self {
-        Self { index, owner, central: Mutex::new(Central::new(owner)), block_bytes: AtomicUsize::new(0) }
+        let central = Mutex::new(Central::new(owner));
+        let shared = Shared { central, block_bytes: AtomicUsize::new(0), held_bytes: AtomicUsize::new(0) };
+        Self { index, owner, padding_bytes: AtomicUsize::new(0), shared }
     }
 
     /// Allocates, or returns `None` when memory has run out. The size may be zero.
     #[inline]
     pub fn allocate(&self, layout: Layout) -> Option<NonNull<u8>> {
-        match SizeClass::of_aligned(layout.size(), layout.align()) {
-            Some(class) => cache::take(self, class),
-            None => self.allocate_large(layout, layout.size()).map(|(cell, _)| cell),
-        }
+        self.allocate_cell(layout).map(|(cell, _)| cell)
     }
 
     /// Allocates zeros, without touching memory that is fresh from the system.
     #[inline]
     pub fn allocate_zeroed(&self, layout: Layout) -> Option<NonNull<u8>> {
-        let (cell, is_zeroed) = match SizeClass::of_aligned(layout.size(), layout.align()) {
-            Some(class) => (cache::take(self, class)?, false),
-            None => self.allocate_large(layout, layout.size())?,
-        };
+        let (cell, is_zeroed) = self.allocate_cell(layout)?;
         if !is_zeroed {
             // SAFETY: The cell is new, and at least this large.
             unsafe { cell.write_bytes(0, layout.size()) };
@@ -70,12 +80,46 @@ impl Heap {
         Some(cell)
     }
 
+    #[inline(always)]
+    fn padded_bytes(&self, layout: Layout) -> usize {
+        layout.size() + self.padding_bytes.load(Relaxed)
+    }
+
+    /// A cell, and whether it is zeroed.
+    #[inline(always)]
+    fn allocate_cell(&self, layout: Layout) -> Option<(NonNull<u8>, bool)> {
+        let bytes = self.padded_bytes(layout);
+        let Some(class) = SizeClass::of_aligned(bytes, layout.align()) else {
+            return self.allocate_large(bytes, bytes, layout.align());
+        };
+        Some((
+            cache::take(self, Size::of_class(class)).or_else(|| cache::refill_and_take(self, class))?,
+            false,
+        ))
+    }
+
     /// A cell that can grow in place to `room_bytes`, and whether it is zeroed.
     #[inline(never)]
-    fn allocate_large(&self, layout: Layout, room_bytes: usize) -> Option<(NonNull<u8>, bool)> {
-        let new = self.with_central(|central| central.allocate_large(room_bytes, layout.align()))?;
-        new.block.resize_single_cell(layout.size());
-        Some((NonNull::new(new.block.start() as *mut u8)?, new.is_zeroed))
+    fn allocate_large(
+        &self,
+        bytes: usize,
+        room_bytes: usize,
+        alignment: usize,
+    ) -> Option<(NonNull<u8>, bool)> {
+        let size = Size::of_large(room_bytes).filter(|_| alignment <= PAGE_BYTES);
+        if let Some(cell) = size.and_then(|size| cache::take(self, size)) {
+            central::block_at(cell).resize_single_cell(bytes);
+            return Some((cell, false));
+        }
+        self.before_growth();
+        // A collection would not see a cell that this thread knew only by its descriptor.
+        self.with_central(|central| hint::black_box(central.allocate_large(bytes, room_bytes, alignment)))
+    }
+
+    fn before_growth(&self) {
+        if self.owner == Owner::SCANNED {
+            collecting::call_hook_if_due();
+        }
     }
 
     /// Frees a cell. Anything but the start of a live cell of this heap aborts with a message.
@@ -94,11 +138,26 @@ impl Heap {
     /// `cell` is a live cell of `block`, and is not used again.
     #[inline]
     unsafe fn free_in(&self, block: &'static Block, cell: NonNull<u8>) {
-        // SAFETY: The caller gives up the cell, which in a large block is the only one.
+        // SAFETY: The caller gives up the cell.
         unsafe {
             match block.class() {
-                Some(class) => cache::give(self, class, cell),
-                None => self.with_central(|central| central.release(block)),
+                Some(class) => cache::give(self, Size::of_class(class), cell, || class.cell_bytes()),
+                None => self.free_large(cell, block.pages().len()),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `cell` is live in a large block of this size, and is not used again.
+    #[inline(never)]
+    unsafe fn free_large(&self, cell: NonNull<u8>, block_bytes: usize) {
+        // SAFETY: The caller gives up the cell.
+        unsafe {
+            match Size::of_large(block_bytes) {
+                Some(size) => cache::give(self, size, cell, || block_bytes),
+                // Until the lock is taken a collection must see the cell, or it would free it first.
+                None => self.with_central(|central| central.free_large(hint::black_box(cell))),
             }
         }
     }
@@ -111,7 +170,7 @@ impl Heap {
     /// used.
     pub unsafe fn reallocate(&self, cell: NonNull<u8>, layout: Layout) -> Option<NonNull<u8>> {
         let block = self.block_of(cell, "realloc");
-        let (old_bytes, new_bytes) = (block.cell_bytes(), layout.size());
+        let (old_bytes, new_bytes) = (block.cell_bytes(), self.padded_bytes(layout));
         let new_class = SizeClass::of_aligned(new_bytes, layout.align());
         if let Some(class) = block.class() {
             if new_class == Some(class) || (old_bytes / 2..=old_bytes).contains(&new_bytes) {
@@ -122,9 +181,25 @@ impl Heap {
             return Some(cell);
         }
 
-        // Spare room, which costs only address space, keeps the copying linear when growth comes in steps.
+        // Spare room, which costs only address space, keeps the work linear when growth comes in steps.
+        let room_bytes = new_bytes + new_bytes / 2;
+        if block.class().is_none() && new_bytes > block.pages().len() {
+            self.before_growth();
+            // SAFETY: The cell is the caller's, and large. A collection must see it before and after.
+            let grown = self.with_central(|central| unsafe {
+                hint::black_box(central.grow_large(
+                    hint::black_box(cell),
+                    new_bytes,
+                    room_bytes,
+                    layout.align(),
+                ))
+            });
+            if grown.is_some() {
+                return grown;
+            }
+        }
         let roomy = (new_class.is_none() && new_bytes > old_bytes)
-            .then(|| self.allocate_large(layout, new_bytes + new_bytes / 2))
+            .then(|| self.allocate_large(new_bytes, room_bytes, layout.align()))
             .flatten();
         let new_cell = roomy.map(|(cell, _)| cell).or_else(|| self.allocate(layout))?;
         // SAFETY: The cells are distinct and both this large, and the caller gives up the old one.
@@ -151,7 +226,12 @@ impl Heap {
 
     /// The size of all blocks, with the free cells in them.
     pub fn block_bytes(&self) -> usize {
-        self.block_bytes.load(Relaxed)
+        self.shared.block_bytes.load(Relaxed)
+    }
+
+    /// The size of the cells that the program and the threads' caches hold.
+    pub fn held_bytes(&self) -> usize {
+        self.shared.held_bytes.load(Relaxed)
     }
 
     /// The block in which a live cell starts at `cell`. Anything else is a fatal error in `function`.
@@ -172,7 +252,7 @@ impl Heap {
     }
 
     fn lock(&self) -> MutexGuard<'_, Central> {
-        self.central.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared.central.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline(never)]
@@ -181,16 +261,9 @@ impl Heap {
         fork::install_handlers();
         let mut central = self.lock();
         let result = body(&mut central);
-        self.block_bytes.store(central.block_bytes(), Relaxed);
+        self.shared.block_bytes.store(central.block_bytes(), Relaxed);
+        self.shared.held_bytes.store(central.held_bytes(), Relaxed);
         result
-    }
-
-    /// # Safety
-    ///
-    /// No other thread is running, and `visit` does not use this heap.
-    pub(crate) unsafe fn for_each_live_cell(&self, mut visit: impl FnMut(Range<usize>)) {
-        // SAFETY: No other thread is running.
-        self.lock().blocks().for_each(|block| unsafe { central::for_each_live_cell(block, &mut visit) });
     }
 }
 
@@ -206,7 +279,7 @@ impl LockedHeaps {
 }
 
 /// Whether the C library itself allocates from [`SCANNED`], as it does when the executable replaces `malloc`.
-pub(crate) fn replaces_malloc() -> bool {
+pub fn replaces_malloc() -> bool {
     // SAFETY: The argument is a C string, and the copy is freed once. `black_box` keeps the compiler from
     // turning the call into one to `malloc`, which would prove nothing about the library's binding.
     unsafe {

@@ -67,7 +67,9 @@ impl<'collection> Marker<'collection> {
         is_major: bool,
         c_memory: Option<&'collection CMemory>,
     ) -> Self {
-        let needs_c = || space.pages.blocks().any(|block| block.collected.has_handed_over());
+        let collects_malloc = collector.config.collects_malloc;
+        let needs_c =
+            || collects_malloc || space.pages.blocks().any(|block| block.collected.has_handed_over());
         let c_memory = c_memory.filter(|c_memory| !needs_c() || c_memory.stop_threads());
         let rules = Rules {
             owner: collector.owner,
@@ -76,6 +78,7 @@ impl<'collection> Marker<'collection> {
             tracings: &space.tracings,
             watched_start: 0,
             watched_bytes: 0,
+            marks_malloc: collects_malloc && c_memory.is_some(),
         };
         Self {
             // SAFETY: The caller is collecting.
@@ -168,10 +171,14 @@ impl<'collection> Marker<'collection> {
 
     /// Finishes marking, and lets the threads that a full collection has stopped go on. Until then they may
     /// hold any lock but those of the manual heaps. The end of the collection does this too.
+    ///
+    /// If `malloc` blocks are [collected](crate::Config::collects_malloc), the unmarked ones are freed here.
     pub fn release_threads(&mut self) {
         self.finish();
         if let Some(c_memory) = self.c_memory {
-            c_memory.release_threads();
+            self.tracer.rules.marks_malloc = false;
+            // SAFETY: Marking has just been finished.
+            unsafe { c_memory.release_threads(self.root_bytes + self.static_bytes.unwrap_or(0)) };
         }
     }
 
@@ -205,6 +212,10 @@ impl<'collection> Marker<'collection> {
         self.drain();
         // Each pass scans the objects that the stack had no room for, and so gets further.
         while mem::take(&mut self.tracer.findings.has_overflowed) {
+            if let Some(c_memory) = self.c_memory {
+                c_memory.keep_all_malloc_blocks(self);
+                self.drain();
+            }
             for block in self.space.pages.blocks() {
                 self.queue_marked(block, block.pages());
                 self.drain();

@@ -12,7 +12,7 @@ use crate::config::Tagging;
 use crate::heap::{Scanning, Tracing, read_words};
 use crate::mapped_vec::MappedVec;
 use crate::page_table::{self, Owner};
-use crate::platform;
+use crate::{manual, platform};
 
 /// Longer ranges are halved, so that what one part reaches is traced before the next and other markers can
 /// take a share. Smaller slices keep the stack shorter, and cost more pushes.
@@ -106,6 +106,8 @@ pub(super) struct Rules<'collection> {
     pub tracings: &'collection [Tracing],
     pub watched_start: usize,
     pub watched_bytes: usize,
+    /// Set while the threads are stopped for a collection that frees `malloc` blocks.
+    pub marks_malloc: bool,
 }
 
 /// What a marker has come across, apart from objects.
@@ -167,6 +169,18 @@ impl<'collection> Tracer<'collection> {
             }
         } else if address.wrapping_sub(self.rules.watched_start) < self.rules.watched_bytes {
             self.findings.note_hit(address);
+        } else if self.rules.marks_malloc {
+            self.visit_malloc(address);
+        }
+    }
+
+    #[inline(never)]
+    fn visit_malloc(&mut self, address: usize) {
+        // SAFETY: The rules say that such blocks are being marked, and one that is marked is readable.
+        if let Some(cell) =
+            unsafe { manual::mark(address).map(|cell| Pending::new(cell, Scanning::Conservative)) }
+        {
+            self.findings.has_overflowed |= self.stack.push(cell).is_none();
         }
     }
 

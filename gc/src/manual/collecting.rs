@@ -1,0 +1,154 @@
+//! Freeing the `malloc` blocks that nothing reaches, for a collector that [asks for it](crate::Config).
+//!
+//! Marks are a byte for each cell, in the block's side table. They mean something only while the threads are
+//! stopped, from [`begin_marking`] to [`sweep`]. A thread may be stopped inside `malloc` or `free`; its cell
+//! is then sealed, or else its address is in a register or at the head of a list, and so gets marked.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::slice;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicUsize};
+
+use super::SCANNED;
+use super::central::{self, cell_at};
+use super::free_list::{self, FreeList};
+use crate::block::Block;
+use crate::c_memory::for_each_readable;
+use crate::page_table::{self, Owner};
+
+/// A larger floor spreads the cost of stopping threads and listing mappings, and lets more garbage pile up.
+const MINIMUM_BUDGET_BYTES: usize = 16 << 20;
+
+/// A collection is due when the program holds this much. One that frees what it allocates never gets there.
+static DUE_BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
+static HOOK: OnceLock<fn()> = OnceLock::new();
+
+/// The marks of one block.
+pub(super) struct Marks {
+    side_table: Cell<Option<usize>>,
+    /// The whole table of a large block.
+    single: AtomicU8,
+    /// False for a block that is new since marking began, or has a guard page. All its cells are roots.
+    is_collectable: Cell<bool>,
+}
+
+impl Marks {
+    pub fn reset(&self, side_table: Option<usize>) {
+        self.side_table.set(side_table);
+        self.is_collectable.set(false);
+    }
+}
+
+fn marks_of(block: &Block) -> &[AtomicU8] {
+    let marks = &block.manual.marks;
+    match block.class().and(marks.side_table.get()) {
+        // SAFETY: The side table is this block's, and has a byte for each cell.
+        Some(table) => unsafe {
+            slice::from_raw_parts(table as *const AtomicU8, block.manual.carved_count())
+        },
+        None => slice::from_ref(&marks.single),
+    }
+}
+
+/// Sets the function that `malloc` calls while a collection of its blocks is due. Only the first call counts.
+///
+/// The hook runs on any thread, whenever that has used up its cache. No lock of the heaps is held, but any
+/// other may be, so it should do no more than ask for a collection, or else make one with a single marker.
+pub fn on_collection_due(hook: fn()) {
+    HOOK.get_or_init(|| hook);
+}
+
+/// Whether `malloc` blocks are being collected, and enough of them have piled up.
+#[inline]
+pub fn is_collection_due() -> bool {
+    SCANNED.held_bytes() >= DUE_BYTES.load(Relaxed)
+}
+
+pub(super) fn call_hook_if_due() {
+    if is_collection_due()
+        && let Some(hook) = HOOK.get()
+    {
+        hook();
+    }
+}
+
+pub(crate) fn start_collecting() {
+    SCANNED.padding_bytes.store(1, Relaxed);
+    schedule_collection(0);
+}
+
+/// Lets the heap grow by as much as a collection reads: itself, and `other_bytes`.
+pub(crate) fn schedule_collection(other_bytes: usize) {
+    let held_bytes = SCANNED.held_bytes();
+    DUE_BYTES.store(held_bytes + MINIMUM_BUDGET_BYTES.max(held_bytes + other_bytes), Relaxed);
+}
+
+/// # Safety
+///
+/// The other threads are stopped.
+pub(crate) unsafe fn begin_marking() {
+    for block in SCANNED.lock().blocks() {
+        let (cells, mut is_whole) = (block.addresses(0..block.manual.carved_count()), false);
+        for_each_readable(cells.clone(), |readable| is_whole = readable == cells);
+        block.manual.marks.is_collectable.set(is_whole);
+        marks_of(block).iter().for_each(|mark| mark.store(0, Relaxed));
+    }
+}
+
+/// Marks the live cell that holds `address`, which may be any word, and gives it if it was unmarked.
+///
+/// # Safety
+///
+/// Marking has begun, and the other threads are still stopped.
+#[inline]
+pub(crate) unsafe fn mark(address: usize) -> Option<Range<usize>> {
+    let block = page_table::find(address, Owner::SCANNED)?;
+    let index = block.index_of(address).filter(|_| block.manual.marks.is_collectable.get())?;
+    let mark = marks_of(block).get(index).filter(|mark| mark.load(Relaxed) == 0)?;
+    // Two markers that race here both scan the cell, which does no harm.
+    mark.store(1, Relaxed);
+    // SAFETY: The cell is carved and readable.
+    (!unsafe { free_list::is_free(cell_at(block, index)) }).then(|| block.addresses(index..index + 1))
+}
+
+/// Visits the live cells that are roots: those that cannot be collected, or all of them.
+///
+/// # Safety
+///
+/// The other threads are stopped, and `visit` does not call `malloc`.
+pub(crate) unsafe fn for_each_root(are_all_roots: bool, mut visit: impl FnMut(Range<usize>)) {
+    for block in SCANNED.lock().blocks() {
+        if are_all_roots || !block.manual.marks.is_collectable.get() {
+            // SAFETY: No other thread is running.
+            unsafe { central::for_each_live_cell(block, &mut visit) };
+        }
+    }
+}
+
+/// Frees the unmarked cells.
+///
+/// # Safety
+///
+/// Marking is complete, and the other threads are still stopped.
+pub(crate) unsafe fn sweep() {
+    SCANNED.with_central(|central| {
+        let dead_cells = FreeList::new();
+        for block in central.blocks().filter(|block| block.manual.marks.is_collectable.get()) {
+            for (index, _) in marks_of(block).iter().enumerate().filter(|(_, mark)| mark.load(Relaxed) == 0) {
+                let cell = cell_at(block, index);
+                // SAFETY: The cell is carved and readable, and unless it is free nobody can reach it.
+                unsafe {
+                    if !free_list::is_free(cell) {
+                        // What the next holder leaves unwritten would keep other garbage alive.
+                        cell.write_bytes(0, block.class().map_or(0, |class| class.cell_bytes()));
+                        dead_cells.push(cell);
+                    }
+                }
+            }
+        }
+        // SAFETY: The cells are this heap's.
+        unsafe { central.drain(&dead_cells, usize::MAX) };
+    });
+}
