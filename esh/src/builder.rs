@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use esh_runtime::engine::Compiler;
-use esh_runtime::{Options, Thread};
+use esh_runtime::{HeapOptions, Options, Thread};
 
 use crate::host::Host;
 use crate::{Engine, Importer, Interpreter, process};
@@ -21,7 +21,7 @@ use crate::{Engine, Importer, Interpreter, process};
 pub struct Builder {
     host: Host,
     engine: Engine,
-    stress: Option<NonZeroU64>,
+    heap: HeapOptions,
     command_line: Vec<String>,
 }
 
@@ -55,8 +55,29 @@ impl Builder {
     }
 
     /// Collects garbage after every `allocations` allocations, to shake out lifetime faults.
-    pub fn collector_stress(self, allocations: NonZeroU64) -> Self {
-        Self { stress: Some(allocations), ..self }
+    pub fn collector_stress(mut self, allocations: NonZeroU64) -> Self {
+        self.heap.stress = Some(allocations);
+        self
+    }
+
+    /// Checks the whole heap at every collection, and aborts with a message at the first fault.
+    pub fn verify_heap(mut self) -> Self {
+        self.heap.verifies = true;
+        self
+    }
+
+    /// Makes it an error for the collected heap to outgrow `bytes`. The default is three quarters of the
+    /// machine's memory.
+    pub fn heap_limit(mut self, bytes: usize) -> Self {
+        self.heap.limit_bytes = Some(bytes);
+        self
+    }
+
+    /// Frees the `malloc` blocks that nothing reaches, if the interpreter [is the program](Self::own_process).
+    /// C must keep a plain pointer to each block that it will use again.
+    pub fn collect_malloc(mut self) -> Self {
+        self.heap.collects_malloc = true;
+        self
     }
 
     /// Makes the interpreter the program, as it is in `esh`: `exit` or an unhandled error in a callback ends
@@ -69,7 +90,7 @@ impl Builder {
 
     /// Makes the interpreter.
     pub fn build(self) -> Interpreter {
-        let Self { host, engine, stress, command_line } = self;
+        let Self { host, engine, heap, command_line } = self;
         let owns_process = host.owns_process;
         let options = Options {
             host: Box::new(host),
@@ -77,7 +98,7 @@ impl Builder {
             engine,
             compiler: compiler(),
             scans_c_memory: owns_process,
-            stress,
+            heap: HeapOptions { collects_malloc: heap.collects_malloc && owns_process, ..heap },
             command_line,
         };
         if owns_process {

@@ -174,8 +174,8 @@ impl Allocator {
         assert!(alignment.is_power_of_two(), "the alignment {alignment} is not a power of two");
         let bytes = heap.padding.padded_bytes(bytes);
         let object = match SizeClass::of_aligned(bytes, alignment) {
-            Some(class) => self.allocate_small(Kind { heap: heap.index, class }),
-            None => self.allocate_large(heap.index, bytes, alignment),
+            Some(class) => self.allocate_small(Kind { heap: heap.index, class }, false),
+            None => self.allocate_large(heap.index, bytes, alignment, false),
         };
         if object.is_none() {
             self.collector.pacer.note_refusal();
@@ -183,7 +183,18 @@ impl Allocator {
         object
     }
 
-    fn allocate_small(&mut self, kind: Kind) -> Option<NonNull<u8>> {
+    /// Allocates for a client that has no way to fail here, whatever the heap's limit. It gives `None` only when
+    /// the system has no more memory. The client should then see whether the heap
+    /// [is overdrawn](Collector::is_overdrawn) after its next collection.
+    pub fn overdraw(&mut self, format: Format, bytes: usize) -> Option<NonNull<u8>> {
+        let (heap, bytes) = (format as u16, format.padded_bytes(bytes));
+        match SizeClass::of(bytes) {
+            Some(class) => self.allocate_small(Kind { heap, class }, true),
+            None => self.allocate_large(heap, bytes, GRANULE_BYTES, true),
+        }
+    }
+
+    fn allocate_small(&mut self, kind: Kind, may_overdraw: bool) -> Option<NonNull<u8>> {
         let run = match kind.index().checked_sub(Kind::BUILT_IN_COUNT) {
             None => &mut self.runs[kind.index()],
             Some(index) => {
@@ -198,7 +209,7 @@ impl Allocator {
         let is_stressed = self.collector.config.stress.is_some();
         let most_bytes = if is_stressed { 1 } else { RUN_BYTES };
         while !run.advance(most_bytes) {
-            let loan = self.collector.space().lend(kind, &self.collector.pacer)?;
+            let loan = self.collector.space().lend(kind, &self.collector.pacer, may_overdraw)?;
             if loan.was_empty {
                 // SAFETY: The block is new, and on loan to this allocator.
                 unsafe { Cells::new(loan.block).clear() };
@@ -214,8 +225,15 @@ impl Allocator {
         run.bump(kind.class)
     }
 
-    fn allocate_large(&mut self, heap: u16, bytes: usize, alignment: usize) -> Option<NonNull<u8>> {
-        let NewBlock { block, is_zeroed } = self.collector.space().acquire_large(heap, bytes, alignment)?;
+    fn allocate_large(
+        &mut self,
+        heap: u16,
+        bytes: usize,
+        alignment: usize,
+        may_overdraw: bool,
+    ) -> Option<NonNull<u8>> {
+        let NewBlock { block, is_zeroed } =
+            self.collector.space().acquire_large(heap, bytes, alignment, may_overdraw)?;
         let object = NonNull::new(block.start() as *mut u8)?;
         if !is_zeroed {
             // SAFETY: The cell is new, and so is known to nobody else.

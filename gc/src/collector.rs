@@ -136,6 +136,17 @@ impl Collector {
         self.pacer.is_exhausted()
     }
 
+    /// Whether the last major collection left even the reserve spent. This waits for a collection in progress.
+    pub fn is_overdrawn(&self) -> bool {
+        self.space().limit.is_overdrawn()
+    }
+
+    /// Whether the limit and the system would allow one object of this size now. This waits for a collection in
+    /// progress.
+    pub fn has_room_for(&self, bytes: usize) -> bool {
+        self.space().has_room_for(bytes)
+    }
+
     /// Whether the client should collect at its next safe point.
     #[inline]
     pub fn wants_collection(&self) -> bool {

@@ -23,8 +23,8 @@ pub struct Config {
     pub heap_limit_bytes: Option<usize>,
     /// Makes full collections free the `malloc` blocks that nothing reaches, and [`malloc`](crate::manual)
     /// call for them. All that the program has mapped is then a root, but no other collector's objects are,
-    /// so this is for one collector in a process. The client must mark the blocks that only the unscanned heap
-    /// points to, and keep none that it allocates while the threads are stopped.
+    /// so this is for one collector in a process. The unscanned heap keeps `malloc` blocks alive, though still
+    /// no objects. The client must keep no block that it allocates while the threads are stopped.
     pub collects_malloc: bool,
 }
 

@@ -3,7 +3,7 @@
 //! A client can raise an error only at a safe point, and it allocates on the way there. So small objects are
 //! served from a reserve beyond the limit, while an alarm asks for a collection. When the system refuses
 //! memory first, the heap's size at that moment becomes the limit, and the reserve is address space that was
-//! set aside for the purpose.
+//! set aside for the purpose. A client that cannot fail at all may *overdraw*, as far as the system allows.
 
 use std::fs;
 use std::path::Path;
@@ -37,7 +37,7 @@ pub(crate) enum Standing {
     /// In the reserve, but no further than the last collection allowed for.
     Tolerated,
     Alarming,
-    /// Past the reserve.
+    /// Past the reserve, and past what the last collection left for handling the error.
     Refused,
 }
 
@@ -74,13 +74,19 @@ impl Limit {
         let reserve_bytes = self.reserve_bytes(limit_bytes);
         if used_bytes <= limit_bytes {
             Standing::Within
-        } else if used_bytes > limit_bytes + reserve_bytes {
+        } else if used_bytes > (limit_bytes + reserve_bytes).max(self.settled_bytes + reserve_bytes / 2) {
             Standing::Refused
         } else if used_bytes <= self.settled_bytes + reserve_bytes / RESERVE_DIVISOR {
             Standing::Tolerated
         } else {
             Standing::Alarming
         }
+    }
+
+    /// Whether the last collection left more in use than the limit and the reserve together.
+    pub fn is_overdrawn(&self) -> bool {
+        let limit_bytes = self.bytes(self.settled_bytes);
+        self.settled_bytes > limit_bytes + self.reserve_bytes(limit_bytes)
     }
 
     /// Sets address space aside once the heap is worth it. Failing to is as good as a refusal.

@@ -10,6 +10,7 @@ use crate::cell::{Cells, Color};
 use crate::config::{Config, Format};
 use crate::heap::{HeapId, Tracing};
 use crate::limit::{Limit, Standing};
+use crate::mapping::Mapping;
 use crate::marking::MarkStack;
 use crate::pacing::Pacer;
 use crate::page_heap::{NewBlock, PageHeap};
@@ -22,6 +23,9 @@ const OPEN_DIVISOR: usize = 16;
 
 /// The same after a minor sweep, whose open blocks make up the next nursery and so are filled again and again.
 const YOUNG_OPEN_DIVISOR: usize = 4;
+
+/// The system is asked beforehand only about this much or more, since asking takes some microseconds.
+const LEAST_TRIAL_BYTES: usize = 4 << 20;
 
 /// A heap and a size class, which together decide the blocks that a small object can go in.
 #[derive(Clone, Copy)]
@@ -141,7 +145,7 @@ impl Space {
     }
 
     /// Lends a block that has a free cell. The states of an empty one are stale, and the borrower's to clear.
-    pub fn lend(&mut self, kind: Kind, pacer: &Pacer) -> Option<Loan> {
+    pub fn lend(&mut self, kind: Kind, pacer: &Pacer, may_overdraw: bool) -> Option<Loan> {
         let share = &mut self.shares[usize::from(kind.heap)];
         if let Some(block) = share.open_blocks[kind.class.index()].pop() {
             share.open_bytes -= free_bytes(block);
@@ -155,7 +159,7 @@ impl Space {
         if matches!(standing, Standing::Alarming | Standing::Refused) {
             pacer.note_exhaustion();
         }
-        if standing == Standing::Refused {
+        if standing == Standing::Refused && !may_overdraw {
             return None;
         }
         let new = self.acquire(kind.heap, shape).or_else(|| {
@@ -166,12 +170,28 @@ impl Space {
         Some(Loan { block: new.block, was_empty: true })
     }
 
+    /// What would be left below the limit after a large object had been made, if it would fit.
+    fn room_after(&self, bytes: usize) -> Option<usize> {
+        let wanted_bytes =
+            self.pages.used_bytes().checked_add(bytes.checked_next_multiple_of(PAGE_BYTES)?)?;
+        self.limit.bytes(wanted_bytes).checked_sub(wanted_bytes)
+    }
+
+    pub fn has_room_for(&self, bytes: usize) -> bool {
+        let is_mappable = || Mapping::new(bytes.next_multiple_of(PAGE_BYTES)).is_some();
+        self.room_after(bytes).is_some() && (bytes < LEAST_TRIAL_BYTES || is_mappable())
+    }
+
     /// Makes the block of a large object, unless that would take the heap past its limit.
-    pub fn acquire_large(&mut self, heap: u16, bytes: usize, alignment: usize) -> Option<NewBlock> {
-        let used_bytes = self.pages.used_bytes();
-        let wanted_bytes = used_bytes.checked_add(bytes.checked_next_multiple_of(PAGE_BYTES)?)?;
-        self.limit.prepare_to_grow(used_bytes);
-        let room_bytes = self.limit.bytes(wanted_bytes).checked_sub(wanted_bytes)?;
+    pub fn acquire_large(
+        &mut self,
+        heap: u16,
+        bytes: usize,
+        alignment: usize,
+        may_overdraw: bool,
+    ) -> Option<NewBlock> {
+        self.limit.prepare_to_grow(self.pages.used_bytes());
+        let room_bytes = self.room_after(bytes).or(may_overdraw.then_some(0))?;
 
         let shape = Shape::Large { bytes, alignment };
         let new = self.acquire(heap, shape).or_else(|| {

@@ -98,6 +98,24 @@ fn small_objects_come_from_a_reserve_until_that_is_spent() {
 }
 
 #[test]
+fn an_overdrawn_heap_still_has_room_to_handle_the_error() {
+    let mut heap = limited(true);
+    assert!(heap.collector.has_room_for(LIMIT_BYTES) && !heap.collector.has_room_for(LIMIT_BYTES + 1));
+    let mut overdraw = |bytes| heap.allocator.overdraw(Format::Tagged, bytes).unwrap().as_ptr() as usize;
+    let objects: Vec<_> = [1024, MEGABYTE]
+        .iter()
+        .flat_map(|&bytes| vec![bytes; LIMIT_BYTES / bytes])
+        .map(&mut overdraw)
+        .collect();
+    assert_eq!(heap.allocator.allocate(Format::Tagged, 16), None);
+    heap.collect(&objects);
+    assert!(heap.collector.is_exhausted() && heap.collector.is_overdrawn());
+    heap.tree(MEGABYTE / 4);
+    heap.collect(&[]);
+    assert!(!heap.collector.is_exhausted() && !heap.collector.is_overdrawn());
+}
+
+#[test]
 fn by_default_the_heap_leaves_room_for_the_rest_of_the_system() {
     // SAFETY: `sysconf` has no preconditions.
     let memory_bytes = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };

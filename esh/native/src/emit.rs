@@ -71,13 +71,6 @@ impl Translator<'_> {
         self.load(I64, address, slot * WORD)
     }
 
-    /// Stores into an existing object: the twin of the runtime's one place for a write barrier.
-    pub fn set_slot(&mut self, address: ir::Value, slot: usize, value: Operand) -> Operand {
-        let word = self.word(value);
-        self.store(word, address, slot * WORD);
-        Operand::Constant(Value::UNSPECIFIED)
-    }
-
     pub fn untag(&mut self, fixnum: ir::Value) -> ir::Value {
         self.builder.ins().sshr_imm_u(fixnum, i64::from(Value::FIXNUM_SHIFT))
     }

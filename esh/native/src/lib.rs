@@ -6,6 +6,7 @@
 //! the interpreter has seen the guess fail. Rejoining is always right, and needs no feedback.
 
 mod arithmetic;
+mod barrier;
 mod c_call;
 mod c_data;
 mod call;

@@ -93,8 +93,9 @@ impl Translator<'_> {
         let slow = |this: &mut Self| this.service(operation.primitive(), &operands);
         let fast = |this: &mut Self| match operation {
             Ternary::VectorSet => {
-                let address = this.vector_element(object, key);
-                this.set_slot(address, Vector::ELEMENTS, value)
+                let (address, vector) = (this.vector_element(object, key), this.word(object));
+                let start = this.payload(vector);
+                this.set_slot_within(start, address, Vector::ELEMENTS, value)
             }
             Ternary::BytevectorSet => {
                 let (address, byte) =

@@ -1,13 +1,25 @@
 //! A collection: stopping the world, showing the collector its roots, and clearing the weak tables.
+//!
+//! Most collections are minor, and come every few megabytes. What those read here counts towards the size of the
+//! next nursery only if it is shown to the marker, so each weak table keeps its young entries apart.
 
 use std::ops::Range;
-use std::ptr;
 use std::sync::atomic::Ordering;
+use std::{mem, ptr};
 
 use esh_gc::{Allocator, Depth, Marker};
 
 use crate::threads::Presence;
 use crate::{Runtime, Thread, Value};
+
+/// How bad it is when a collection has found too little room.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shortage {
+    /// The program should be told.
+    Fresh,
+    /// It has been, and still holds more than the limit and the reserve, so it must be stopped.
+    Unheeded,
+}
 
 /// Scans the memory of `object`, which must be all initialized or padding.
 fn scan<T: ?Sized>(marker: &mut Marker, object: &T) {
@@ -18,14 +30,14 @@ fn scan<T: ?Sized>(marker: &mut Marker, object: &T) {
 
 impl Thread {
     /// Collects now, to this depth; or as deep as is due, unless another thread just has. This is a safe point.
-    pub(crate) fn collect(&mut self, depth: Option<Depth>) {
+    pub(crate) fn collect(&mut self, depth: Option<Depth>) -> Option<Shortage> {
         if self.boundary.is_forking {
-            return;
+            return None;
         }
         let runtime = self.runtime();
         self.with_world_stopped(|this, roster| {
             let due = || runtime.collector.wants_collection().then(|| runtime.collector.due_depth());
-            let Some(depth) = depth.or_else(due) else { return };
+            let depth = depth.or_else(due)?;
             esh_gc::with_registers_on_stack(|stack_pointer| {
                 this.presence.stopped_at.store(stack_pointer, Ordering::Relaxed);
                 let threads = || roster.active.iter().copied();
@@ -42,7 +54,14 @@ impl Thread {
                 }
                 this.stack.iter().for_each(|stack| stack.release_below(stack_pointer));
             });
-        });
+            if runtime.owners.has_doomed.load(Ordering::Relaxed) {
+                this.request_attention();
+            }
+            let is_exhausted = runtime.collector.is_exhausted();
+            let is_overdrawn = is_exhausted && runtime.collector.is_overdrawn();
+            let is_unheeded = mem::replace(&mut roster.was_overdrawn, is_overdrawn) && is_overdrawn;
+            is_exhausted.then_some(if is_unheeded { Shortage::Unheeded } else { Shortage::Fresh })
+        })
     }
 
     /// The part of its stack that was in use when the world stopped.
@@ -58,6 +77,7 @@ impl Thread {
         if let Some(frames) = self.frames() {
             // SAFETY: a thread keeps its stack while it is away on it.
             unsafe { marker.scan_range(frames) };
+            marker.scan_stack_from(self.presence.outer_stack_pointer);
         }
     }
 }
@@ -71,11 +91,14 @@ impl Runtime {
         depth: Depth,
         mark_threads: impl FnOnce(&mut Marker),
     ) {
-        // A full collection suspends threads anywhere, so the locks that a thread which is away can hold come first.
+        // A full collection suspends threads anywhere, so the locks that marking needs come first.
         let (mut callbacks, pins) = (self.callbacks.lock(), self.pins.lock());
         let (mut ephemerons, mut owners) = (self.ephemerons.lock(), self.owners.table.lock());
+        let (native, mut embedded, unjoined) =
+            (self.native.lock(), self.embedded.lock(), self.unjoined.lock());
         let mark = |marker: &mut Marker| {
             callbacks.mark_roots(marker, |value| pins.contains_key(&value));
+            ephemerons.mark_roots(marker);
             mark_threads(marker);
             let mut mark_value = |value: Value| marker.mark_word(value.bits() as usize);
             self.globals
@@ -83,23 +106,27 @@ impl Runtime {
                 .chain(pins.keys().copied())
                 .chain(owners.doomed())
                 .for_each(&mut mark_value);
-            self.native.lock().retained().for_each(&mut mark_value);
-            self.embedded.lock().values().for_each(&mut mark_value);
-            self.unjoined.lock().iter().for_each(|condition| mark_value(condition.value()));
+            native.retained().for_each(&mut mark_value);
+            embedded.values().for_each(&mut mark_value);
+            unjoined.iter().for_each(|condition| mark_value(condition.value()));
 
             callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker));
             if owners.doom_unmarked(marker) {
                 self.owners.has_doomed.store(true, Ordering::Release);
                 callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker));
             }
+            marker.release_threads();
 
-            callbacks.sweep();
+            if marker.depth() == Depth::Full {
+                callbacks.sweep();
+                self.handles.lock().sweep(marker);
+            }
             ephemerons.sweep();
             self.symbols.lock().sweep(marker);
-            self.handles.lock().sweep(marker);
             let dead = self.owned.lock().take_dead(marker);
-            if !dead.is_empty() {
-                drop((pins, dead));
+            // A host's value that is dropped here takes itself out of the pins.
+            drop((pins, dead));
+            if marker.depth() != Depth::Minor {
                 self.sites.lock().sweep();
             }
         };

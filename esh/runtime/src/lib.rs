@@ -28,6 +28,7 @@ pub use convert::{FromValue, IntoValue};
 pub use dispatch::TypeId;
 pub use error::{Error, ErrorKind, Result};
 pub use host::{Host, Library};
+pub use memory::HeapOptions;
 pub use primitive::{Arity, Primitive};
 pub use racy::Racy;
 pub use runtime::{Options, Runtime};

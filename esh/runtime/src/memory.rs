@@ -4,12 +4,47 @@
 //! point, so Rust code can hold values anywhere between two calls of Scheme or C.
 
 use std::alloc::{Layout, handle_alloc_error};
+use std::num::NonZeroU64;
 use std::ptr::NonNull;
 use std::slice;
+use std::sync::Arc;
 
-use esh_gc::Format;
+use esh_gc::{Collector, Config, Depth, Format, Tagging};
 
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+
+/// So much always fits, as far as anyone need ask beforehand: the collector has a reserve.
+const MODEST_BYTES: usize = 32 << 10;
+
+/// The settings of a runtime's collector.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HeapOptions {
+    /// The size past which memory has run out. The default is three quarters of the machine's.
+    pub limit_bytes: Option<usize>,
+    /// Free the `malloc` blocks that nothing reaches. This needs [`crate::Options::scans_c_memory`].
+    pub collects_malloc: bool,
+    /// Collect at every this many allocations.
+    pub stress: Option<NonZeroU64>,
+    /// Check the whole heap at every collection, and abort at the first fault.
+    pub verifies: bool,
+}
+
+impl HeapOptions {
+    pub(crate) fn collector(self) -> Arc<Collector> {
+        let Self { limit_bytes: heap_limit_bytes, collects_malloc, stress, verifies } = self;
+        let tagging = Tagging {
+            mask: Value::TAG_MASK as usize,
+            tag: Value::TYPED_TAG as usize,
+            shift: Value::PAYLOAD_SHIFT,
+        };
+        let defaults = Config { generational: true, ..Config::default() };
+        Collector::new(Config { tagging, heap_limit_bytes, collects_malloc, stress, verifies, ..defaults })
+    }
+}
+
+fn refusal() -> Error {
+    Error::new(ErrorKind::Limit, "out of memory for an object of that size")
+}
 
 impl Thread {
     /// The address of `bytes` zeroed bytes, aligned to 16.
@@ -30,17 +65,45 @@ impl Thread {
         alignment: usize,
     ) -> Result<usize> {
         let cell: Option<NonNull<u8>> = self.allocator.allocate_aligned(format, bytes, alignment);
-        if self.runtime().collector.wants_collection() {
-            self.request_attention();
-        }
-        let refusal = || Error::new(ErrorKind::Limit, "out of memory for an object of that size");
+        self.heed_collector();
         cell.map(|cell| cell.as_ptr() as usize).ok_or_else(refusal)
     }
 
-    /// Like [`Thread::allocate`], for a few bytes: without those, not even an error could be made.
+    /// Like [`Thread::allocate`], for what cannot fail here: without a few bytes not even an error could be made.
+    /// If that passes the heap's limit, the error comes at the next safe point.
     #[inline]
     pub(crate) fn allocate_small(&mut self, format: Format, bytes: usize) -> usize {
-        self.allocate(format, bytes).unwrap_or_else(|_| handle_alloc_error(Layout::new::<[Value; 2]>()))
+        match self.allocator.try_allocate(format, bytes) {
+            Some(cell) => cell.as_ptr() as usize,
+            None => self.overdraw(format, bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn overdraw(&mut self, format: Format, bytes: usize) -> usize {
+        let cell = self.allocator.overdraw(format, bytes);
+        self.heed_collector();
+        cell.unwrap_or_else(|| handle_alloc_error(Layout::new::<[Value; 2]>())).as_ptr() as usize
+    }
+
+    /// Fails unless the heap could hold so many more bytes. This comes before making a result in small pieces or
+    /// in Rust's memory, where running out would end the process.
+    #[inline]
+    pub(crate) fn ensure_room(&self, bytes: usize) -> Result<()> {
+        if bytes <= MODEST_BYTES || self.runtime().collector.has_room_for(bytes) {
+            Ok(())
+        } else {
+            Err(refusal())
+        }
+    }
+
+    /// Like [`Thread::ensure_room`], but collects before it gives up. This is a safe point.
+    #[inline]
+    pub(crate) fn make_room(&mut self, bytes: usize) -> Result<()> {
+        self.ensure_room(bytes).or_else(|_| {
+            self.collect(Some(Depth::Full));
+            self.ensure_room(bytes)
+        })
     }
 
     /// The slots of a fresh object, all zero.
@@ -77,9 +140,12 @@ impl Thread {
 
     /// Counts memory that a collected object holds outside the heap towards the next collection.
     pub(crate) fn note_external(&mut self, bytes: usize) {
-        let collector = &self.runtime().collector;
-        collector.note_external(bytes);
-        if collector.wants_collection() {
+        self.runtime().collector.note_external(bytes);
+        self.heed_collector();
+    }
+
+    fn heed_collector(&self) {
+        if self.runtime().collector.wants_collection() {
             self.request_attention();
         }
     }

@@ -3,11 +3,10 @@
 //!
 //! No thread comes to a safe point while it holds one of the plain locks here, so a collection can take them all.
 
-use std::num::NonZeroU64;
 use std::sync::{Arc, OnceLock, Weak};
 
 use esh_front::{EnvironmentId, Expander};
-use esh_gc::{Collector, Config, Tagging};
+use esh_gc::Collector;
 use parking_lot::{Mutex, ReentrantMutex};
 use rustc_hash::FxHashMap;
 
@@ -19,7 +18,7 @@ use crate::engine::{Compiler, Engine, NativeCode, Unwinding};
 use crate::object::{Ephemerons, Owned, OwnedObjects, SymbolTable};
 use crate::threads::World;
 use crate::tools::Tools;
-use crate::{Host, Thread, Value};
+use crate::{HeapOptions, Host, Thread, Value};
 
 /// The choices that are fixed when a runtime is made.
 pub struct Options {
@@ -33,8 +32,8 @@ pub struct Options {
     pub compiler: Option<Box<dyn Compiler>>,
     /// Whether `malloc` is the collector's, so that what C holds can be found.
     pub scans_c_memory: bool,
-    /// Collect at every this many allocations.
-    pub stress: Option<NonZeroU64>,
+    /// The settings of the collector.
+    pub heap: HeapOptions,
     /// What `(command-line)` gives.
     pub command_line: Vec<String>,
 }
@@ -89,11 +88,6 @@ const _: () = {
 
 impl Runtime {
     pub(crate) fn new(options: Options, this: Weak<Self>) -> Self {
-        let tagging = Tagging {
-            mask: Value::TAG_MASK as usize,
-            tag: Value::TYPED_TAG as usize,
-            shift: Value::PAYLOAD_SHIFT,
-        };
         let mut expander = Expander::new(esh_library::IMAGE);
         Self {
             owned: Mutex::default(),
@@ -125,7 +119,7 @@ impl Runtime {
             host: options.host,
             scans_c_memory: options.scans_c_memory,
             command_line: options.command_line,
-            collector: Collector::new(Config { tagging, stress: options.stress }),
+            collector: options.heap.collector(),
         }
     }
 

@@ -89,6 +89,7 @@ pub(crate) struct DynamicState {
 impl Thread {
     /// Makes a runtime and its first thread.
     pub fn new(options: Options) -> Box<Self> {
+        let collects_malloc = options.heap.collects_malloc;
         let runtime = Arc::new_cyclic(|this| Runtime::new(options, this.clone()));
         let mut thread = Self::spare(&runtime);
         runtime.world.admit_first(&mut thread, runtime.clone());
@@ -104,6 +105,9 @@ impl Thread {
             crate::threads::install,
         ] {
             install(&mut thread);
+        }
+        if collects_malloc {
+            crate::threads::start_reaper(&runtime);
         }
         thread
     }

@@ -184,14 +184,20 @@ impl Value {
     }
 
     /// Writes a word of the object. Every store into an existing object comes through here, or through
-    /// the native back end's twin of it, so that a write barrier has one place to go.
+    /// the native back end's twin of it, because a minor collection must hear of it.
     ///
     /// # Safety
-    /// The payload must point to an object with more than `index` slots.
+    /// The payload must point to a collected object with more than `index` slots.
     #[inline]
     pub(crate) unsafe fn set_slot(self, index: usize, value: Self) {
         // SAFETY: the caller's promise.
-        unsafe { (*(self.payload() as *const Racy<Self>).add(index)).set(value) }
+        unsafe {
+            let slot = (self.payload() as *const Racy<Self>).add(index);
+            (*slot).set(value);
+            if value.0 & Self::TAG_MASK == Self::TYPED_TAG {
+                esh_gc::write_barrier(self.payload(), slot as usize);
+            }
+        }
     }
 }
 

@@ -73,6 +73,7 @@ fn run(script: &Path, engine: &str, is_stressed: bool) -> Result<(), Failed> {
         .current_dir(folder)
         .env("ESH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
         .env("ESH_GC_STRESS", if is_stressed { expected(";stress").pop().unwrap_or("100") } else { "" })
+        .env("ESH_GC_VERIFY", if is_stressed { "1" } else { "" })
         .stdin(Stdio::null())
         .output()?;
     let (printed, complaints) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);

@@ -68,7 +68,7 @@ pub fn statistics() -> Statistics {
 /// # Safety
 ///
 /// The program keeps a plain pointer to every block that it will use again: not an encoded or unaligned one,
-/// and not only in a file, in the kernel or in the unscanned heap. Rust's allocator is
+/// and not only in a file or in the kernel. Rust's allocator is
 /// [`esh_malloc::Unscanned`].
 pub unsafe fn collect_malloc() -> bool {
     heap::start_collecting_malloc()

@@ -65,4 +65,11 @@ fn blocks_and_objects_keep_each_other_alive_and_die_together() {
         assert!((kept_count * 50_000..=held_bytes / COUNT * most_count).contains(&SCANNED.held_bytes()));
         assert!(!collector.wants_collection());
     }
+
+    // Rust's memory keeps blocks, which is how a wrapper of a C library holds what that has given it.
+    let blocks: Vec<_> = (0..COUNT).map(|number| block_holding(number, 1000)).collect();
+    // SAFETY: As above.
+    unsafe { collector.collect(&mut [&mut allocator], Depth::Full, |_| {}) };
+    // SAFETY: The vector has kept the blocks.
+    assert!(blocks.iter().map(|&block| unsafe { *(block as *const usize) }).eq(0..COUNT));
 }

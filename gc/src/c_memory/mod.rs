@@ -109,6 +109,10 @@ impl CMemory {
             for_each_stack(world, thread, iter::once(thread), &mut scan);
         }
         self.queue_malloc_roots(marker);
+        if self.may_sweep_malloc.get() {
+            // SAFETY: The threads are stopped, the cells are readable, and marking does not allocate.
+            unsafe { manual::for_each_unscanned(|addresses| marker.scan_for_malloc_blocks(addresses)) };
+        }
         Some(static_bytes)
     }
 

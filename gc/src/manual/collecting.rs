@@ -11,9 +11,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicUsize};
 
-use super::SCANNED;
 use super::central::{self, cell_at};
 use super::free_list::{self, FreeList};
+use super::{SCANNED, UNSCANNED};
 use crate::block::Block;
 use crate::c_memory::for_each_readable;
 use crate::page_table::{self, Owner};
@@ -124,6 +124,18 @@ pub(crate) unsafe fn for_each_root(are_all_roots: bool, mut visit: impl FnMut(Ra
             // SAFETY: No other thread is running.
             unsafe { central::for_each_live_cell(block, &mut visit) };
         }
+    }
+}
+
+/// Visits the live cells of the unscanned heap, which may hold the only pointer to a `malloc` block.
+///
+/// # Safety
+///
+/// The other threads are stopped, and `visit` does not allocate.
+pub(crate) unsafe fn for_each_unscanned(mut visit: impl FnMut(Range<usize>)) {
+    for block in UNSCANNED.lock().blocks() {
+        // SAFETY: No other thread is running.
+        unsafe { central::for_each_live_cell(block, &mut visit) };
     }
 }
 

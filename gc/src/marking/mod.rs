@@ -20,7 +20,7 @@ use crate::c_memory::CMemory;
 use crate::cell::{Cells, Object};
 use crate::collector::Collector;
 use crate::config::Depth;
-use crate::heap::{Scanning, WORD_BYTES};
+use crate::heap::{Scanning, WORD_BYTES, read_words};
 use crate::space::Space;
 
 /// Roots pile up to this many before they are traced. More give helpers more to share, and take more memory.
@@ -158,6 +158,26 @@ impl<'collection> Marker<'collection> {
             self.tracer.push_or_scan(unsafe { Pending::new(words, Scanning::Conservative) });
             self.drain_if_crowded();
         }
+    }
+
+    /// Marks the `malloc` blocks that the words in `addresses` point to, and no object directly.
+    ///
+    /// # Safety
+    ///
+    /// The range is aligned and readable, and `malloc` blocks are being marked.
+    pub(crate) unsafe fn scan_for_malloc_blocks(&mut self, addresses: Range<usize>) {
+        self.root_bytes += addresses.len() as u64;
+        // SAFETY: The caller vouches for the range.
+        for word in unsafe { read_words(addresses.start, addresses.len()) } {
+            self.tracer.visit_malloc(word);
+            self.tracer
+                .rules
+                .tagging
+                .decode(word)
+                .into_iter()
+                .for_each(|address| self.tracer.visit_malloc(address));
+        }
+        self.drain_if_crowded();
     }
 
     /// Like [`Self::scan_range`], for the stack that some thread left at `stack_pointer` when it switched to

@@ -175,7 +175,7 @@ impl<'collection> Tracer<'collection> {
     }
 
     #[inline(never)]
-    fn visit_malloc(&mut self, address: usize) {
+    pub fn visit_malloc(&mut self, address: usize) {
         // SAFETY: The rules say that such blocks are being marked, and one that is marked is readable.
         if let Some(cell) =
             unsafe { manual::mark(address).map(|cell| Pending::new(cell, Scanning::Conservative)) }

@@ -61,6 +61,8 @@ pub(crate) struct Callbacks {
     trampolines: Option<Trampolines>,
     by_address: FxHashMap<Address, Entry>,
     by_key: FxHashMap<Key, Address>,
+    /// Those made since the last collection, some of which may have been freed.
+    young: Vec<Address>,
     serial: u64,
 }
 
@@ -104,11 +106,16 @@ impl Callbacks {
 
     /// Marks the callbacks that this collection cannot free. It must come before all other marking.
     pub(crate) fn mark_roots(&mut self, marker: &mut Marker, is_pinned: impl Fn(Value) -> bool) {
-        let is_full = marker.depth() == Depth::Full;
-        if let Some(trampolines) =
-            self.trampolines.as_ref().filter(|_| is_full && !self.by_address.is_empty())
-        {
+        let may_free = marker.depth() == Depth::Full && !self.by_address.is_empty();
+        if let Some(trampolines) = self.trampolines.as_ref().filter(|_| may_free) {
             marker.watch(trampolines.range());
+        }
+        // Watching lowers the depth if some thread will not stop.
+        let (is_full, young) = (marker.depth() == Depth::Full, self.young.drain(..));
+        if marker.depth() == Depth::Minor {
+            return young
+                .filter_map(|address| self.by_address.get(&address))
+                .for_each(|entry| entry.callback.mark(marker));
         }
         for entry in self.by_address.values_mut() {
             entry.is_reached = !is_full || entry.is_permanent || is_pinned(entry.callback.procedure);
@@ -136,7 +143,7 @@ impl Callbacks {
         }
     }
 
-    /// Frees the callbacks that a finished marking did not reach.
+    /// Frees the callbacks that a finished full marking did not reach.
     pub(crate) fn sweep(&mut self) {
         let dead: Vec<Address> = self
             .by_address
@@ -198,6 +205,7 @@ impl Thread {
             address,
             Entry { callback, only_use: Some(table.serial), is_permanent: false, is_reached: true },
         );
+        table.young.push(address);
         table.serial += 1;
         self.note_external(Callbacks::BYTES_EACH);
         Ok(address)

@@ -17,7 +17,7 @@ pub(crate) struct Handles {
 }
 
 impl Handles {
-    /// Forgets the handles that a finished marking did not reach.
+    /// Forgets the handles that a finished marking did not reach. Only a full one can miss any.
     pub(crate) fn sweep(&mut self, marker: &Marker) {
         self.by_object.retain(|_, address| marker.is_marked(*address));
         self.by_address.retain(|address, _| marker.is_marked(*address));

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use esh_gc::Marker;
+use esh_gc::{Depth, Marker};
 use esh_macros::primitive;
 use parking_lot::Mutex;
 
@@ -51,6 +51,8 @@ pub(crate) struct Table {
     /// Each parent with each of its children.
     families: BTreeSet<(u64, u64)>,
     count: u64,
+    /// What that was at the last collection.
+    old_count: u64,
     /// The size of `malloc`'s heap when the last was made.
     malloc_bytes: usize,
 }
@@ -63,7 +65,10 @@ impl Table {
     /// Dooms those that a finished marking did not reach, marks them, and says whether there were any.
     pub fn doom_unmarked(&mut self, marker: &mut Marker) -> bool {
         let count = self.doomed.len();
-        self.doomed.extend(self.live.extract_if(.., |_, owner| !marker.is_marked(owner.value().payload())));
+        let old_count = std::mem::replace(&mut self.old_count, self.count);
+        let first = if marker.depth() == Depth::Minor { old_count + 1 } else { 0 };
+        self.doomed
+            .extend(self.live.extract_if(first.., |_, owner| !marker.is_marked(owner.value().payload())));
         self.doomed().for_each(|owner| marker.mark_word(owner.bits() as usize));
         self.doomed.len() > count
     }

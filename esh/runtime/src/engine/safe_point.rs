@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use esh_macros::primitive;
 
 use super::x86_64::stack_pointer;
+use crate::collection::Shortage;
 use crate::threads::blocking;
 use crate::{Error, ErrorKind, Result, Thread, Value};
 
@@ -43,8 +44,12 @@ pub(crate) fn poll(thread: &mut Thread) -> Result<Value> {
         thread.request_attention();
         return Err(thread.unsettle(reason));
     }
-    if runtime.collector.wants_collection() {
-        thread.collect(None);
+    let shortage = runtime.collector.wants_collection().then(|| thread.collect(None)).flatten();
+    if let Some(shortage) = shortage {
+        // Signals and finalizers get their turn at the handler's first safe point.
+        thread.request_attention();
+        let error = Error::new(ErrorKind::Limit, "out of memory: the heap has reached its limit");
+        return if shortage == Shortage::Unheeded { Ok(thread.fail_at_once(error)) } else { Err(error) };
     }
     if let Some(supervisor) = thread.supervisor {
         supervisor.attend(thread)?;

@@ -8,6 +8,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
 use std::{io, ptr, thread};
 
+use esh_gc::RegisteredStack;
 use memmap2::{MmapMut, MmapOptions, UncheckedAdvice};
 use parking_lot::Mutex;
 
@@ -36,6 +37,8 @@ static POOL: Mutex<Vec<Stack>> = Mutex::new(Vec::new());
 
 /// A stack, and how much of it Scheme may use just now.
 pub(crate) struct Stack {
+    /// First, so that the collector forgets the stack before it is unmapped.
+    _registration: RegisteredStack,
     memory: MmapMut,
     /// Whether an overflow is being handled.
     pub(super) in_reserve: bool,
@@ -52,7 +55,12 @@ impl Stack {
         if unsafe { libc::mprotect(memory.as_mut_ptr().cast(), GUARD_BYTES, libc::PROT_NONE) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        Ok(Self { memory, in_reserve: false })
+        let bottom = memory.as_ptr() as usize;
+        Ok(Self {
+            _registration: esh_gc::register_stack(bottom..bottom + TOP_OFFSET),
+            memory,
+            in_reserve: false,
+        })
     }
 
     fn bottom(&self) -> usize {

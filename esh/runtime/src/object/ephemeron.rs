@@ -3,7 +3,7 @@
 //! The collector takes an ephemeron for an object without references. After marking, those with a live key
 //! have their data marked until no more turn up, and the others are broken.
 
-use esh_gc::{Format, Marker};
+use esh_gc::{Depth, Format, Marker};
 use rustc_hash::FxHashMap;
 
 use super::{slots, view};
@@ -35,18 +35,27 @@ impl Ephemeron {
 /// The unbroken ephemerons of a runtime.
 #[derive(Default)]
 pub(crate) struct Ephemerons {
-    /// Those whose data the collection in progress has not marked; between collections, all.
+    /// Those whose data the collection in progress has not marked; between collections, the young.
     waiting: Vec<Ephemeron>,
+    /// The others. Their keys and data are old and never change, so a minor collection passes them by.
     settled: Vec<Ephemeron>,
     /// The setters that programs have given to procedures, each as the datum of its procedure.
     pub setters: FxHashMap<Value, Ephemeron>,
 }
 
 impl Ephemerons {
+    /// Starts a collection.
+    pub fn mark_roots(&mut self, marker: &mut Marker) {
+        if marker.depth() != Depth::Minor {
+            self.settled.append(&mut self.waiting);
+            std::mem::swap(&mut self.settled, &mut self.waiting);
+        }
+        self.setters.values().for_each(|ephemeron| marker.mark_word(ephemeron.0.bits() as usize));
+    }
+
     /// Finishes marking, through the data of ephemerons. Each round goes the other way, so a chain that was
     /// made from either end takes few.
     pub fn finish_marking(&mut self, marker: &mut Marker) {
-        self.setters.values().for_each(|ephemeron| marker.mark_word(ephemeron.0.bits() as usize));
         marker.finish();
         loop {
             let count = self.settled.len();
@@ -67,7 +76,7 @@ impl Ephemerons {
 
     /// Breaks those that a finished marking left waiting.
     pub fn sweep(&mut self) {
-        for ephemeron in std::mem::replace(&mut self.waiting, std::mem::take(&mut self.settled)) {
+        for ephemeron in self.waiting.drain(..) {
             ephemeron.set_key(Value::FALSE);
             ephemeron.set_datum(Value::FALSE);
             ephemeron.set_watched(Value::FALSE);

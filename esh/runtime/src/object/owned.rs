@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::{mem, ptr};
 
-use esh_gc::{Format, Marker};
+use esh_gc::{Depth, Format, Marker};
 
 use crate::{FromValue, IntoValue, Result, Thread, TypeId, Value};
 
@@ -78,12 +78,20 @@ impl Drop for Obligation {
 
 /// The collected Rust values of a runtime that need dropping.
 #[derive(Default)]
-pub struct OwnedObjects(Vec<Obligation>);
+pub struct OwnedObjects {
+    /// Oldest first.
+    all: Vec<Obligation>,
+    /// How many have survived a collection.
+    old_count: usize,
+}
 
 impl OwnedObjects {
     /// Takes out those that a finished marking did not reach. They must be dropped before it ends.
     pub(crate) fn take_dead(&mut self, marker: &Marker) -> Vec<Obligation> {
-        self.0.extract_if(.., |object| !marker.is_marked(object.address)).collect()
+        let first = if marker.depth() == Depth::Minor { self.old_count } else { 0 };
+        let dead = self.all.extract_if(first.., |object| !marker.is_marked(object.address)).collect();
+        self.old_count = self.all.len();
+        dead
     }
 }
 
@@ -99,7 +107,7 @@ impl Thread {
         // SAFETY: the cell was just allocated for a `T`, and cells are aligned to 16 bytes.
         unsafe { (address as *mut T).write(object) };
         if mem::needs_drop::<T>() {
-            self.runtime().owned.lock().0.push(Obligation { address, drop: drop_at::<T> });
+            self.runtime().owned.lock().all.push(Obligation { address, drop: drop_at::<T> });
         }
         Owned(Value::typed(T::TYPE, address), PhantomData)
     }

@@ -2,7 +2,7 @@
 
 use std::str;
 
-use esh_gc::Marker;
+use esh_gc::{Depth, Marker};
 use rustc_hash::FxHashMap;
 
 use super::{Bytevector, view};
@@ -41,12 +41,21 @@ impl Keyword {
 
 /// The symbols of a runtime. The table does not keep them alive.
 #[derive(Default)]
-pub struct SymbolTable(FxHashMap<&'static str, Symbol>);
+pub struct SymbolTable {
+    by_name: FxHashMap<&'static str, Symbol>,
+    /// Those made since the last collection.
+    young: Vec<Symbol>,
+}
 
 impl SymbolTable {
     /// Forgets the symbols that a finished marking did not reach. Their names are still readable here.
     pub(crate) fn sweep(&mut self, marker: &Marker) {
-        self.0.retain(|_, symbol| marker.is_marked(symbol.0.payload()));
+        let (young, is_live) = (self.young.drain(..), |symbol: &Symbol| marker.is_marked(symbol.0.payload()));
+        if marker.depth() == Depth::Minor {
+            young.filter(|symbol| !is_live(symbol)).for_each(|symbol| _ = self.by_name.remove(symbol.name()));
+        } else {
+            self.by_name.retain(|_, symbol| is_live(symbol));
+        }
     }
 }
 
@@ -54,12 +63,13 @@ impl Thread {
     /// The symbol called `name`.
     pub fn intern(&mut self, name: &str) -> Result<Symbol> {
         let mut table = self.runtime().symbols.lock();
-        if let Some(&symbol) = table.0.get(name) {
+        if let Some(&symbol) = table.by_name.get(name) {
             return Ok(symbol);
         }
         let symbol =
             Symbol(Value::typed(TypeId::SYMBOL, self.bytevector(name.as_bytes())?.value().payload()));
-        table.0.insert(symbol.name(), symbol);
+        table.by_name.insert(symbol.name(), symbol);
+        table.young.push(symbol);
         Ok(symbol)
     }
 }

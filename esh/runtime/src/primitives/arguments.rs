@@ -2,16 +2,12 @@
 
 use std::ops::Range;
 
-use esh_gc::Format;
 use esh_macros::primitive;
 use smallvec::SmallVec;
 
 use crate::convert::argument;
 use crate::object::{Symbol, Text};
 use crate::{Error, ErrorKind, FromValue, Result, Thread, Value};
-
-/// Results up to this size are made without asking first, since a refusal would cost no less.
-const MODEST_BYTES: usize = 1 << 24;
 
 /// Each of the arguments of a primitive that has no other parameters, as a `T`.
 pub(super) fn each<T: FromValue>(arguments: &[Value]) -> impl Iterator<Item = Result<T>> {
@@ -71,15 +67,6 @@ pub(super) fn destination(at: usize, count: usize, length: usize) -> Result<Rang
         return Err(Error::new(ErrorKind::Range, message));
     }
     Ok(at..at + count)
-}
-
-/// Fails unless the heap could hold so many bytes. This comes before making a result in small pieces or in
-/// Rust's memory, where running out would end the process. The trial object's pages are never touched.
-pub(super) fn ensure_room(thread: &mut Thread, bytes: usize) -> Result<()> {
-    if bytes > MODEST_BYTES {
-        thread.allocate(Format::PointerFree, bytes)?;
-    }
-    Ok(())
 }
 
 /// Raises, for a procedure that is written in Scheme, the error that a primitive gives for a wrong argument.

@@ -16,6 +16,7 @@ fn is_bytevector(object: Value) -> bool {
 /// A fresh bytevector of `length` times `fill`, or zeros.
 #[primitive("make-bytevector")]
 fn make_bytevector(thread: &mut Thread, length: usize, fill: Option<u8>) -> Result<Bytevector> {
+    thread.make_room(length)?;
     let bytevector = thread.make_bytevector(length)?;
     if let Some(fill @ 1..) = fill {
         bytevector.as_mut_slice().fill(fill);

@@ -113,12 +113,14 @@ fn gc_stats(thread: &mut Thread) -> Result<Value> {
     let statistics = thread.runtime().collector.statistics();
     let figures = [
         ("collections", statistics.collections),
+        ("minor-collections", statistics.minor_collections),
         ("full-collections", statistics.full_collections),
         ("allocated-bytes", statistics.allocated_bytes),
         ("live-bytes", statistics.live_bytes),
         ("heap-bytes", statistics.heap_bytes),
         ("malloc-bytes", statistics.malloc_bytes),
         ("pause-microseconds", statistics.pause.as_micros() as u64),
+        ("longest-pause-microseconds", statistics.longest_pause.as_micros() as u64),
     ];
     figures.into_iter().try_rfold(Value::NULL, |list, (name, figure)| {
         let (name, figure) = (thread.intern(name)?.value(), figure.into_value(thread)?);

@@ -4,7 +4,6 @@ use std::iter;
 
 use esh_macros::primitive;
 
-use super::arguments::ensure_room;
 use crate::object::{Pair, Symbol};
 use crate::{Error, Result, Thread, TypeId, Value};
 
@@ -67,7 +66,7 @@ fn list(thread: &mut Thread, elements: &[Value]) -> Value {
 /// A fresh list of `length` times `fill`.
 #[primitive("make-list")]
 fn make_list(thread: &mut Thread, length: usize, fill: Option<Value>) -> Result<Value> {
-    ensure_room(thread, length.saturating_mul(size_of::<[Value; 2]>()))?;
+    thread.make_room(length.saturating_mul(size_of::<[Value; 2]>()))?;
     Ok((0..length).fold(Value::NULL, |list, _| thread.cons(fill.unwrap_or(Value::FALSE), list)))
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use esh_macros::primitive;
 use unicase::UniCase;
 
-use super::arguments::{chain, destination, each, ensure_room, part, range};
+use super::arguments::{chain, destination, each, part, range};
 use crate::object::{Text, Vector};
 use crate::{Error, Result, Thread, TypeId, Value};
 
@@ -19,7 +19,7 @@ fn is_string(object: Value) -> bool {
 #[primitive("make-string")]
 fn make_string(thread: &mut Thread, length: usize, fill: Option<char>) -> Result<String> {
     let fill = fill.unwrap_or(' ');
-    ensure_room(thread, length.saturating_mul(fill.len_utf8()))?;
+    thread.make_room(length.saturating_mul(fill.len_utf8()))?;
     Ok(fill.to_string().repeat(length))
 }
 
@@ -118,7 +118,7 @@ fn substring(thread: &mut Thread, string: Text, start: usize, end: Option<usize>
 #[primitive("string-append")]
 fn string_append(thread: &mut Thread, strings: &[Value]) -> Result<String> {
     let pieces = each::<Text>(strings).map(|string| string?.as_str(thread)).collect::<Result<Vec<_>>>()?;
-    ensure_room(thread, pieces.iter().map(|piece| piece.len()).sum())?;
+    thread.ensure_room(pieces.iter().map(|piece| piece.len()).sum())?;
     Ok(pieces.concat())
 }
 

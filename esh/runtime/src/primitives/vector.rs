@@ -15,6 +15,7 @@ fn is_vector(object: Value) -> bool {
 /// A fresh vector of `length` times `fill`.
 #[primitive("make-vector")]
 fn make_vector(thread: &mut Thread, length: usize, fill: Option<Value>) -> Result<Vector> {
+    thread.make_room(length.saturating_mul(size_of::<Value>()))?;
     thread.make_vector(length, fill.unwrap_or(Value::FALSE))
 }
 

@@ -5,11 +5,13 @@
 
 mod locks;
 mod presence;
+mod reaper;
 mod task;
 mod wait;
 mod world;
 
 pub(crate) use self::presence::Presence;
 pub use self::presence::blocking;
+pub(crate) use self::reaper::start_reaper;
 pub(crate) use self::task::install;
 pub(crate) use self::world::World;

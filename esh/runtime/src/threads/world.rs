@@ -37,6 +37,8 @@ pub(crate) struct Roster {
     pub active: Vec<*mut Thread>,
     #[allow(clippy::vec_box, reason = "a thread stays at one address")]
     pub spare: Vec<Box<Thread>>,
+    /// Whether the last collection left the heap past its limit and its reserve.
+    pub was_overdrawn: bool,
 }
 
 // SAFETY: a spare thread belongs to no system thread, and an active one is touched only while it is away.

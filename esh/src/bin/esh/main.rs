@@ -57,6 +57,15 @@ fn interpreter(options: &Options) -> Interpreter {
     if let Some(allocations) = options.stress {
         builder = builder.collector_stress(allocations);
     }
+    if let Some(bytes) = options.heap_limit_bytes {
+        builder = builder.heap_limit(bytes);
+    }
+    if options.verifies_heap {
+        builder = builder.verify_heap();
+    }
+    if options.collects_malloc {
+        builder = builder.collect_malloc();
+    }
     builder
         .own_process()
         .allow_c()

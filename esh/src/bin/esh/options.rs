@@ -29,6 +29,9 @@ pub struct Options {
     pub script: Option<PathBuf>,
     pub arguments: Vec<String>,
     pub stress: Option<NonZeroU64>,
+    pub verifies_heap: bool,
+    pub heap_limit_bytes: Option<usize>,
+    pub collects_malloc: bool,
 }
 
 /// The forms of one `-e` or `-p`.
@@ -40,6 +43,8 @@ pub struct Expression {
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, lexopt::Error> {
     let mut parser = lexopt::Parser::from_args(arguments);
     let mut options = Options { stress: stress()?, ..Options::default() };
+    options.verifies_heap = is_switched_on("ESH_GC_VERIFY");
+    options.collects_malloc = is_switched_on("ESH_COLLECT_MALLOC");
     while let Some(argument) = parser.next()? {
         if let Some(option) = RequestOption::recognize(&argument) {
             options.headers.take(option, &mut parser)?;
@@ -54,6 +59,8 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, lexop
             Short('i') => options.headers.headers.push(parser.value()?.string()?),
             Short('A') => options.library_folders.push(parser.value()?.into()),
             Long("engine") => options.engine = parser.value()?.parse_with(engine)?,
+            Long("heap-limit") => options.heap_limit_bytes = Some(parser.value()?.parse_with(megabytes)?),
+            Long("collect-malloc") => options.collects_malloc = true,
             Value(first) => {
                 // After `-e` or `-p` there is no script, and every word is an argument.
                 let mut words = [first].into_iter().chain(parser.raw_args()?);
@@ -77,6 +84,15 @@ fn engine(name: &str) -> Result<Engine, &'static str> {
         "native" => Ok(Engine::Native),
         _ => Err("the engines are auto, interp and native"),
     }
+}
+
+fn megabytes(text: &str) -> Result<usize, &'static str> {
+    let bytes = text.parse::<usize>().ok().and_then(|count| count.checked_mul(1 << 20));
+    bytes.filter(|&bytes| bytes > 0).ok_or("the limit is a whole number of megabytes, at least 1")
+}
+
+fn is_switched_on(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| value == "1")
 }
 
 fn stress() -> Result<Option<NonZeroU64>, lexopt::Error> {

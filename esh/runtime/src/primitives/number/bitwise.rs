@@ -6,7 +6,7 @@ use esh_macros::primitive;
 
 use super::Numeric::{self, Fixnum};
 use super::{ExactInteger, check_size};
-use crate::primitives::arguments::{each, ensure_room};
+use crate::primitives::arguments::each;
 use crate::{Error, Result, Thread, Value};
 
 macro_rules! combinations {
@@ -112,7 +112,7 @@ fn bits_to_list(thread: &mut Thread, integer: ExactInteger, count: Option<usize>
     let is_negative = integer.0.is_negative();
     let bits = without_sign(integer).into_integer().unsigned_abs();
     let count = count.unwrap_or(bits.bit_len());
-    ensure_room(thread, count.saturating_mul(size_of::<[Value; 2]>()))?;
+    thread.ensure_room(count.saturating_mul(size_of::<[Value; 2]>()))?;
     let boolean = |index| Value::boolean(bits.bit(index) != is_negative);
     Ok((0..count).rfold(Value::NULL, |list, index| thread.cons(boolean(index), list)))
 }
