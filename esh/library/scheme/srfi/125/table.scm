@@ -3,6 +3,9 @@
 ;;; Each entry is in the chain of one bucket, and in a vector that keeps the order of insertion. So the order
 ;;; of a walk never depends on addresses. A deleted entry loses its hash and stays in that vector until the
 ;;; next rebuild, which makes a new one; a walk can therefore go on whatever its procedure does to the table.
+;;;
+;;; Threads that change a table without a lock can lose entries, and can tie a chain into a circle. No sound chain
+;;; is longer than the capacity, so every walk of one ends there.
 
 (define-record-type <hash-table>
   (new-table same? given-hash hash buckets order used size)
@@ -47,13 +50,13 @@
 
 (define (find-entry table key hash)
   (let ((buckets (table-buckets table)))
-    (let loop ((entry (vector-ref buckets (bucket-of hash buckets))))
-      (cond ((not entry) #f)
+    (let loop ((entry (vector-ref buckets (bucket-of hash buckets))) (steps (vector-length buckets)))
+      (cond ((or (not entry) (eq? steps 0)) #f)
             ((and (eq? (entry-hash entry) hash)
                   (or (eq? (entry-key entry) key)
                       ((hash-table-equivalence-function table) (entry-key entry) key)))
              entry)
-            (else (loop (entry-next entry)))))))
+            (else (loop (entry-next entry) (- steps 1)))))))
 
 (define (lookup who table key)
   (find-entry table key (hash-in who table key)))
@@ -74,7 +77,7 @@
 (define (fold-order order used combine seed)
   (do ((index 0 (+ index 1))
        (seed seed (let ((entry (vector-ref order index)))
-                    (if (entry-hash entry) (combine entry seed) seed))))
+                    (if (and entry (entry-hash entry)) (combine entry seed) seed))))
       ((= index used) seed)))
 
 ;; Leaves the table between a quarter and two thirds full, so the next rebuild is far off.
@@ -92,7 +95,7 @@
 
 ;; The key must not be in the table.
 (define (add-entry! table key hash value)
-  (when (= (table-used table) (vector-length (table-order table)))
+  (when (>= (table-used table) (vector-length (table-order table)))
     (rebuild! table))
   (link! table (new-entry hash key value #f))
   (set-table-size! table (+ (hash-table-size table) 1)))
@@ -109,8 +112,10 @@
            (index (bucket-of (entry-hash entry) buckets)))
       (if (eq? (vector-ref buckets index) entry)
           (vector-set! buckets index (entry-next entry))
-          (do ((previous (vector-ref buckets index) (entry-next previous)))
-              ((eq? (entry-next previous) entry) (set-entry-next! previous (entry-next entry)))))
+          (let unlink ((previous (vector-ref buckets index)) (steps (vector-length buckets)))
+            (cond ((or (not previous) (eq? steps 0)))
+                  ((eq? (entry-next previous) entry) (set-entry-next! previous (entry-next entry)))
+                  (else (unlink (entry-next previous) (- steps 1))))))
       (set-entry-hash! entry #f)
       (set-entry-key! entry #f)
       (set-entry-value! entry #f)
