@@ -3,6 +3,7 @@
 mod cache;
 mod linking;
 mod macros;
+mod memory;
 
 use std::fs;
 use std::io::{Read, Write};

@@ -16,7 +16,7 @@ use std::{iter, ptr};
 use esh_gc::Format;
 use esh_macros::primitive;
 
-use super::x86_64::{Link, Preserved, address, esh_return_barrier, esh_throw_entry};
+use super::x86_64::{Link, Preserved, address, esh_return_barrier, esh_return_to_preserver, esh_throw_entry};
 use super::{Entry, Stretch};
 use crate::code::Site;
 use crate::dispatch::CALL;
@@ -107,12 +107,14 @@ impl Thread {
 
     /// Moves all but the youngest frames of `segment` to a new parent.
     fn split(&mut self, segment: &mut Segment) {
-        let mut frame = segment.link.frame;
+        let Link { mut frame, mut return_address } = segment.link;
         while frame + size_of::<Link>() < segment.end {
             let (start, place) = (frame + size_of::<Link>(), segment.locate::<Link>(frame));
             // SAFETY: `frame` is a frame pointer in this segment, whose frames are linked in order.
             let link = unsafe { &mut *place };
-            if start - segment.start >= INSTALMENT_BYTES {
+            // The barrier loses registers, so it cannot come between native code and the stub that preserves them.
+            if start - segment.start >= INSTALMENT_BYTES && return_address != address(esh_return_to_preserver)
+            {
                 let saved = if segment.saved.is_null() { ptr::null_mut() } else { segment.locate(start) };
                 let rest = self.new_segment(Segment { start, link: *link, saved, ..*segment });
                 link.return_address = address(esh_return_barrier);
@@ -120,7 +122,7 @@ impl Thread {
                 segment.next_resident = if saved.is_null() { rest } else { ptr::null_mut() };
                 return;
             }
-            frame = link.frame;
+            Link { frame, return_address } = *link;
         }
     }
 

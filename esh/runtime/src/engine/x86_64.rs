@@ -134,6 +134,7 @@ global_asm!(
             movsd [rsp + 8 * \number], xmm\number
         .endr
         call esh_dispatch_entry
+    esh_label esh_return_to_preserver
         mov [r15 + {result}], rax
         .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
             movsd xmm\number, [rsp + 8 * \number]
@@ -231,6 +232,8 @@ unsafe extern "C" {
     pub fn esh_return_barrier();
     /// The return address of a frame whose caller is interpreted.
     pub fn esh_return_to_interpreter();
+    /// The return address of a frame whose caller is [`esh_preserving_dispatch`].
+    pub fn esh_return_to_preserver();
     /// The return address of the oldest frame of a stretch.
     pub fn esh_return_from_stretch();
 
