@@ -99,6 +99,8 @@ pub(crate) struct Pacer {
 #[derive(Default)]
 struct Plan {
     is_major_due: bool,
+    /// The one reason for that which also counts under stress: half the headroom has been promoted.
+    is_crowded: bool,
     headroom_bytes: u64,
     kept_bytes: u64,
     static_bytes: u64,
@@ -216,7 +218,7 @@ impl Pacer {
         if self.is_pressed() {
             return Depth::Full;
         }
-        if self.is_generational && self.stress.is_some() {
+        if self.is_generational && self.stress.is_some() && !plan.is_crowded {
             return match turn {
                 _ if turn.is_multiple_of(STRESS_COLLECTIONS_PER_FULL) => Depth::Full,
                 _ if turn.is_multiple_of(STRESS_COLLECTIONS_PER_MAJOR) => Depth::Ordinary,
@@ -267,6 +269,7 @@ impl Pacer {
         let granted_bytes = self.heap_floor_bytes.saturating_sub(outcome.live_bytes).max(floor_bytes);
         let headroom_bytes = (outcome.live_bytes + outcome.root_bytes).max(granted_bytes);
         (plan.headroom_bytes, plan.kept_bytes) = (headroom_bytes, headroom_bytes.saturating_mul(2));
+        plan.is_crowded = false;
         self.external_bytes.store(0, Relaxed);
 
         let fixed_bytes = outcome.root_bytes + outcome.revisited_bytes;
@@ -291,9 +294,10 @@ impl Pacer {
         let rest_bytes = plan.headroom_bytes.saturating_sub(promoted_bytes).max(floor_bytes);
         // A major collection reads a byte for each that is allocated.
         let has_paid = outcome.read_bytes <= spent_bytes / 2;
+        plan.is_crowded = growth_bytes >= plan.headroom_bytes.min(outcome.room_bytes) / 2;
         plan.is_major_due = !has_paid
             || outcome.is_exhausted
-            || growth_bytes >= plan.headroom_bytes.min(outcome.room_bytes) / 2
+            || plan.is_crowded
             || plan.since_major.spent_bytes / HEADROOMS_PER_MAJOR >= plan.headroom_bytes;
         if !has_paid {
             return rest_bytes;
