@@ -2,7 +2,8 @@
 //! an exit handler or a thread.
 //!
 //! A linker sees all of a program's libraries at once, and includes come one at a time. So the system's
-//! libraries wait until a symbol is needed, when the includes that follow have been seen too.
+//! libraries wait until a symbol is needed, when the includes that follow have been seen too. One that
+//! another may have to precede waits longer still, until a symbol is needed that nothing else has.
 
 use std::cmp::Reverse;
 use std::error::Error;
@@ -11,15 +12,27 @@ use std::mem::ManuallyDrop;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 use once_cell::sync::OnceCell;
 
+/// Libraries that replace symbols of another, and so must be loaded before it. Each loads it in turn.
+const REPLACEMENTS: [(&str, &str); 3] =
+    [("libXm.so", "libXt.so"), ("libXaw.so", "libXt.so"), ("libXaw3d.so", "libXt.so")];
+
+type Loaded = OnceCell<Result<Vec<ManuallyDrop<Library>>, String>>;
+
 /// The libraries of one glue.
 pub(super) struct Libraries {
     names: Vec<String>,
-    loaded: OnceCell<Result<Vec<ManuallyDrop<Library>>, String>>,
+    loaded: Loaded,
+    /// Those that others may replace parts of.
+    replaceable: Vec<String>,
+    replaceable_loaded: Loaded,
 }
 
 impl Libraries {
     pub fn new(names: &[String]) -> Self {
-        Self { names: names.to_vec(), loaded: OnceCell::new() }
+        let is_replaceable =
+            |name: &String| REPLACEMENTS.iter().any(|(_, replaced)| name.starts_with(replaced));
+        let (replaceable, names) = names.iter().cloned().partition(is_replaceable);
+        Self { names, loaded: OnceCell::new(), replaceable, replaceable_loaded: OnceCell::new() }
     }
 
     /// Whether they are all the system's. One at a path may be missing, which should be said at once.
@@ -31,7 +44,7 @@ impl Libraries {
     pub fn get<'a>(&self, all: impl Iterator<Item = &'a Self>) -> Result<&[ManuallyDrop<Library>], String> {
         let waiting: Vec<&Self> = all.filter(|libraries| libraries.loaded.get().is_none()).collect();
         for libraries in &waiting {
-            // A longer list with the same libraries knows what must precede them, as Motif must precede Xt.
+            // A longer list with the same libraries knows what must precede them.
             let includes = |other: &&&Self| libraries.names.iter().all(|name| other.names.contains(name));
             let longest = waiting.iter().filter(includes).min_by_key(|other| Reverse(other.names.len()));
             // A failure is for the import that has it to report.
@@ -41,8 +54,35 @@ impl Libraries {
         self.load()
     }
 
+    /// The libraries that [`Self::get`] holds back, for when a symbol is in none of the others.
+    pub fn held_back(&self) -> Result<&[ManuallyDrop<Library>], String> {
+        self.replaceable_loaded.get_or_init(|| open_all(&self.replaceable)).as_deref().map_err(String::clone)
+    }
+
+    /// Refuses a library that comes too late to replace what it must, since it would misbehave.
+    fn check_order(&self) -> Result<(), String> {
+        // SAFETY: with this flag nothing is loaded, so no initializer runs.
+        let is_loaded =
+            |name: &String| unsafe { Library::open(Some(name), RTLD_LAZY | libc::RTLD_NOLOAD) }.is_ok();
+        for (replacement, replaced) in REPLACEMENTS {
+            if let Some(late) =
+                self.names.iter().find(|name| name.starts_with(replacement) && !is_loaded(name))
+                && let Some(early) =
+                    self.replaceable.iter().find(|name| name.starts_with(replaced) && is_loaded(name))
+            {
+                return Err(format!(
+                    "{late} replaces parts of {early}, which is in use already; include its header before that use"
+                ));
+            }
+        }
+        Ok(())
+    }
+
     fn load(&self) -> Result<&[ManuallyDrop<Library>], String> {
-        self.loaded.get_or_init(|| open_all(&self.names)).as_deref().map_err(String::clone)
+        self.loaded
+            .get_or_init(|| self.check_order().and_then(|()| open_all(&self.names)))
+            .as_deref()
+            .map_err(String::clone)
     }
 }
 

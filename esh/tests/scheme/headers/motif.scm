@@ -1,6 +1,11 @@
-;; Motif replaces symbols of Xt, so it must be loaded first, whichever header comes first.
+;; Motif replaces symbols of Xt, so it must be loaded first, whichever header comes first and whatever
+;; other C is called between them.
 (c-include "X11/Intrinsic.h")
 (c-include "X11/StringDefs.h")
+(c-include "zlib.h")
+(assert (< 0 (getpid)))
+(assert (= (crc32 0 "" 0) 0))
+(assert (= (XStringToKeysym "a") 97))
 (c-include "Xm/PushB.h")
 (define context (c-new XtAppContext))
 (define shell (XtVaAppInitialize context "Demo" #f 0 (c-new "int" 0) #f #f #f))

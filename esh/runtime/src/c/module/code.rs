@@ -22,6 +22,9 @@ impl Module {
         let load = || {
             self.libraries()?;
             let code = self.glue().code().map_err(|error| error.to_string())?;
+            if code.exports {
+                self.libraries.held_back()?;
+            }
             let scope = if code.exports { RTLD_GLOBAL } else { RTLD_LOCAL };
             load(code.library, scope)
                 .map_err(|error| format!("cannot load the compiled code of its glue: {error}"))

@@ -231,7 +231,13 @@ impl Module {
             .iter()
             .find_map(|library| find(library))
             .filter(|&found| LIBC.as_ref().and_then(find) != Some(found));
-        own.or_else(|| find(&PROGRAM)).or_else(|| static_libc_symbol(symbol)).ok_or_else(|| {
+        let found = own.or_else(|| find(&PROGRAM)).or_else(|| static_libc_symbol(symbol));
+        let found = if found.is_some() {
+            found
+        } else {
+            self.libraries.held_back()?.iter().find_map(|library| find(library))
+        };
+        found.ok_or_else(|| {
             format!("no loaded library defines {symbol}; name the one that does with #:link or -l")
         })
     }
