@@ -17,12 +17,19 @@ pub static LIBRARIES: &[(&str, &str)] = libraries![
     "esh/libc/ports",
     "esh/libc/sockets",
     "esh/libc/time",
+    "esh/motif",
+    "esh/motif/headers",
+    "esh/motif/resources",
     "esh/shell",
     "esh/shell/forms",
     "esh/shell/glob",
     "esh/shell/jobs",
     "esh/shell/processes",
     "esh/sqlite",
+    "esh/x11",
+    "esh/x11/drawing",
+    "esh/x11/headers",
+    "esh/x11/window",
 ];
 
 /// The ISO C, POSIX and common Linux headers, read with `_GNU_SOURCE`. Its only library is libm.

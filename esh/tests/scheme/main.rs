@@ -63,8 +63,12 @@ fn run(script: &Path, engine: &str, is_stressed: bool) -> Result<(), Failed> {
     let scratch = tempfile::tempdir()?;
     let folder = prepare(script.parent().unwrap(), &source, scratch.path())?;
 
-    let display: &[&str] =
-        if source.contains("\"X11/") { &["xvfb-run", "-a", "-s", "-screen 0 640x480x24"] } else { &[] };
+    let display: &[&str] = if ["\"X11/", "(esh x11)", "(esh motif)"].iter().any(|sign| source.contains(sign))
+    {
+        &["xvfb-run", "-a", "-s", "-screen 0 640x480x24"]
+    } else {
+        &[]
+    };
     let output = Command::new("timeout")
         .args(["-k1", "300"])
         .args(display)
