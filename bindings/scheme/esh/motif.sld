@@ -2,7 +2,8 @@
 ;;; A widget is Xt's own pointer, so any function of Motif takes it.
 
 (define-library (esh motif)
-  (import (scheme base) (esh) (esh c) (only (esh libc headers) LC_CTYPE setlocale) (esh motif resources))
+  (import (scheme base) (esh) (esh c) (only (esh libc headers) LC_CTYPE setlocale) (esh motif resources)
+          (esh regexp))
   (export (all-from (esh motif headers))
           after application-context close-window event-loop make-application make-widget on)
   (begin
@@ -14,11 +15,34 @@
 
     ;; Scalable fonts that have all of Unicode. The user's own resources win over these.
     (define fallback-resources
-      '("*renderTable: scalable" "*scalable.fontType: FONT_IS_XFT" "*scalable.fontName: Sans"
-        "*scalable.fontSize: 10" "*background: #d9d9d9"))
+      (c-array String '("*renderTable: scalable" "*scalable.fontType: FONT_IS_XFT" "*scalable.fontName: Sans"
+                        "*scalable.fontSize: 10" "*background: #d9d9d9" #f)))
 
     (define (fail message . irritants)
       (raise (make-condition message irritants #:kind 'motif)))
+
+    (define (on-error text)
+      (fail (format "Xt: ~a" text)))
+
+    (define (on-error-with-parts name type class template parts count)
+      (define rest (if (and parts count) (c-array->list parts (c-ref count)) '()))
+      (define (next-part mark)
+        (match rest
+          ((part . others) (set! rest others) (or (c-string part) ""))
+          (() mark)))
+      (on-error (regexp-replace "%s" (c-string template) next-part)))
+
+    ;; The pointer to a widget is released once Xt has finished destroying it, so that a later use is an error.
+    (define destroyed '())
+
+    (define (watched pointer)
+      (let ((widget (c-own pointer values)))
+        (on widget 'destroy (lambda (pointer details) (set! destroyed (cons widget destroyed))))
+        widget))
+
+    (define (release-destroyed)
+      (for-each c-release destroyed)
+      (set! destroyed '()))
 
     (define (application-context)
       (unless context
@@ -27,17 +51,17 @@
         (XtToolkitInitialize)
         (set! context (XtCreateApplicationContext))
         (XtAppSetFallbackResources context fallback-resources)
-        ;; Xt cannot go on after an error, so this one must not return to it.
-        (XtAppSetErrorHandler context (c-callback XtErrorHandler (lambda (text) (fail (format "Xt: ~a" text)))
-                                                  #:escape 'jump)))
+        ;; Xt cannot go on after an error, so these must not return to it.
+        (XtAppSetErrorHandler context (c-callback XtErrorHandler on-error #:escape 'jump))
+        (XtAppSetErrorMsgHandler context (c-callback XtErrorMsgHandler on-error-with-parts #:escape 'jump)))
       context)
 
     (define (make-application class . settings)
       (unless connection
         (set! connection (or (XtOpenDisplay (application-context) #f class class #f 0 (c-new "int" 0) #f)
                              (fail "cannot open the X display" (c-string (XDisplayName #f))))))
-      (let ((shell (XtVaAppCreateShell class class applicationShellWidgetClass connection
-                                       XmNdeleteResponse XmDO_NOTHING #f)))
+      (let ((shell (watched (XtVaAppCreateShell class class applicationShellWidgetClass connection
+                                                XmNdeleteResponse XmDO_NOTHING #f))))
         (set-resources! shell settings)
         (set! shells (cons shell shells))
         (on shell 'destroy (lambda (widget details) (forget-shell widget)))
@@ -51,9 +75,11 @@
 
     (define (close-window shell)
       (when (memv shell shells)
-        (XtDestroyWidget shell)))
+        (XtDestroyWidget shell)
+        (release-destroyed)))
 
     (define (event-loop)
+      (release-destroyed)
       (for-each (lambda (shell) (unless (c-true? (XtIsRealized shell)) (XtRealizeWidget shell))) shells)
       (cond ((pair? shells)
              (XtAppProcessEvent context XtIMAll)
@@ -81,7 +107,7 @@
         (unless (or (c-true? (XtIsShell widget))
                     (and (c-true? (XtIsShell (XtParent widget))) (not (eqv? (XtParent widget) parent))))
           (XtManageChild widget))
-        widget))
+        (watched widget)))
 
     (define (on widget name handler)
       (add-callback! widget (string->symbol (format "~aCallback" name)) handler))))

@@ -18,7 +18,7 @@
                  (if entry
                      (let ((copy (c-new "struct sockaddr_storage")))
                        (memcpy copy (.ai_addr entry) (.ai_addrlen entry))
-                       (next (.ai_next entry) (cons (address copy (.ai_addrlen entry)) found)))
+                       (next (.ai_next entry) (cons (list (.ai_family entry) copy (.ai_addrlen entry)) found)))
                      (begin (freeaddrinfo first)
                             (reverse found)))))
           ((EAI_SYSTEM) (raise-errno 'system who errno host port))
@@ -26,11 +26,8 @@
                                        #:kind 'system))))))
 
     (define (unix-addresses path)
-      (list (address (c-new "struct sockaddr_un" AF_UNIX path) (c-sizeof "struct sockaddr_un"))))
-
-    (define (address pointer size)
-      (let ((generic (c-cast "struct sockaddr *" pointer)))
-        (list (.sa_family generic) generic size)))
+      (let ((address (c-new "struct sockaddr_un" AF_UNIX path)))
+        (list (list AF_UNIX address (c-sizeof address)))))
 
     ;; A socket for the first of ADDRESSES with which (ATTACH socket pointer size) succeeds.
     (define (open-socket who addresses attach . subjects)
@@ -111,8 +108,7 @@
     (define (listener-port listener)
       (let ((own (c-new "struct sockaddr_storage")))
         (checked 'system 'listener-port
-                 (getsockname (listener->descriptor listener) (c-cast "struct sockaddr *" own)
-                              (c-new socklen_t (c-sizeof "struct sockaddr_storage"))))
+                 (getsockname (listener->descriptor listener) own (c-new socklen_t (c-sizeof own))))
         (c-case (.ss_family own)
           ((AF_INET) (ntohs (.sin_port (c-cast "struct sockaddr_in *" own))))
           ((AF_INET6) (ntohs (.sin6_port (c-cast "struct sockaddr_in6 *" own))))

@@ -21,10 +21,18 @@ fn c_type(thread: &mut Thread, ty: Value) -> Result<Type> {
     thread.c_type(ty)
 }
 
-/// The size of a type, in bytes.
+/// The size in bytes of a type, or of the array, object or record at a pointer.
 #[primitive("c-sizeof")]
 fn c_sizeof(thread: &mut Thread, ty: Value) -> Result<usize> {
-    thread.c_type(ty)?.known_size()
+    if thread.unpack(ty).is_none() && !ty.is(TypeId::BYTEVECTOR) {
+        return thread.c_type(ty)?.known_size();
+    }
+    let pointer = thread.dereference(ty)?;
+    match (pointer.length(), pointer.pointee.kind) {
+        (Some(length), _) => Ok(length * pointer.pointee.known_size()?),
+        (None, Kind::Record(_)) => pointer.pointee.known_size(),
+        (None, _) => Err(Error::wrong_type("a type, a record, or an array of known length", ty)),
+    }
 }
 
 /// The alignment of a type, in bytes.

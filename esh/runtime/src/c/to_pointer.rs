@@ -36,6 +36,13 @@ impl Destination {
             return true;
         }
         match (source.kind, self.pointee.kind) {
+            // POSIX passes every family's address as the generic one, and glibc lets C do so with no cast.
+            (Kind::Record(record), Kind::Record(wanted))
+                if wanted.identity().0 == "struct sockaddr"
+                    && record.identity().0.starts_with("struct sockaddr_") =>
+            {
+                true
+            }
             (Kind::Record(record), _) => {
                 let fields = record.fields().unwrap_or_default();
                 let leading = fields.iter().take(if record.is_union() { fields.len() } else { 1 });

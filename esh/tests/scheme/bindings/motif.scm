@@ -25,6 +25,9 @@
 (fails (set! (.alignment button) 'sideways))
 ;> alignment: expected a value of type Alignment, got "sideways"
 
+(fails (make-widget xmLabelWidgetClass #f "orphan"))
+;> Xt: XtCreateWidget "orphan" requires non-NULL parent
+
 (on button 'activate (lambda (widget details) (error "second" (= (.reason details) XmCR_ACTIVATE))))
 (collect-garbage)
 (after 0 (lambda () (XtCallCallbacks button XmNactivateCallback (c-new XmAnyCallbackStruct XmCR_ACTIVATE))))
@@ -33,5 +36,5 @@
 ;> second #t
 (after 0 (lambda () (close-window shell)))
 (event-loop)
-(show 'closed)
-;> closed
+(fails (.width button))
+;> XtClass: argument 1: this struct _WidgetRec * has been released
