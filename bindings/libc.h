@@ -31,6 +31,7 @@
 /* POSIX. */
 #include <aio.h>
 #include <arpa/inet.h>
+#include <cpio.h>
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -77,7 +78,9 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <syslog.h>
+#include <tar.h>
 #include <termios.h>
+#include <ulimit.h>
 #include <unistd.h>
 #include <utime.h>
 #include <utmpx.h>

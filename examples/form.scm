@@ -3,7 +3,8 @@
 (import (esh motif))
 
 (define shell (make-application "Order" #:title "Order"))
-(define column (make-widget xmRowColumnWidgetClass shell "column" #:marginWidth 12 #:marginHeight 12 #:spacing 6))
+(define column (make-widget xmRowColumnWidgetClass shell "column"
+                            #:marginWidth 12 #:marginHeight 12 #:spacing 6))
 
 (make-widget xmLabelWidgetClass column "prompt" #:labelString "Who is the coffee for?")
 (define name (make-widget xmTextFieldWidgetClass column "name" #:columns 22 #:background "white"))

@@ -120,14 +120,15 @@
         statement))
 
     (define (sqlite-columns statement)
-      (tabulate (sqlite3_column_count statement) (lambda (index) (c-string (sqlite3_column_name statement index)))))
+      (tabulate (sqlite3_column_count statement)
+                (lambda (index) (c-string (sqlite3_column_name statement index)))))
 
     ;; A value goes to the parameter that the keyword before it names, or else to the next. All must get one.
     (define (bind-all database statement arguments)
       (define (position-named keyword)
-        (let* ((name (string-copy (format "~a" keyword) 2))
-               (position (apply max (map (lambda (mark) (sqlite3_bind_parameter_index statement (string-append mark name)))
-                                         '(":" "@" "$")))))
+        (define (after mark)
+          (sqlite3_bind_parameter_index statement (format "~a~a" mark (keyword->symbol keyword))))
+        (let ((position (max (after ":") (after "@") (after "$"))))
           (if (zero? position) (fail "the statement has no parameter" SQLITE_RANGE keyword) position)))
       (define count (sqlite3_bind_parameter_count statement))
       (define (miscounted)

@@ -35,4 +35,4 @@
    ;; Matching and formatting
    match match-lambda match-lambda* match-let match-let* match-letrec format
    ;; Keywords
-   keyword?))
+   keyword->symbol keyword?))

@@ -171,6 +171,7 @@
       (let* ((parent (real-path (let ((chosen (get-environment-variable "TMPDIR")))
                                   (if (member chosen '(#f "")) P_tmpdir chosen))))
              (name (bytevector-copy (path->bytes (path-join parent "esh-XXXXXX"))))
-             (path (bytes->path (c-bytes (checked 'file 'call-with-temporary-directory (mkdtemp name) parent)))))
+             (made (checked 'file 'call-with-temporary-directory (mkdtemp name) parent))
+             (path (bytes->path (c-bytes made))))
         (unwind-protect (procedure path)
           (when (file-directory? path) (delete-tree path)))))))

@@ -20,10 +20,12 @@
       (stream->port 'stream->output-port stream name #f at-end))
 
     (define* (descriptor->input-port descriptor #:key (name (format "descriptor ~a" descriptor)) at-end)
-      (%open-stream (checked 'system 'descriptor->input-port (fdopen descriptor "r") descriptor) name #t at-end))
+      (%open-stream (checked 'system 'descriptor->input-port (fdopen descriptor "r") descriptor)
+                    name #t at-end))
 
     (define* (descriptor->output-port descriptor #:key (name (format "descriptor ~a" descriptor)) at-end)
-      (%open-stream (checked 'system 'descriptor->output-port (fdopen descriptor "w") descriptor) name #f at-end))
+      (%open-stream (checked 'system 'descriptor->output-port (fdopen descriptor "w") descriptor)
+                    name #f at-end))
 
     (define (port->stream port)
       (unless (port? port)

@@ -20,7 +20,8 @@
       (do ((index 0 (+ index 1))
            (found '() (let* ((entry (c-ref array index)) (name (c-string (.resource_name entry))))
                         (cons (cons (string->symbol name)
-                                    (make-resource name (c-string (.resource_type entry)) (.resource_size entry)))
+                                    (make-resource name (c-string (.resource_type entry))
+                                                   (.resource_size entry)))
                               found))))
           ((= index count) (XtFree (c-cast "char *" array)) found)))
 
@@ -48,7 +49,8 @@
     (define constraints-of (remembering constraints))
 
     (define (find-resource class parent name)
-      (cond ((or (assq name (resources-of class)) (and parent (assq name (constraints-of (XtClass parent))))) => cdr)
+      (cond ((assq name (resources-of class)) => cdr)
+            ((and parent (assq name (constraints-of (XtClass parent)))) => cdr)
             (else (fail "this kind of widget has no resource" name))))
 
     (define (widget-resource widget name)
@@ -88,13 +90,12 @@
         (c-ref place)))
 
     (define (take-text text)
-      (let ((string (c-string text)))
-        (XtFree (c-cast "char *" text))
-        string))
+      (unwind-protect (c-string text)
+        (XtFree text)))
 
     (define (compound->string compound)
       (if compound
-          (take-text (c-cast "char *" (XmStringUnparse compound #f XmCHARSET_TEXT XmCHARSET_TEXT line-breaks 1 XmOUTPUT_ALL)))
+          (take-text (XmStringUnparse compound #f XmCHARSET_TEXT XmCHARSET_TEXT line-breaks 1 XmOUTPUT_ALL))
           ""))
 
     ;; Compound strings keep a line break as a separator, which would otherwise be left out.
@@ -120,13 +121,17 @@
 
     ;;; Writing.
 
+    (define (refuse resource value)
+      (fail (format "~a: expected a value of type ~a, got" (resource-name resource) (resource-type resource))
+            value))
+
     ;; What Xt makes of TEXT in a resource file, such as a color's name or "attach_form".
     (define (parse widget resource text)
       (let* ((place (c-new (storage resource)))
+             (source (c-new XrmValue (+ (bytevector-length (string->utf8 text)) 1) text))
              (target (c-new XrmValue (resource-size resource) (c-cast XPointer place))))
-        (unless (c-true? (XtConvertAndStore widget XtRString (c-new XrmValue (+ (bytevector-length (string->utf8 text)) 1) text)
-                                            (resource-type resource) target))
-          (fail (format "~a: expected a value of type ~a, got" (resource-name resource) (resource-type resource)) text))
+        (unless (c-true? (XtConvertAndStore widget XtRString source (resource-type resource) target))
+          (refuse resource text))
         (c-ref place)))
 
     ;; Calls USE with an array of Arg for SETTINGS and its length, and gives the widget that it gives. CONTEXT
@@ -150,10 +155,7 @@
               (else value)))
 
       (define (argument resource value)
-        (let ((place (guard (problem ((error-object? problem)
-                                      (fail (format "~a: expected a value of type ~a, got" (resource-name resource)
-                                                    (resource-type resource))
-                                            value)))
+        (let ((place (guard (problem ((error-object? problem) (refuse resource value)))
                        (c-new (storage resource) value))))
           (c-new Arg (resource-name resource) (c-cast XtArgVal (c-ref place)))))
 
@@ -170,8 +172,8 @@
       (define (collect settings)
         (match settings
           (() '())
-          (((? (lambda (key) (or (keyword? key) (symbol? key))) key) value . others)
-           (append (arguments-for (if (symbol? key) key (string->symbol (string-copy (format "~a" key) 2))) value)
+          (((or (? symbol? name) (? keyword? (= keyword->symbol name))) value . others)
+           (append (arguments-for name value)
                    (collect others)))
           (_ (fail "expected keywords and values, got" settings))))
 

@@ -1,8 +1,8 @@
 ;;; Reads a process form into a plan, so that a mistake in it is found before anything has run or been emptied.
 ;;;
-;;; Only a symbol at the head of a list has a meaning, so text never turns into a pipe or a redirection. A plan is
-;;; (command (WORD ...) (REDIRECTION ...)) or (pipe (PLAN ...) (REDIRECTION ...)). A word is a string or a
-;;; bytevector, and a redirection is (OPERATOR DESCRIPTOR OPERAND).
+;;; Only a symbol at the head of a list has a meaning, so text never turns into a pipe or a redirection.
+;;; A plan is (command (WORD ...) (REDIRECTION ...)) or (pipe (PLAN ...) (REDIRECTION ...)). A word is
+;;; a string or a bytevector, and a redirection is (OPERATOR DESCRIPTOR OPERAND).
 
 (define-library (esh shell forms)
   (import (scheme base) (esh) (esh regexp))
@@ -57,8 +57,9 @@
         (('< descriptor operand) (list '< (parse-descriptor descriptor) (place operand input-port?)))
         (((and operator (or '> '>>)) descriptor operand)
          (list operator (parse-descriptor descriptor) (place operand output-port?)))
-        (('<< descriptor operand)
-         (list '<< (parse-descriptor descriptor) (place operand (lambda (data) (or (string? data) (bytevector? data))))))
+        (('<< descriptor (and data (or (? string?) (? bytevector?))))
+         (list '<< (parse-descriptor descriptor) data))
+        (('<< descriptor word) (list '<< (parse-descriptor descriptor) (parse-word word)))
         (('= descriptor other) (list '= (parse-descriptor descriptor) (parse-descriptor other)))
         (('- descriptor) (list '- (parse-descriptor descriptor) #f))
         (_ (malformed "a redirection: <, >, >>, <<, = or -" form))))

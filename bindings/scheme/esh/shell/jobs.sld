@@ -37,7 +37,7 @@
         (cond ((not port) #f)
               ((assq port stand-ins) => (lambda (entry) (port->descriptor (cdr entry))))
               ((port->descriptor port))
-              (else (let ((stand-in (if (input-port? port) (memory-file (read-all-bytes port)) (drain job port))))
+              (else (let ((stand-in (if (input-port? port) (rest-of port) (drain job port))))
                       (set! stand-ins (cons (cons port (opening stand-in)) stand-ins))
                       (port->descriptor stand-in)))))
 
@@ -48,8 +48,9 @@
                               (if (null? rest) table (next (redirect table (car rest) opening) (cdr rest))))))
           (if (eq? kind 'pipe)
               (start-stages parts table)
-              (let ((descriptors (map (lambda (entry) (cons (car entry) (descriptor-of (cdr entry)))) table)))
-                (set-job-processes! job (cons (spawn (car parts) (cdr parts) descriptors) (job-processes job)))))))
+              (let* ((descriptors (map (lambda (entry) (cons (car entry) (descriptor-of (cdr entry)))) table))
+                     (process (spawn (car parts) (cdr parts) descriptors)))
+                (set-job-processes! job (cons process (job-processes job)))))))
 
       (define (start-stages stages table)
         (if (null? (cdr stages))
@@ -83,7 +84,7 @@
       (match-let (((operator descriptor operand) redirection))
         (assign table descriptor
                 (match (list operator operand)
-                  (('< (? port? port)) (if (has-read-ahead? port) (opening (memory-file (read-all-bytes port))) port))
+                  (('< (? port? port)) (if (has-read-ahead? port) (opening (rest-of port)) port))
                   ((_ (? port? port)) port)
                   (('< path) (open-file path descriptor->input-port O_RDONLY))
                   (('> path) (open-file path descriptor->output-port O_WRONLY O_CREAT O_TRUNC))
@@ -98,6 +99,9 @@
       (and (port->descriptor port)
            (let ((stream (port->stream port)))
              (or (._IO_save_base stream) (not (eqv? (._IO_read_ptr stream) (._IO_read_end stream)))))))
+
+    (define (rest-of port)
+      (memory-file (read-all-bytes port)))
 
     (define (memory-file bytes)
       (let* ((descriptor (checked 'system "cannot redirect" (memfd_create "input" MFD_CLOEXEC)))
@@ -131,7 +135,9 @@
         (for-each (match-lambda
                     ((port . thread)
                      (let ((bytes (thread-join! thread)))
-                       (if (binary-port? port) (write-bytevector bytes port) (write-string (utf8->string bytes) port)))))
+                       (if (binary-port? port)
+                           (write-bytevector bytes port)
+                           (write-string (utf8->string bytes) port)))))
                   drains))
       (let next ((processes (job-processes job)) (may-be-cut-off? abandoned?))
         (and (pair? processes)

@@ -92,7 +92,7 @@
       (words process-words)
       (status known-status set-known-status!))
 
-    ;; Those that have not been reaped. The lock also keeps a pid from being signalled once it is free for reuse.
+    ;; Those that have not been reaped. The lock also keeps a pid that is free again from being signalled.
     (define unreaped '())
     (define lock (make-mutex))
 
@@ -118,7 +118,8 @@
           (unless (zero? failure)
             (cannot-run failure (car words)))
           (let ((process (make-process (c-ref pid) words #f)))
-            (locked (lambda () (set! unreaped (cons process (keep (lambda (other) (not (reap other))) unreaped)))))
+            (locked (lambda ()
+                      (set! unreaped (cons process (keep (lambda (other) (not (reap other))) unreaped)))))
             process))))
 
     ;; One's source may be another's target, so each goes by way of a number that is neither.

@@ -32,9 +32,8 @@
 
     (define (pixel color)
       (cond ((assoc color pixels) => cdr)
-            (else (let-values (((found nearest exact)
-                                (XAllocNamedColor (x-display) (XDefaultColormap (x-display) (XDefaultScreen (x-display)))
-                                                  color &out &out)))
+            (else (let*-values (((colormap) (XDefaultColormap (x-display) (XDefaultScreen (x-display))))
+                                ((found nearest exact) (XAllocNamedColor (x-display) colormap color &out &out)))
                     (when (zero? found)
                       (fail "there is no color" color))
                     (set! pixels (cons (cons (string-copy color) (.pixel nearest)) pixels))
@@ -60,6 +59,8 @@
       (cond ((assv id windows) => cdr)
             (else #f)))
 
+    (define defaults '(#:title "esh" #:background "white" #:color "black" #:line-width 1))
+
     (define (make-window . settings)
       (let* ((display (x-display))
              (id (XCreateSimpleWindow display (XDefaultRootWindow display) 0 0 400 300 0 0 0))
@@ -70,11 +71,11 @@
                                               KeyPressMask KeyReleaseMask EnterWindowMask LeaveWindowMask
                                               FocusChangeMask StructureNotifyMask))
         (XSetWMProtocols display id (list (atom "WM_DELETE_WINDOW")) 1)
-        (let next ((rest (append '(#:title "esh" #:background "white" #:color "black" #:line-width 1) settings)))
+        (let next ((rest (append defaults settings)))
           (match rest
             (() #t)
             (((? keyword? keyword) value . others)
-             (store new (string->symbol (string-copy (format "~a" keyword) 2)) value)
+             (store new (keyword->symbol keyword) value)
              (next others))
             (_ (error "make-window: expected keywords and values, got" rest))))
         (set! windows (cons (cons id new) windows))

@@ -3,7 +3,7 @@
 use esh_macros::primitive;
 
 use super::arguments::chain;
-use crate::object::{Symbol, Text};
+use crate::object::{Keyword, Symbol, Text};
 use crate::{Result, Thread, TypeId, Value};
 
 /// Whether `object` is a symbol.
@@ -35,4 +35,10 @@ fn symbol_to_string(thread: &mut Thread, symbol: Symbol) -> Result<Text> {
 fn string_to_symbol(thread: &mut Thread, name: Text) -> Result<Symbol> {
     let name = name.as_str(thread)?;
     thread.intern(name)
+}
+
+/// The symbol with the name of a keyword.
+#[primitive("keyword->symbol")]
+fn keyword_to_symbol(thread: &mut Thread, keyword: Keyword) -> Result<Symbol> {
+    thread.intern(keyword.name())
 }

@@ -10,3 +10,7 @@
 ;> ("é.c") ("a.h" "é.c") () (".hidden") ("..")
 (show (glob "**/*.c") (glob (string-append (glob-quote "[b]") "/**")))
 ;> ("[b]/b.c" "[b]/c/c.c" "é.c") ("[b]/b.c" "[b]/c" "[b]/c/c.c")
+(create-directory #u8(255))
+(run (touch ,(path-join #u8(255) "x.h")))
+(show (glob "**/*.h") (glob "**/c/"))
+;> ("a.h" #u8(255 47 120 46 104)) ("[b]/c/")
