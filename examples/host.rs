@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use esh::{Interpreter, Value};
+use esh::{Capability, Interpreter, Local, Value};
 
 fn main() -> esh::Result<()> {
-    let mut scheme = Interpreter::builder().allow_c().build();
+    let mut scheme = Interpreter::builder().allow(Capability::C).build();
 
     let notes: Rc<RefCell<Vec<String>>> = Rc::default();
     let sink = Rc::clone(&notes);
-    scheme.define_function("note", move |text: String| sink.borrow_mut().push(text));
+    scheme.define_function("note", Local(move |text: String| sink.borrow_mut().push(text)));
     scheme.define("bulk-quantity", 10)?;
     scheme.eval_named::<()>("pricing.scm", include_str!("pricing.scm"))?;
 

@@ -1,13 +1,17 @@
 //! The choices that are made before an interpreter is.
 
+use std::io::{self, Read, Write};
 use std::num::NonZeroU64;
 use std::path::PathBuf;
+use std::time::Duration;
 
+use esh_runtime::embedding::{Grants, HostStream, Terms};
 use esh_runtime::engine::Compiler;
 use esh_runtime::{HeapOptions, Options, Thread};
 
-use crate::host::Host;
-use crate::{Engine, Importer, Interpreter, process};
+use crate::host::{Host, Supplied};
+use crate::process::Passthrough;
+use crate::{Capability, Engine, Importer, Interpreter, process};
 
 /// Makes an [`Interpreter`].
 ///
@@ -20,6 +24,7 @@ use crate::{Engine, Importer, Interpreter, process};
 #[must_use]
 pub struct Builder {
     host: Host,
+    terms: Terms,
     engine: Engine,
     heap: HeapOptions,
     command_line: Vec<String>,
@@ -31,15 +36,82 @@ impl Builder {
         Self { engine, ..self }
     }
 
-    /// Adds a folder to the end of the path where `import` looks for `.sld` and `.glue` files.
+    /// Adds a folder to the end of the path where `import` looks for `.sld` and `.glue` files. Scripts can import and
+    /// include what is in it even if they may not use files.
     pub fn library_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.host.library_path.push(folder.into());
         self
     }
 
-    /// Lets scripts use libc, glue files and `c-include`, and so do anything that a C program can.
-    pub fn allow_c(mut self) -> Self {
-        self.host.allows_c = true;
+    /// Offers the library `name`, such as `"(game rules)"`, as the text of its `define-library`.
+    pub fn library(self, name: &str, text: impl Into<String>) -> Self {
+        let (name, text) = (Supplied::parts_of(name), text.into());
+        self.library_loader(move |wanted| Ok((wanted == name).then(|| text.clone())))
+    }
+
+    /// Asks `load` for the text of any library that is not built in, by the parts of its name. What the host
+    /// supplies comes before the library path, in the order that it was given.
+    pub fn library_loader(
+        mut self,
+        load: impl Fn(&[String]) -> io::Result<Option<String>> + Send + Sync + 'static,
+    ) -> Self {
+        self.host.supplied.push(Supplied::Loader(Box::new(load)));
+        self
+    }
+
+    /// Offers the library `name` as glue, which [`include_glue!`](crate::include_glue) can give. Importing it
+    /// takes [`Capability::C`].
+    pub fn library_glue(mut self, name: &str, glue: &'static [u8]) -> Self {
+        self.host.supplied.push(Supplied::Glue(Supplied::parts_of(name), glue));
+        self
+    }
+
+    /// Lets scripts do something that by default they may not.
+    pub fn allow(mut self, capability: Capability) -> Self {
+        self.terms.grants = self.terms.grants.with(capability);
+        self
+    }
+
+    /// Lets scripts do all that those of the `esh` program can.
+    pub fn allow_all(mut self) -> Self {
+        self.terms.grants = Grants::ALL;
+        self
+    }
+
+    /// Ends any call from the host that takes longer than `limit`, with [`ErrorKind::TimeLimit`](crate::ErrorKind).
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.terms.limits.time = Some(limit);
+        self
+    }
+
+    /// Ends a call with [`ErrorKind::MemoryLimit`](crate::ErrorKind) when the interpreter's live data, code and
+    /// string ports, with the stack, come to more than `bytes`.
+    pub fn memory_limit(mut self, bytes: usize) -> Self {
+        self.terms.limits.memory_bytes = Some(bytes);
+        self
+    }
+
+    /// Ends a call with [`ErrorKind::StackLimit`](crate::ErrorKind) when its recursion takes more than `bytes`.
+    pub fn stack_limit(mut self, bytes: usize) -> Self {
+        self.terms.limits.stack_bytes = Some(bytes);
+        self
+    }
+
+    /// Sets what `(current-input-port)` reads.
+    pub fn input(mut self, reader: impl Read + Send + 'static) -> Self {
+        self.terms.streams[0] = Some(HostStream::reader(reader));
+        self
+    }
+
+    /// Sets where `(current-output-port)` writes. By default each write goes straight to standard output.
+    pub fn output(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.terms.streams[1] = Some(HostStream::Writer(Box::new(writer)));
+        self
+    }
+
+    /// Sets where `(current-error-port)` writes. By default that is standard error.
+    pub fn errors(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.terms.streams[2] = Some(HostStream::Writer(Box::new(writer)));
         self
     }
 
@@ -90,8 +162,17 @@ impl Builder {
 
     /// Makes the interpreter.
     pub fn build(self) -> Interpreter {
-        let Self { host, engine, heap, command_line } = self;
+        let Self { mut host, mut terms, engine, heap, command_line } = self;
         let owns_process = host.owns_process;
+        let [input, output, errors] = &mut terms.streams;
+        if !terms.grants.allow(Capability::Input) {
+            input.get_or_insert_with(|| HostStream::reader(io::empty()));
+        }
+        if !owns_process {
+            output.get_or_insert_with(|| HostStream::Writer(Box::new(Passthrough(io::stdout))));
+            errors.get_or_insert_with(|| HostStream::Writer(Box::new(Passthrough(io::stderr))));
+        }
+        host.grants = terms.grants;
         let options = Options {
             host: Box::new(host),
             report: process::report,
@@ -100,6 +181,7 @@ impl Builder {
             scans_c_memory: owns_process,
             heap: HeapOptions { collects_malloc: heap.collects_malloc && owns_process, ..heap },
             command_line,
+            terms,
         };
         if owns_process {
             process::report_faults();

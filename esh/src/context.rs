@@ -2,24 +2,34 @@
 
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
+use std::sync::Weak;
+use std::time::Duration;
 use std::{fs, ptr};
 
 use esh_front::Source;
 use esh_runtime::printer::Style;
-use esh_runtime::{Thread, Value as Raw};
+use esh_runtime::{Runtime, Thread, Value as Raw};
 
 use crate::convert::{Seal, from_scheme, into_scheme};
+use crate::scope::Loans;
 use crate::{
     Arguments, Builder, Error, ErrorKind, FromScheme, Function, HeaderRequest, IntoScheme, Result, Value,
 };
 
 /// One Scheme world, with its own heap, variables, types and code. Its methods are [`Context`]'s.
+///
+/// It can move between threads. Dropping it frees all that it has made.
 pub struct Interpreter {
     pub(crate) thread: Box<Thread>,
 }
 
+// SAFETY: between calls a thread belongs to no system thread, and each call adopts the one that it is made on.
+// What the host has given it is either `Send` and `Sync`, or is touched only on the system thread that gave it.
+unsafe impl Send for Interpreter {}
+
 impl Interpreter {
-    /// An interpreter with the default choices, which has no access to C.
+    /// An interpreter with the default choices, whose scripts can reach nothing outside it but standard
+    /// output and error.
     pub fn new() -> Self {
         Self::builder().build()
     }
@@ -52,12 +62,54 @@ impl Deref for Interpreter {
 }
 
 impl DerefMut for Interpreter {
+    #[inline]
     fn deref_mut(&mut self) -> &mut Context {
         Context::lend(&mut self.thread)
     }
 }
 
+/// What to call: a procedure, or the name of a top-level variable that holds one.
+pub trait Callee {
+    #[doc(hidden)]
+    fn procedure(&self, thread: &mut Thread, _: Seal) -> esh_runtime::Result<Raw>;
+}
+
+impl Callee for Value {
+    #[inline]
+    fn procedure(&self, thread: &mut Thread, _: Seal) -> esh_runtime::Result<Raw> {
+        self.raw(thread)
+    }
+}
+
+impl Callee for str {
+    fn procedure(&self, thread: &mut Thread, _: Seal) -> esh_runtime::Result<Raw> {
+        let not_a_variable =
+            || esh_runtime::Error::new(ErrorKind::Unbound, format!("{self} is not a variable"));
+        thread.global_value(thread.global_named(self).ok_or_else(not_a_variable)?)
+    }
+}
+
+/// Stops the scripts of one interpreter, from any thread.
+#[derive(Clone)]
+pub struct Interrupter(Weak<Runtime>);
+
+impl Interrupter {
+    /// Ends the evaluations that are in progress with [`ErrorKind::Interrupted`], which no script can handle. Those
+    /// that begin later are not affected. This takes a lock, so it is not for a signal handler.
+    pub fn interrupt(&self) {
+        self.0.upgrade().inspect(|runtime| runtime.interrupt());
+    }
+}
+
 impl Context {
+    /// What errors call a text that has no name.
+    pub(crate) const UNNAMED: &str = "<eval>";
+
+    pub(crate) fn runtime(&self) -> &Runtime {
+        self.0[0].runtime()
+    }
+
+    #[inline]
     pub(crate) fn lend(thread: &mut Thread) -> &mut Self {
         // SAFETY: a context is a transparent slice of one thread.
         unsafe { &mut *(ptr::slice_from_raw_parts_mut(thread, 1) as *mut Self) }
@@ -71,7 +123,7 @@ impl Context {
 
     /// Evaluates the forms of `text` at the top level, and gives the value of the last.
     pub fn eval<T: FromScheme>(&mut self, text: &str) -> Result<T> {
-        self.eval_named("<eval>", text)
+        self.eval_named(Self::UNNAMED, text)
     }
 
     /// The same, with the `name` that errors are to give for the text.
@@ -93,27 +145,33 @@ impl Context {
         self.run(|thread| thread.evaluate(Source::from_bytes(name, None, bytes)?, true))
     }
 
-    /// Calls a procedure.
+    /// Calls a procedure, which may be given by name. A reference to an [`Object`](derive@crate::Object) among the
+    /// arguments is lent until the call returns.
     ///
     /// ```
     /// let mut scheme = esh::Interpreter::new();
     /// let scale: esh::Value = scheme.eval("(lambda (factor items) (map (lambda (x) (* factor x)) items))")?;
     /// assert_eq!(scheme.call::<Vec<i32>>(&scale, (3, vec![1, 2]))?, [3, 6]);
+    /// assert_eq!(scheme.call::<(i32, i32)>("floor/", (7, 2))?, (3, 1));
     /// # Ok::<(), esh::Error>(())
     /// ```
-    pub fn call<T: FromScheme>(&mut self, procedure: &Value, arguments: impl Arguments) -> Result<T> {
-        self.run(|thread| {
-            let (procedure, arguments) =
-                (procedure.raw(thread)?, arguments.into_arguments(thread, Seal(()))?);
-            thread.call(procedure, &arguments)
+    #[inline]
+    pub fn call<'env, T: FromScheme>(
+        &mut self,
+        procedure: &(impl Callee + ?Sized),
+        arguments: impl Arguments<'env>,
+    ) -> Result<T> {
+        self.attempt(|thread| {
+            let (procedure, mut loans) = (procedure.procedure(thread, Seal(()))?, Loans::new());
+            let arguments = arguments.pass_all(&mut loans, thread, Seal(()))?;
+            let result = thread.call(procedure, arguments.as_ref())?;
+            from_scheme(thread, result)
         })
     }
 
     /// The value of a top-level variable.
     pub fn get<T: FromScheme>(&mut self, name: &str) -> Result<T> {
-        let not_a_variable =
-            || esh_runtime::Error::new(ErrorKind::Unbound, format!("{name} is not a variable"));
-        self.run(|thread| thread.global_value(thread.global_named(name).ok_or_else(not_a_variable)?))
+        self.run(|thread| name.procedure(thread, Seal(())))
     }
 
     /// Defines a top-level variable.
@@ -125,7 +183,7 @@ impl Context {
         })
     }
 
-    /// Defines a procedure that runs a Rust function or closure.
+    /// Defines a procedure that runs a Rust [function or closure](Function).
     ///
     /// ```
     /// use esh::{Context, Value};
@@ -139,16 +197,29 @@ impl Context {
     /// assert_eq!(scheme.eval::<i64>(r#"(twice square (parse "3"))"#)?, 81);
     /// # Ok::<(), esh::Error>(())
     /// ```
-    pub fn define_function<Signature, F: Function<Signature>>(&mut self, name: &str, function: F) {
-        let body = Box::new(move |thread: &mut Thread, arguments: &[Raw]| {
-            function.call(thread, arguments, Seal(()))
-        });
-        let defined = self.attempt(|thread| {
-            let procedure = thread.host_function(name, F::ARITY, body);
-            thread.global_to_define(name).define(procedure);
-            Ok(())
-        });
-        defined.expect("there is address space for a stack");
+    pub fn define_function<Signature>(&mut self, name: &str, function: impl Function<Signature>) {
+        let defined = self.function(name, function).and_then(|procedure| self.define(name, procedure));
+        defined.expect("the interpreter can be entered");
+    }
+
+    /// Such a procedure as a value, which errors call `name`.
+    pub fn function<Signature>(&mut self, name: &str, function: impl Function<Signature>) -> Result<Value> {
+        self.run(|thread| Ok(function.into_procedure(name, thread, Seal(()))))
+    }
+
+    /// A way to stop this interpreter's scripts from another thread.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.runtime().weak().clone())
+    }
+
+    /// Changes the [time limit](Builder::time_limit) of the calls that have yet to begin.
+    pub fn set_time_limit(&mut self, limit: Option<Duration>) {
+        self.runtime().set_time_limit(limit);
+    }
+
+    /// Collects all garbage now, and drops the host's objects and closures that were among it.
+    pub fn collect_garbage(&mut self) -> Result<()> {
+        self.attempt(Thread::collect_garbage)
     }
 
     /// Prints the errors that have ended threads which nothing has joined, as `esh` does when a program ends.
@@ -187,6 +258,11 @@ impl Context {
         })
     }
 
+    /// A Rust value as a Scheme value.
+    pub fn value(&mut self, value: impl IntoScheme) -> Result<Value> {
+        self.run(|thread| into_scheme(thread, value))
+    }
+
     /// A value as a Rust type.
     pub fn convert<T: FromScheme>(&mut self, value: &Value) -> Result<T> {
         self.run(|thread| value.raw(thread))
@@ -211,7 +287,7 @@ impl Context {
         self.attempt(|thread| thread.printed(value.raw(thread)?, style))
     }
 
-    fn run<T: FromScheme>(
+    pub(crate) fn run<T: FromScheme>(
         &mut self,
         work: impl FnOnce(&mut Thread) -> esh_runtime::Result<Raw>,
     ) -> Result<T> {
@@ -219,10 +295,19 @@ impl Context {
     }
 
     /// Does `work` on Scheme's stack, where its errors come back here whatever handlers are outside.
-    fn attempt<T>(&mut self, work: impl FnOnce(&mut Thread) -> esh_runtime::Result<T>) -> Result<T> {
+    #[inline]
+    pub(crate) fn attempt<T>(
+        &mut self,
+        work: impl FnOnce(&mut Thread) -> esh_runtime::Result<T>,
+    ) -> Result<T> {
         let thread = &mut self.0[0];
+        if !thread.can_be_entered() {
+            return Err(Error::new(
+                "a function's context cannot be used from inside another interpreter or stack",
+            ));
+        }
         let outcome = thread
             .enter(|thread| Ok(thread.unhandled(work).map_err(|error| Error::from_runtime(thread, error))));
-        outcome.unwrap_or_else(|error| Err(Error::from_runtime(thread, error)))
+        outcome.unwrap_or_else(|error| Err(Error::from_failed_entry(error)))
     }
 }

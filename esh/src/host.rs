@@ -1,29 +1,62 @@
 //! Answers the runtime's questions about the world: where libraries are, and how headers are imported.
 
+use std::fmt::Display;
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use esh_front::HeaderRequest;
 use esh_glue::Glue;
 use esh_ix::{Importer, Request, Source};
+use esh_runtime::embedding::Grants;
 use esh_runtime::engine::Unwinding;
 use esh_runtime::{Library, Thread};
 
-use crate::Error;
+use crate::{Capability, Error};
 
 #[derive(Default)]
 pub(crate) struct Host {
     pub library_path: Vec<PathBuf>,
     pub importer: Option<Importer>,
-    pub allows_c: bool,
+    pub supplied: Vec<Supplied>,
+    pub grants: Grants,
     pub owns_process: bool,
+}
+
+type Loader = dyn Fn(&[String]) -> io::Result<Option<String>> + Send + Sync;
+
+/// Libraries that the host has in hand.
+pub(crate) enum Supplied {
+    Loader(Box<Loader>),
+    Glue(Vec<String>, &'static [u8]),
+}
+
+impl Supplied {
+    /// The parts of a library's name, with or without its parentheses.
+    pub fn parts_of(name: &str) -> Vec<String> {
+        name.trim().trim_matches(['(', ')']).split_whitespace().map(str::to_owned).collect()
+    }
 }
 
 impl Host {
     fn check_c_is_allowed(&self) -> Result<(), String> {
-        if self.allows_c {
-            Ok(())
-        } else {
-            Err("the host has not allowed this interpreter to use C".to_owned())
+        self.grants.check(Capability::C)
+    }
+
+    fn find_supplied(&self, supplied: &Supplied, name: &[String]) -> Result<Option<Library>, String> {
+        let written = format!("({})", name.join(" "));
+        let failure = |error: &dyn Display| format!("cannot load {written}: {error}");
+        match supplied {
+            Supplied::Loader(load) => {
+                let text = load(name).map_err(|error| failure(&error))?;
+                Ok(text.map(|text| Library::Text(esh_front::Source::new(&written, None, &text))))
+            }
+            Supplied::Glue(own_name, bytes) if own_name == name => {
+                self.check_c_is_allowed()?;
+                Glue::from_static(bytes)
+                    .map(|glue| Some(Library::Embedded(glue)))
+                    .map_err(|error| failure(&error))
+            }
+            Supplied::Glue(..) => Ok(None),
         }
     }
 }
@@ -33,6 +66,11 @@ impl esh_runtime::Host for Host {
         #[cfg(feature = "libc")]
         if let Some(text) = esh_bindings::library(name) {
             return self.check_c_is_allowed().map(|()| Some(Library::BuiltIn(text)));
+        }
+        if let Some(found) =
+            self.supplied.iter().find_map(|supplied| self.find_supplied(supplied, name).transpose())
+        {
+            return found.map(Some);
         }
         let is_file_name =
             |part: &String| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
@@ -50,6 +88,11 @@ impl esh_runtime::Host for Host {
             }
         }
         Ok(None)
+    }
+
+    fn offers_file(&self, path: &Path) -> bool {
+        let mut folders = self.library_path.iter().filter_map(|folder| folder.canonicalize().ok());
+        path.canonicalize().is_ok_and(|path| folders.any(|folder| path.starts_with(folder)))
     }
 
     fn import_header(&self, request: &HeaderRequest, earlier: &[HeaderRequest]) -> Result<Glue, String> {
@@ -82,7 +125,7 @@ impl esh_runtime::Host for Host {
 
     fn libc(&self) -> Option<Glue> {
         #[cfg(feature = "libc")]
-        if self.allows_c {
+        if self.grants.allow(Capability::C) {
             return Some(esh_bindings::libc());
         }
         None

@@ -8,22 +8,63 @@
 //! # Ok::<(), esh::Error>(())
 //! ```
 
+/// Gives `$declare` the positions of a tuple of each length, each with a name for its type and one for a marker.
+macro_rules! for_each_length {
+    ($declare:ident) => {
+        $declare! {
+            (0 A MA)
+            (0 A MA 1 B MB)
+            (0 A MA 1 B MB 2 C MC)
+            (0 A MA 1 B MB 2 C MC 3 D MD)
+            (0 A MA 1 B MB 2 C MC 3 D MD 4 E ME)
+            (0 A MA 1 B MB 2 C MC 3 D MD 4 E ME 5 F MF)
+            (0 A MA 1 B MB 2 C MC 3 D MD 4 E ME 5 F MF 6 G MG)
+            (0 A MA 1 B MB 2 C MC 3 D MD 4 E ME 5 F MF 6 G MG 7 H MH)
+            (0 A MA 1 B MB 2 C MC 3 D MD 4 E ME 5 F MF 6 G MG 7 H MH 8 I MI)
+            (0 A MA 1 B MB 2 C MC 3 D MD 4 E ME 5 F MF 6 G MG 7 H MH 8 I MI 9 J MJ)
+            (0 A MA 1 B MB 2 C MC 3 D MD 4 E ME 5 F MF 6 G MG 7 H MH 8 I MI 9 J MJ 10 K MK)
+            (0 A MA 1 B MB 2 C MC 3 D MD 4 E ME 5 F MF 6 G MG 7 H MH 8 I MI 9 J MJ 10 K MK 11 L ML)
+        }
+    };
+}
+
+/// The glue that a build script has made under this name with `esh-build`, for [`Builder::library_glue`].
+#[macro_export]
+macro_rules! include_glue {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".glue"))
+    };
+}
+
 mod builder;
 mod context;
 mod convert;
+#[doc(hidden)]
+pub mod derived;
 mod error;
+mod evaluation;
 mod function;
 mod host;
+mod object;
 mod process;
+mod scope;
+mod serde;
 mod value;
 
-pub use builder::Builder;
-pub use context::{Context, Interpreter};
-pub use convert::{Arguments, FromScheme, IntoScheme};
-pub use error::{Error, Location, Result};
+pub use esh_derive::{FromScheme, IntoScheme, Object, Trace, methods};
 pub use esh_ix::{Importer, Request as HeaderRequest};
 pub use esh_runtime::ErrorKind;
+pub use esh_runtime::embedding::Capability;
 pub use esh_runtime::engine::Engine;
-pub use function::Function;
-pub use process::finish;
-pub use value::Value;
+
+pub use self::builder::Builder;
+pub use self::context::{Callee, Context, Interpreter, Interrupter};
+pub use self::convert::{FromScheme, IntoScheme, Pair, Symbol, Values};
+pub use self::error::{Call, Error, Location, Result};
+pub use self::evaluation::Evaluation;
+pub use self::function::{Function, Local, LocalMut, SharedFunction};
+pub use self::object::{Members, Object, Parts, Trace, Tracer};
+pub use self::process::finish;
+pub use self::scope::{Argument, Arguments, Scope};
+pub use self::serde::Serde;
+pub use self::value::Value;

@@ -1,4 +1,5 @@
-//! For an interpreter that is the whole program: ending the process, and reporting fatal signals.
+//! An interpreter and its process: sharing the standard streams or, for one that is the whole program, ending the
+//! process and reporting fatal signals.
 
 use std::ffi::{c_int, c_void};
 use std::io::{self, Write};
@@ -89,5 +90,25 @@ unsafe extern "C" fn report_fault(signal: c_int, details: *mut libc::siginfo_t, 
         };
         let _ = flush_all();
         libc::_exit(complain(&report));
+    }
+}
+
+/// A standard stream of a process that is the host's. Nothing waits in a buffer, and nothing overtakes what does, so
+/// a script's output keeps its order with both Rust's and C's.
+pub(crate) struct Passthrough<W>(pub fn() -> W);
+
+impl<W: Write> Write for Passthrough<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unsafe extern "C" {
+            static stdout: *mut libc::FILE;
+        }
+        // SAFETY: libc sets the variable before `main`. A failure is for whoever wrote to the stream to find.
+        unsafe { libc::fflush(stdout) };
+        let mut stream = self.0();
+        stream.write_all(bytes).and_then(|()| stream.flush()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

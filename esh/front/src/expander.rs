@@ -98,6 +98,11 @@ impl Expander {
         self.world.image.procedure(global.name.as_str()).map(Arc::new)
     }
 
+    /// The code that defines all other [`Home::BuiltIn`] variables, for when one is first needed.
+    pub fn built_in_body(&self) -> Option<Arc<Procedure>> {
+        self.world.image.body().map(Arc::new)
+    }
+
     /// What an unbound [`Home::Environment`] global stands for. The answer holds until that global is
     /// defined or [`Expander::import_generation`] changes.
     pub fn inherited(&mut self, global: &GlobalName, host: &mut dyn Host) -> Option<Inherited> {

@@ -163,6 +163,7 @@
     (%wrong-argument who 0 "5" version)))
 
 (define (%exit-status optional)
+  (%may-exit)
   (let ((status (if (null? optional) #t (car optional))))
     (cond ((exact-integer? status) (bitwise-and status 255))
           (status 0)

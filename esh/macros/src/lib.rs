@@ -47,6 +47,7 @@ pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
         #[doc = concat!("The descriptor of `", #name, "`.")]
         pub static #descriptor: crate::Primitive = crate::Primitive {
             name: #name,
+            path: concat!(module_path!(), "::", stringify!(#rust_name)),
             documentation: concat!(#(#documentation, "\n"),*),
             arity: crate::Arity { required: #required, optional: #optional, rest: #rest },
             setter: #setter,

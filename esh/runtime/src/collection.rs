@@ -38,6 +38,9 @@ impl Thread {
         self.with_world_stopped(|this, roster| {
             let due = || runtime.collector.wants_collection().then(|| runtime.collector.due_depth());
             let depth = depth.or_else(due)?;
+            if depth != Depth::Minor {
+                this.trace_guests();
+            }
             esh_gc::with_registers_on_stack(|stack_pointer| {
                 this.presence.stopped_at.store(stack_pointer, Ordering::Relaxed);
                 let threads = || roster.active.iter().copied();
@@ -100,6 +103,7 @@ impl Runtime {
             callbacks.mark_roots(marker, |value| pins.contains_key(&value));
             ephemerons.mark_roots(marker);
             mark_threads(marker);
+            self.embedding.handles.mark(marker);
             let mut mark_value = |value: Value| marker.mark_word(value.bits() as usize);
             self.globals
                 .values()
@@ -121,12 +125,13 @@ impl Runtime {
                 callbacks.sweep();
                 self.handles.lock().sweep(marker);
             }
+            self.embedding.guests.sweep(marker);
             ephemerons.sweep();
             self.symbols.lock().sweep(marker);
             let dead = self.owned.lock().take_dead(marker);
-            // A host's value that is dropped here takes itself out of the pins.
             drop((pins, dead));
             if marker.depth() != Depth::Minor {
+                self.embedding.handles.sweep(marker, &self.collector);
                 self.sites.lock().sweep();
             }
         };

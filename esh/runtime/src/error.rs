@@ -10,6 +10,9 @@ use crate::Value;
 /// The result of anything that can fail in Scheme's sense.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// An error of the host's own, which a condition can carry.
+pub type HostError = std::sync::Arc<dyn std::error::Error + Send + Sync>;
+
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -44,6 +47,16 @@ pub enum ErrorKind {
     Uncaught,
     /// The owner of a mutex ended without unlocking it.
     Abandoned,
+    /// The script tried something that the host has not allowed.
+    Denied,
+    /// The host stopped the script. No handler hears of this or of the three below.
+    Interrupted,
+    /// The script ran into the host's limit on time.
+    TimeLimit,
+    /// The script ran into the host's limit on memory.
+    MemoryLimit,
+    /// The script ran into the host's limit on the depth of recursion.
+    StackLimit,
 }
 
 impl ErrorKind {
@@ -65,6 +78,11 @@ impl ErrorKind {
             Self::Terminated => "terminated-thread",
             Self::Uncaught => "uncaught",
             Self::Abandoned => "abandoned-mutex",
+            Self::Denied => "denied",
+            Self::Interrupted => "interrupted",
+            Self::TimeLimit => "time-limit",
+            Self::MemoryLimit => "memory-limit",
+            Self::StackLimit => "stack-limit",
         }
     }
 }
@@ -92,6 +110,7 @@ pub(crate) struct Fault {
     /// The place in a source that is at fault, where that is not the call in progress.
     pub span: Option<Span>,
     pub errno: Option<i32>,
+    pub source: Option<HostError>,
     /// The argument that is at fault, where the first irritant does not tell.
     pub culprit: Option<Culprit>,
     /// Whether the message already says who is complaining.
@@ -116,6 +135,7 @@ impl Error {
             irritants,
             span: None,
             errno: None,
+            source: None,
             culprit: None,
             attributed: false,
         })))
@@ -161,6 +181,22 @@ impl Error {
     #[cold]
     pub fn system(kind: ErrorKind, subject: &str, error: &io::Error) -> Self {
         Self::new(kind, format!("{subject}: {error}")).change(|fault| fault.errno = error.raw_os_error())
+    }
+
+    /// Says which error of the host's this stands for.
+    #[must_use]
+    pub fn caused_by(self, source: Option<HostError>) -> Self {
+        self.change(|fault| fault.source = source)
+    }
+
+    /// Its kind and message, if it has yet to be raised.
+    pub fn complaint(&self) -> Option<(ErrorKind, &str)> {
+        if let Cause::Fault(fault) = &*self.0 { Some((fault.kind, &fault.message)) } else { None }
+    }
+
+    /// Whether it is only a complaint, which has not been raised and has no place of its own.
+    pub fn is_plain(&self) -> bool {
+        matches!(&*self.0, Cause::Fault(fault) if fault.span.is_none())
     }
 
     /// Adds an irritant, which prints after the message.

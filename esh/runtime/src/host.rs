@@ -9,6 +9,7 @@ use esh_front::{Datum, Error, ErrorKind, Expander, Foreign, FoundLibrary, Header
 use esh_glue::Glue;
 use parking_lot::MutexGuard;
 
+use crate::embedding::Capability;
 use crate::engine::Unwinding;
 use crate::threads::blocking;
 use crate::{Runtime, Thread, Value};
@@ -17,6 +18,9 @@ use crate::{Runtime, Thread, Value};
 pub trait Host: Send + Sync {
     /// Looks for the library `(name ...)`.
     fn find_library(&self, name: &[String]) -> Result<Option<Library>, String>;
+
+    /// Whether `path` is part of a library that the host offers, and so may be included with no access to files.
+    fn offers_file(&self, path: &Path) -> bool;
 
     /// Imports a header, which must see the `earlier` ones first.
     fn import_header(&self, request: &HeaderRequest, earlier: &[HeaderRequest]) -> Result<Glue, String>;
@@ -35,6 +39,10 @@ pub enum Library {
     Source(std::path::PathBuf),
     /// In the program itself, as this source.
     BuiltIn(&'static str),
+    /// In the host's memory, as this source.
+    Text(Arc<Source>),
+    /// In the host's memory, as this glue.
+    Embedded(Glue),
     /// In a glue file.
     Glue(std::path::PathBuf),
 }
@@ -111,6 +119,10 @@ impl esh_front::Host for ExpanderHost<'_> {
             None => None,
             Some(Library::Source(path)) => Some(FoundLibrary::Source(read_source(&path)?)),
             Some(Library::BuiltIn(text)) => Some(FoundLibrary::BuiltIn(text)),
+            Some(Library::Text(source)) => Some(FoundLibrary::Source(source)),
+            Some(Library::Embedded(glue)) => {
+                Some(FoundLibrary::Foreign(self.runtime.add_module(glue, None).map_err(import_error)?))
+            }
             Some(Library::Glue(path)) => {
                 let glue = Glue::open(&path).map_err(|error| import_error(error.to_string()))?;
                 Some(FoundLibrary::Foreign(self.runtime.add_module(glue, None).map_err(import_error)?))
@@ -119,6 +131,10 @@ impl esh_front::Host for ExpanderHost<'_> {
     }
 
     fn read_source(&mut self, path: &Path) -> Result<Arc<Source>, Error> {
+        let check = self.runtime.embedding.grants.check(Capability::Files);
+        check
+            .or_else(|refusal| self.runtime.host.offers_file(path).then_some(()).ok_or(refusal))
+            .map_err(import_error)?;
         read_source(path)
     }
 

@@ -9,6 +9,7 @@ mod collection;
 pub mod condition;
 mod convert;
 pub mod dispatch;
+pub mod embedding;
 pub mod engine;
 mod error;
 mod host;
@@ -26,7 +27,7 @@ pub mod value;
 
 pub use convert::{FromValue, IntoValue};
 pub use dispatch::TypeId;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, HostError, Result};
 pub use host::{Host, Library};
 pub use memory::HeapOptions;
 pub use primitive::{Arity, Primitive};

@@ -64,8 +64,9 @@ impl Thread {
         bytes: usize,
         alignment: usize,
     ) -> Result<usize> {
+        self.check_memory_limit(bytes)?;
         let cell: Option<NonNull<u8>> = self.allocator.allocate_aligned(format, bytes, alignment);
-        self.heed_collector();
+        self.heed_collector(0);
         cell.map(|cell| cell.as_ptr() as usize).ok_or_else(refusal)
     }
 
@@ -82,14 +83,15 @@ impl Thread {
     #[inline(never)]
     fn overdraw(&mut self, format: Format, bytes: usize) -> usize {
         let cell = self.allocator.overdraw(format, bytes);
-        self.heed_collector();
+        self.heed_collector(0);
         cell.unwrap_or_else(|| handle_alloc_error(Layout::new::<[Value; 2]>())).as_ptr() as usize
     }
 
     /// Fails unless the heap could hold so many more bytes. This comes before making a result in small pieces or
     /// in Rust's memory, where running out would end the process.
     #[inline]
-    pub(crate) fn ensure_room(&self, bytes: usize) -> Result<()> {
+    pub(crate) fn ensure_room(&mut self, bytes: usize) -> Result<()> {
+        self.check_memory_limit(bytes)?;
         if bytes <= MODEST_BYTES || self.runtime().collector.has_room_for(bytes) {
             Ok(())
         } else {
@@ -141,10 +143,11 @@ impl Thread {
     /// Counts memory that a collected object holds outside the heap towards the next collection.
     pub(crate) fn note_external(&mut self, bytes: usize) {
         self.runtime().collector.note_external(bytes);
-        self.heed_collector();
+        self.heed_collector(bytes);
     }
 
-    fn heed_collector(&self) {
+    fn heed_collector(&self, outside_bytes: usize) {
+        self.note_growth(outside_bytes);
         if self.runtime().collector.wants_collection() {
             self.request_attention();
         }

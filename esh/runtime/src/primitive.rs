@@ -17,6 +17,8 @@ pub(crate) static PRIMITIVES: [&'static Primitive];
 pub struct Primitive {
     /// Its name in Scheme.
     pub name: &'static str,
+    /// The path of its function in Rust.
+    pub path: &'static str,
     /// Its doc comment.
     pub documentation: &'static str,
     /// How many arguments it takes.

@@ -14,6 +14,7 @@ use crate::c::{CTypes, Callbacks, Handles, Modules, Owners, Signals};
 use crate::code::{EmbeddedValues, Globals, Sites};
 use crate::condition::Condition;
 use crate::dispatch::{Extensions, Kernel};
+use crate::embedding::{Embedding, Terms};
 use crate::engine::{Compiler, Engine, NativeCode, Unwinding};
 use crate::object::{Ephemerons, Owned, OwnedObjects, SymbolTable};
 use crate::threads::World;
@@ -36,12 +37,15 @@ pub struct Options {
     pub heap: HeapOptions,
     /// What `(command-line)` gives.
     pub command_line: Vec<String>,
+    /// What scripts may reach and use up.
+    pub terms: Terms,
 }
 
 /// The shared state of one interpreter.
 pub struct Runtime {
     // First, so that these are dropped while the heap that they lie in is still mapped.
     pub(crate) owned: Mutex<OwnedObjects>,
+    pub(crate) embedding: Embedding,
     pub(crate) world: World,
     /// The types and methods.
     pub kernel: Kernel,
@@ -91,6 +95,7 @@ impl Runtime {
         let mut expander = Expander::new(esh_library::IMAGE);
         Self {
             owned: Mutex::default(),
+            embedding: Embedding::new(options.terms),
             world: World::default(),
             owners: Owners::default(),
             unjoined: Mutex::default(),

@@ -10,6 +10,7 @@ use esh_gc::Allocator;
 use esh_kernel::Cache;
 
 use crate::c::Boundary;
+use crate::embedding::Watch;
 use crate::engine::{Caller, HandBack, Stack, Stretch};
 use crate::threads::Presence;
 use crate::tools::Supervisor;
@@ -37,6 +38,7 @@ pub struct Thread {
     pub(crate) stack: Option<Stack>,
     pub(crate) method_cache: Cache,
     pub(crate) presence: Presence,
+    pub(crate) watch: Watch,
     pub(crate) supervisor: Option<&'static dyn Supervisor>,
     runtime: *const Runtime,
     /// Keeps the runtime alive, unless this is one of the spare threads that the runtime keeps.
@@ -51,8 +53,6 @@ pub(crate) struct Roots {
     pub dynamic: DynamicState,
     /// Why control is leaving through Rust or C frames, as [`crate::engine::Unwinding`] packs it; or `#f`.
     pub unwinding: Value,
-    /// The unwinding that a host was last told of, which it may yet pass on; or `#f`.
-    pub parked: Value,
     /// What was last raised inside the callback that is running; or `#f`.
     pub raised: Value,
     /// What `current-thread` gives; `#f` until it is asked for.
@@ -67,7 +67,6 @@ impl Default for Roots {
         Self {
             dynamic,
             unwinding: Value::FALSE,
-            parked: Value::FALSE,
             raised: Value::FALSE,
             task: Value::FALSE,
             tail_calls: Value::NULL,
@@ -127,6 +126,7 @@ impl Thread {
             stack: None,
             method_cache: Cache::new(),
             presence: Presence::new(),
+            watch: Watch::new(),
             supervisor: None,
             runtime,
             share: None,
@@ -148,6 +148,7 @@ impl Drop for Thread {
         if self.share.is_some() {
             self.finalize_all();
             self.runtime().world.close(self);
+            self.drop_local_guests();
         }
     }
 }

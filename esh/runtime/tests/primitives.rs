@@ -36,3 +36,10 @@ fn every_primitive_has_its_own_name_a_doc_and_a_setter_that_exists() {
         );
     }
 }
+
+#[test]
+fn what_every_primitive_needs_is_declared() {
+    let undeclared = Primitive::all().iter().filter(|primitive| primitive.declared_need().is_none());
+    let paths: Vec<&str> = undeclared.map(|primitive| primitive.path).collect();
+    assert!(paths.is_empty(), "add these or their modules to NEEDS in embedding/grants.rs: {paths:?}");
+}

@@ -1,5 +1,10 @@
 //! The Rust API, used as a host uses it.
 
+mod conversions;
 mod engines;
+mod futures;
+mod grants;
 mod host;
+mod limits;
+mod objects;
 mod type_names;

@@ -59,7 +59,7 @@ fn damaged_name(random: &mut Rng) -> String {
 
 #[test]
 fn damaged_type_names_are_read_or_refused() {
-    let mut esh = Interpreter::builder().allow_c().build();
+    let mut esh = Interpreter::builder().allow(esh::Capability::C).build();
     let spelling = |esh: &mut Interpreter, name: &str| {
         esh.define("name", name).unwrap();
         let ty = esh.eval("(c-type name)").map_err(|error| error.to_string())?;

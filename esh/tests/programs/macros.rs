@@ -145,7 +145,8 @@ fn a_thread_local_variable_is_that_of_the_thread_which_uses_it() {
     run(&mut folder.command("cc", &["-shared", "-fPIC", "ticket.c", "-o", "libticket.so"]), "").succeeds();
     run(&mut folder.command(IX, &["ticket.h", "-l", "./libticket.so"]), "").succeeds();
     let add = |amount: i32| {
-        let mut scheme = esh::Interpreter::builder().allow_c().library_folder(folder.0.path()).build();
+        let mut scheme =
+            esh::Interpreter::builder().allow(esh::Capability::C).library_folder(folder.0.path()).build();
         scheme
             .eval::<i32>(&format!("(import (ticket)) (set! ticket (+ ticket {amount})) (read_ticket)"))
             .unwrap()

@@ -56,8 +56,6 @@ pub(crate) struct World {
     pub is_debugging: bool,
     dump: Option<Dump>,
     environments: Vec<Environment>,
-    /// Whether the procedure that sets up the built-in variables has been handed out.
-    has_started: bool,
 }
 
 impl World {
@@ -70,7 +68,6 @@ impl World {
             is_debugging: false,
             dump: None,
             environments,
-            has_started: false,
         }
     }
 
@@ -86,9 +83,7 @@ impl World {
 
     /// The code that must run before any of this top level's does, and has not been handed out.
     pub fn take_prerequisites(&mut self, id: EnvironmentId) -> Vec<Arc<Procedure>> {
-        let has_started = std::mem::replace(&mut self.has_started, true);
-        let mut procedures =
-            Vec::from_iter((!has_started).then(|| self.image.body()).flatten().map(Arc::new));
+        let mut procedures = Vec::new();
         let needs = std::mem::take(&mut self.environment(id).needs);
         self.libraries.instantiate(needs, &mut procedures);
         procedures

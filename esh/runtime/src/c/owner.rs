@@ -116,6 +116,7 @@ impl Thread {
 
     /// Runs the destructors of the doomed owners, unless a thread is already at that. Their errors are reported.
     pub(crate) fn run_finalizers(&mut self) -> Result<()> {
+        self.drop_dead_guests();
         let (runtime, owners) = (self.runtime(), &self.runtime().owners);
         if !owners.has_doomed.load(Ordering::Acquire) || owners.is_finalizing.swap(true, Ordering::Acquire) {
             return Ok(());
@@ -126,7 +127,7 @@ impl Thread {
         {
             outcome =
                 self.unhandled(|thread| thread.release(owner)).or_else(|error| match self.settle(error) {
-                    failure @ Unwinding::Failure(_) => {
+                    failure @ Unwinding::Failure(_) if !self.watch.is_halted() => {
                         (runtime.report)(self, failure);
                         Ok(())
                     }

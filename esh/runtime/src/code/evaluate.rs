@@ -92,6 +92,7 @@ impl Thread {
     }
 
     fn closed_environment(&self) -> Environment {
+        self.note_permanent(1 << 10);
         Environment(self.runtime().expander.lock().closed_environment())
     }
 

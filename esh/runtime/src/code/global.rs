@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::c::{Binding, Variable};
 use crate::host::ExpanderHost;
+use crate::threads::blocking;
 use crate::{Error, ErrorKind, FromValue, Primitive, Racy, Result, Thread, Value};
 
 /// The cell of a top-level variable.
@@ -118,6 +119,11 @@ impl Globals {
         unsafe { &*ptr::from_ref(&self.cells[position]) }
     }
 
+    /// About what the cells take, with their names and the expander's entries for them.
+    pub(crate) fn bytes(&self) -> usize {
+        self.cells.count() * 256
+    }
+
     pub(crate) fn values(&self) -> impl Iterator<Item = Value> {
         self.cells.iter().map(|(_, global)| global.value())
     }
@@ -147,8 +153,23 @@ impl Thread {
         match self.resolve(global)? {
             Meaning::Value(value) => Ok(value),
             Meaning::Variable(variable) => variable.get(self),
-            Meaning::Nothing => Err(global.unbound()),
+            Meaning::Nothing => self.start_built_in(global)?.ok_or_else(|| global.unbound()),
         }
+    }
+
+    /// The value of an unbound variable, if it is one that the built-in library's body defines. That is run when
+    /// the first of them is needed, and again if it was halted. This is a safe point.
+    #[cold]
+    fn start_built_in(&mut self, global: &'static Global) -> Result<Option<Value>> {
+        let (runtime, cell) = (self.runtime(), global.origin.get().unwrap_or(global));
+        let Home::BuiltIn(_) = cell.name.home else { return Ok(None) };
+        let _turn = blocking(|| runtime.expanding.lock());
+        let body = runtime.expander.lock().built_in_body();
+        if let Some(body) = body.filter(|_| cell.value() == Value::UNBOUND) {
+            let body = self.load_step(body)?;
+            self.call(body, &[])?;
+        }
+        Ok(Some(cell.value()).filter(|&value| value != Value::UNBOUND))
     }
 
     /// What `global` stands for. If that is a value, the cell is bound to it.
@@ -160,7 +181,7 @@ impl Thread {
         }
         let (runtime, name) = (self.runtime(), global.name.name.as_str());
         let value = match global.name.home {
-            Home::Primitive => Primitive::constant_named(name),
+            Home::Primitive => Primitive::constant_named(name).map(|value| self.as_granted(value)),
             Home::Accessor => Some(self.accessor(name)),
             Home::BuiltIn(_) => {
                 let procedure = runtime.expander.lock().built_in_procedure(&global.name);

@@ -39,6 +39,11 @@ pub struct Template {
 impl Resident for Template {
     const TYPE: TypeId = TypeId::TEMPLATE;
     const EXPECTED: &str = "a template";
+
+    /// The bytecode, its spans and its tables.
+    fn outside_bytes(&self) -> usize {
+        512 + 48 * self.feedback.len()
+    }
 }
 
 impl Template {
@@ -122,8 +127,7 @@ impl Thread {
             setbacks: Racy::new(0),
             procedure,
         };
-        // About what the bytecode, its spans and its tables take outside the heap.
-        self.note_external(512 + 48 * template.feedback.len());
+        self.note_external(template.outside_bytes());
         Ok(self.own(template))
     }
 }

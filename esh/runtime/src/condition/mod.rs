@@ -33,6 +33,8 @@ pub struct Condition {
     pub frames_are_complete: bool,
     /// What a failed system or C call left in `errno`.
     pub errno: Option<i32>,
+    /// The error of the host's that it stands for.
+    pub source: Option<crate::HostError>,
     /// The keywords and values that `make-condition` was given.
     pub own_fields: Value,
     /// The object that was raised, if this only stands for it because it is no condition.
@@ -68,6 +70,7 @@ impl Thread {
             frames,
             frames_are_complete,
             errno: None,
+            source: None,
             own_fields: Value::NULL,
             stands_for: None,
         }
@@ -86,6 +89,7 @@ impl Thread {
                     self.own(Condition {
                         span: fault.span.or(condition.span),
                         errno: fault.errno,
+                        source: fault.source,
                         ..condition
                     })
                     .value(),

@@ -34,6 +34,7 @@ pub(crate) use self::stretch::Stretch;
 pub use self::stretch::Unwinding;
 pub(crate) use self::tier::NativeCode;
 pub use self::tier::{Code, Compiler, Engine, Job};
+pub(crate) use self::x86_64::stack_pointer;
 use crate::Thread;
 pub use crate::tools::Frame;
 

@@ -54,6 +54,7 @@ pub(crate) fn poll(thread: &mut Thread) -> Result<Value> {
     if let Some(supervisor) = thread.supervisor {
         supervisor.attend(thread)?;
     }
+    thread.enforce_limits()?;
     thread.run_deferred_signals()?;
     thread.run_finalizers()?;
     Ok(Value::UNSPECIFIED)

@@ -4,6 +4,8 @@
 //! low   guard | headroom for C and Rust | reserve for a handler | Scheme's frames | argument buffer   high
 //! ```
 
+use std::cell::Cell;
+use std::mem::{self, ManuallyDrop, MaybeUninit};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
 use std::{io, ptr, thread};
@@ -35,6 +37,19 @@ const MAX_POOLED: usize = 16;
 
 static POOL: Mutex<Vec<Stack>> = Mutex::new(Vec::new());
 
+thread_local! {
+    /// The stack that this system thread used last, which it gets again with no lock.
+    static AT_HAND: AtHand = const { AtHand(Cell::new(None)) };
+}
+
+struct AtHand(Cell<Option<Stack>>);
+
+impl Drop for AtHand {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Stack::give_to_pool);
+    }
+}
+
 /// A stack, and how much of it Scheme may use just now.
 pub(crate) struct Stack {
     /// First, so that the collector forgets the stack before it is unmapped.
@@ -63,11 +78,43 @@ impl Stack {
         })
     }
 
-    fn bottom(&self) -> usize {
+    /// A stack that nothing is using.
+    #[inline]
+    pub(crate) fn take() -> Result<Self> {
+        AT_HAND.try_with(|at_hand| at_hand.0.take()).ok().flatten().map_or_else(Self::take_from_pool, Ok)
+    }
+
+    #[cold]
+    fn take_from_pool() -> Result<Self> {
+        let pooled = POOL.lock().pop();
+        pooled
+            .map_or_else(Self::new, Ok)
+            .map_err(|error| Error::system(ErrorKind::Limit, "cannot map a stack", &error))
+    }
+
+    /// Lets a stack be taken again.
+    #[inline]
+    pub(crate) fn give_back(self) {
+        if let Ok(Some(other)) = AT_HAND.try_with(|at_hand| at_hand.0.replace(Some(self))) {
+            other.give_to_pool();
+        }
+    }
+
+    #[cold]
+    fn give_to_pool(self) {
+        let mut pool = POOL.lock();
+        if pool.len() < MAX_POOLED {
+            pool.push(self);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn bottom(&self) -> usize {
         self.memory.as_ptr() as usize
     }
 
     /// The address above the oldest frame.
+    #[inline]
     pub(crate) fn top(&self) -> usize {
         self.bottom() + TOP_OFFSET
     }
@@ -83,8 +130,16 @@ impl Stack {
     }
 
     /// Whether the running code is on this stack.
+    #[inline]
     pub(crate) fn is_current(&self) -> bool {
         (self.bottom()..self.top()).contains(&stack_pointer())
+    }
+
+    /// Zeroes a stack that is not in use, so that no word left on it keeps what a halted script had made.
+    #[cold]
+    fn wipe(&mut self) {
+        // SAFETY: nothing is on the stack. If the advice fails, the words only stay.
+        let _ = unsafe { self.memory.unchecked_advise(UncheckedAdvice::DontNeed) };
     }
 
     /// Gives the system back what deep recursion left resident far below `stack_pointer`.
@@ -104,6 +159,7 @@ impl Stack {
 
 impl Thread {
     /// Runs `work` as a running thread on a Scheme stack: its own, or for an outermost entry one from the pool.
+    #[inline]
     pub fn enter<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.stack.is_some() {
             let away_at = self.come_back();
@@ -111,33 +167,52 @@ impl Thread {
             self.go_away(away_at);
             return result;
         }
-        let pooled = POOL.lock().pop();
-        let stack = pooled
-            .map_or_else(Stack::new, Ok)
-            .map_err(|error| Error::system(ErrorKind::Limit, "cannot map a stack", &error))?;
-        let top = stack.top();
-        let (outcome, mut stack) = self.as_current(|thread| {
-            thread.come_back();
-            (thread.arguments, thread.stack) = (top as *mut Value, Some(stack));
+        let stack = Stack::take()?;
+        self.adopt();
+        self.move_in(stack);
+        let outcome = self.as_current(|thread| {
             thread.presence.outer_stack_pointer = stack_pointer();
-            // The first safe point sets the true limit, and sees to whatever came up while the thread was idle.
-            thread.request_attention();
-            let outcome = on_stack(top, || work(thread));
-            thread.arguments = ptr::null_mut();
-            let stack = thread.stack.take();
+            thread.come_back();
+            let outcome = on_stack(thread.watch.stack_top, || work(thread));
             thread.go_away(Presence::IDLE);
-            (outcome, stack)
+            outcome
         });
-        if let Some(stack) = stack.as_mut().filter(|stack| stack.in_reserve) {
-            stack.release_below(top);
-            stack.in_reserve = false;
-        }
-        let mut pool = POOL.lock();
-        if pool.len() < MAX_POOLED {
-            pool.extend(stack);
-        }
-        drop(pool);
+        self.move_out();
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+    }
+
+    /// Gives an idle thread its stack, for an outermost call.
+    #[inline]
+    pub(crate) fn move_in(&mut self, stack: Stack) {
+        let top = stack.top();
+        (self.arguments, self.stack) = (top as *mut Value, Some(stack));
+        // On the same stack as last time, the limit is still right, or else is a request for attention.
+        if mem::replace(&mut self.watch.stack_top, top) != top {
+            self.request_attention();
+        }
+        self.begin_watch();
+    }
+
+    /// Takes the stack from a thread that is idle again.
+    #[inline]
+    pub(crate) fn move_out(&mut self) {
+        let was_halted = self.end_watch();
+        self.arguments = ptr::null_mut();
+        let Some(mut stack) = self.stack.take() else { return };
+        if mem::take(&mut stack.in_reserve) {
+            stack.release_below(stack.top());
+            self.request_attention();
+        }
+        if was_halted {
+            stack.wipe();
+        }
+        stack.give_back();
+    }
+
+    /// Whether the running code can enter the thread: it is not in the middle of a call on another stack.
+    #[inline]
+    pub fn can_be_entered(&self) -> bool {
+        self.stack.as_ref().is_none_or(Stack::is_current)
     }
 
     /// Makes the thread stop at its next safe point. A signal handler may call this.
@@ -148,15 +223,29 @@ impl Thread {
 }
 
 /// Runs `work` with the stack pointer at `top`, below which there must be stack that nothing else uses.
+#[inline]
 pub(crate) fn on_stack<T>(top: usize, work: impl FnOnce() -> T) -> thread::Result<T> {
-    unsafe extern "C" fn start(data: *mut u8) {
-        // SAFETY: `data` is the address of the `&mut dyn FnMut()` below, which outlives this call.
-        unsafe { (*data.cast::<&mut dyn FnMut()>())() }
+    /// The work on its way there, and the outcome on its way back.
+    struct Errand<F, T>(ManuallyDrop<F>, MaybeUninit<thread::Result<T>>);
+
+    unsafe extern "C" fn start<F: FnOnce() -> T, T>(data: *mut u8) {
+        // SAFETY: `data` is the address of the errand below, whose work is taken only here.
+        let (work, outcome) = unsafe {
+            let Errand(work, outcome) = &mut *data.cast::<Errand<F, T>>();
+            (ManuallyDrop::take(work), outcome)
+        };
+        outcome.write(panic::catch_unwind(AssertUnwindSafe(work)));
     }
-    let (mut work, mut outcome) = (Some(work), None);
-    let mut run: &mut dyn FnMut() =
-        &mut || outcome = work.take().map(|work| panic::catch_unwind(AssertUnwindSafe(work)));
-    // SAFETY: `top` is the aligned end of a stack that no one else uses, and `run` does not unwind.
-    unsafe { esh_switch_stack((&raw mut run).cast(), start, top) };
-    outcome.expect("the work ran on the other stack")
+
+    #[inline]
+    fn run<F: FnOnce() -> T, T>(top: usize, work: F) -> thread::Result<T> {
+        let mut errand = Errand(ManuallyDrop::new(work), MaybeUninit::uninit());
+        // SAFETY: `top` is the aligned end of a stack that no one else uses, and `start` writes the outcome
+        // and does not unwind.
+        unsafe {
+            esh_switch_stack((&raw mut errand).cast(), start::<F, T>, top);
+            errand.1.assume_init()
+        }
+    }
+    run(top, work)
 }

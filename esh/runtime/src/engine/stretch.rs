@@ -127,16 +127,9 @@ impl Thread {
         Error::unwind()
     }
 
-    /// Keeps a settled unwinding alive under `ticket`, in place of the one before.
-    pub fn park(&mut self, ticket: u64, reason: Unwinding) {
-        self.roots.parked = self.cons(Value::fixnum(ticket as i64), reason.pack());
-    }
-
-    /// The unwinding that was parked under `ticket`, unless another has been since.
-    pub fn unpark(&mut self, ticket: u64) -> Option<Unwinding> {
-        let parked =
-            self.roots.parked.to::<Pair>().filter(|pair| pair.car() == Value::fixnum(ticket as i64))?;
-        Unwinding::unpack(parked.cdr())
+    /// Whether the running Scheme code has no frames of the host's or C's below it, but for the first.
+    pub(crate) fn is_in_outermost_stretch(&self) -> bool {
+        self.stretches().nth(1).is_none()
     }
 
     /// Runs the `after` thunks of all open extents, for a host that is about to end the process.
@@ -148,6 +141,9 @@ impl Thread {
     /// Hands back the call that deals with an error: of the handlers, or of the next step of an unwinding.
     #[cold]
     pub(super) fn raise(&mut self, error: Error) -> Value {
+        if self.watch.is_halted() {
+            return self.fail_at_once(self.as_halted(error));
+        }
         let outcome = match self.raised_by(error) {
             Some(raised) => self.tail_call_core("%raise", &[raised]),
             None => match self.settle(Error::unwind()) {

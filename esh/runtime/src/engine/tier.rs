@@ -156,6 +156,7 @@ fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Resul
         return Ok(None);
     };
     let entry = code.entry;
+    thread.note_permanent(4 << 10);
     code.retained.push(template.value());
     runtime.tools.note_code(&template.procedure, &code);
     native.by_address.insert(entry.0, code);

@@ -17,6 +17,11 @@ pub trait Resident: Send + Sync + 'static {
     const TYPE: TypeId;
     /// What completes "expected ..." in errors.
     const EXPECTED: &str;
+
+    /// About how much memory it holds outside the heap, if a script can make that much.
+    fn outside_bytes(&self) -> usize {
+        0
+    }
 }
 
 /// A view of a collected `T`.
@@ -67,6 +72,7 @@ impl<T> IntoValue for Owned<T> {
 pub(crate) struct Obligation {
     address: usize,
     drop: unsafe fn(usize),
+    outside_bytes: unsafe fn(usize) -> usize,
 }
 
 impl Drop for Obligation {
@@ -86,6 +92,12 @@ pub struct OwnedObjects {
 }
 
 impl OwnedObjects {
+    /// What they hold outside the heap.
+    pub(crate) fn outside_bytes(&self) -> usize {
+        // SAFETY: the function was made for the type at this address.
+        self.all.iter().map(|object| unsafe { (object.outside_bytes)(object.address) }).sum()
+    }
+
     /// Takes out those that a finished marking did not reach. They must be dropped before it ends.
     pub(crate) fn take_dead(&mut self, marker: &Marker) -> Vec<Obligation> {
         let first = if marker.depth() == Depth::Minor { self.old_count } else { 0 };
@@ -102,12 +114,20 @@ impl Thread {
             // SAFETY: the caller's promise that a live `T` is there.
             unsafe { ptr::drop_in_place(address as *mut T) }
         }
+        unsafe fn outside_bytes_at<T: Resident>(address: usize) -> usize {
+            // SAFETY: as above.
+            unsafe { &*(address as *const T) }.outside_bytes()
+        }
         const { assert!(align_of::<T>() <= 16) };
         let address = self.allocate_small(Format::Conservative, size_of::<T>());
         // SAFETY: the cell was just allocated for a `T`, and cells are aligned to 16 bytes.
         unsafe { (address as *mut T).write(object) };
         if mem::needs_drop::<T>() {
-            self.runtime().owned.lock().all.push(Obligation { address, drop: drop_at::<T> });
+            self.runtime().owned.lock().all.push(Obligation {
+                address,
+                drop: drop_at::<T>,
+                outside_bytes: outside_bytes_at::<T>,
+            });
         }
         Owned(Value::typed(T::TYPE, address), PhantomData)
     }

@@ -80,6 +80,12 @@ slots!(Parameter {
 });
 
 impl Thread {
+    /// What `collect-garbage` does.
+    pub fn collect_garbage(&mut self) -> Result<()> {
+        self.collect(Some(Depth::Full));
+        self.run_finalizers()
+    }
+
     /// The value that `parameterize` has given `parameter`, if it has.
     pub(crate) fn binding(&self, parameter: Value) -> Option<Value> {
         let mut bindings = self.roots.dynamic.parameters.pairs().filter_map(|pair| pair.car().to::<Pair>());
@@ -103,8 +109,7 @@ fn parameter_converter(parameter: Value) -> Result<Value> {
 /// Collects all garbage that can be found, also what was handed to C, and runs the destructors of what was owned.
 #[primitive("collect-garbage")]
 fn collect_garbage(thread: &mut Thread) -> Result<()> {
-    thread.collect(Some(Depth::Full));
-    thread.run_finalizers()
+    thread.collect_garbage()
 }
 
 /// An association list of figures about the collector, with sizes in bytes.

@@ -84,6 +84,9 @@ fn append(thread: &mut Thread, lists: &[Value]) -> Result<Value> {
     let Some((&tail, copied)) = lists.split_last() else { return Ok(Value::NULL) };
     let mut result = Builder::new();
     for (position, &list) in copied.iter().enumerate() {
+        if position > 0 {
+            thread.check_growth()?;
+        }
         if result.copy(thread, list) != Value::NULL {
             return Err(Error::wrong_argument(position, "a list", list));
         }

@@ -15,7 +15,8 @@ use crate::{Error, Result, Thread, TypeId, Value};
 
 /// The metaobject of a record type or a class.
 pub struct RecordType {
-    fields: Box<[Box<str>]>,
+    /// The names of the fields.
+    pub fields: Box<[Box<str>]>,
     /// Whether this is a class, whose fields start out unbound.
     pub(crate) is_class: bool,
     /// How many of the fields are printed, if not all.
@@ -71,8 +72,19 @@ impl Member for RecordField {
 }
 
 impl Thread {
+    /// A record type that lasts as long as the runtime.
+    pub fn record_type(&self, name: &str, fields: Box<[Box<str>]>) -> TypeId {
+        let layout = RecordType { fields, is_class: false, shown: OnceLock::new() };
+        self.runtime().kernel.make_type(name, Some(Box::new(layout)))
+    }
+
+    /// A record of type `id`, which must have as many fields.
+    pub fn record(&mut self, id: TypeId, fields: &[Value]) -> Result<Value> {
+        self.allocate_typed(id, Format::Tagged, fields)
+    }
+
     /// The fields of `value`, if it is a record.
-    pub(crate) fn record_fields<'a>(&self, value: Value) -> Option<&'a [Value]> {
+    pub fn record_fields<'a>(&self, value: Value) -> Option<&'a [Value]> {
         let record_type: &RecordType = self.runtime().kernel.descriptor(value.type_id()).metaobject()?;
         // SAFETY: `%record` gave it one slot for each field of its type.
         Some(unsafe { slice::from_raw_parts(value.payload() as *const Value, record_type.fields.len()) })
@@ -125,7 +137,7 @@ fn show_fields(thread: &Thread, id: TypeId, count: usize) {
 /// A record with a value for each field of its type.
 #[primitive("%record")]
 fn record(thread: &mut Thread, id: TypeId, fields: &[Value]) -> Result<Value> {
-    thread.allocate_typed(id, Format::Tagged, fields)
+    thread.record(id, fields)
 }
 
 /// Whether `object` is of the type.

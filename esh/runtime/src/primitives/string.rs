@@ -158,6 +158,7 @@ fn string_to_list(
     end: Option<usize>,
 ) -> Result<Value> {
     let characters = string_copy(thread, string, start, end)?;
+    thread.ensure_room(characters.chars().count() * size_of::<[Value; 2]>())?;
     Ok(characters
         .chars()
         .rfold(Value::NULL, |list, character| thread.cons(Value::character(character), list)))

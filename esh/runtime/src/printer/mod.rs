@@ -21,6 +21,9 @@ const MAX_DEPTH: usize = 200;
 /// How many characters of a value an error message shows.
 const BRIEF_CHARACTERS: usize = 200;
 
+/// So much text is printed whatever the host's limits, since the error for passing one must be.
+const UNCHECKED_BYTES: usize = 4 << 10;
+
 /// Whom the text is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -52,6 +55,7 @@ pub struct Printer<'a> {
     /// Whether only the start will be shown, so that no method should work long.
     is_brief: bool,
     depth: usize,
+    written_bytes: usize,
     /// What the methods in progress have produced since one of them went too deep, in order.
     queued: Vec<Piece>,
     /// A list that keeps alive all that has been queued.
@@ -77,6 +81,7 @@ impl<'a> Printer<'a> {
             labels,
             is_brief: false,
             depth: 0,
+            written_bytes: 0,
             queued: Vec::new(),
             kept: Value::NULL,
         }
@@ -130,6 +135,11 @@ impl<'a> Printer<'a> {
 
 impl Write for Printer<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
+        // Data that shares its parts can take for ever to print.
+        self.written_bytes += text.len();
+        if self.written_bytes > UNCHECKED_BYTES {
+            self.thread.check_progress(self.written_bytes).map_err(|_| fmt::Error)?;
+        }
         match self.queued.last_mut() {
             None => return self.output.write_str(text),
             Some(Piece::Text(earlier)) => earlier.push_str(text),

@@ -14,4 +14,4 @@ pub(crate) use self::presence::Presence;
 pub use self::presence::blocking;
 pub(crate) use self::reaper::start_reaper;
 pub(crate) use self::task::install;
-pub(crate) use self::world::World;
+pub(crate) use self::world::{Lease, World};

@@ -9,12 +9,16 @@
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering, compiler_fence};
+use std::thread::ThreadId;
 
+use crate::c::Boundary;
 use crate::{Runtime, Thread};
 
 thread_local! {
     /// The innermost thread of any runtime that this system thread has entered.
     static CURRENT: Cell<*mut Thread> = const { Cell::new(ptr::null_mut()) };
+    /// The identity of this system thread, once it is known, where it is quick to get.
+    static SYSTEM_THREAD: Cell<Option<ThreadId>> = const { Cell::new(None) };
 }
 
 /// What other threads may know of a thread.
@@ -29,6 +33,7 @@ pub(crate) struct Presence {
     outer: *mut Thread,
     /// Wakes it from a wait.
     pub waker: std::thread::Thread,
+    system_thread: ThreadId,
 }
 
 impl Presence {
@@ -37,12 +42,14 @@ impl Presence {
     pub const IDLE: usize = 1;
 
     pub fn new() -> Self {
+        let waker = std::thread::current();
         Self {
             away_at: Self::IDLE.into(),
             stopped_at: Self::IDLE.into(),
             outer_stack_pointer: 0,
             outer: ptr::null_mut(),
-            waker: std::thread::current(),
+            system_thread: waker.id(),
+            waker,
         }
     }
 }
@@ -52,25 +59,64 @@ impl Presence {
 /// caller holds, or by way of [`Thread::enter`].
 #[inline]
 pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
-    /// Comes back also if the work panics.
-    struct Return<'a>(&'a Thread);
-    impl Drop for Return<'_> {
-        fn drop(&mut self) {
-            self.0.come_back();
-        }
+    /// A fiber's frames may move to another system thread, so none of them may keep this variable's address.
+    #[inline(never)]
+    fn current() -> *mut Thread {
+        CURRENT.get()
     }
-    // SAFETY: a thread is current only while it is alive.
-    let running = unsafe { CURRENT.get().as_ref() }
-        .filter(|thread| thread.presence.away_at.load(Ordering::Relaxed) == Presence::RUNNING);
-    let Some(thread) = running else { return work() };
-    esh_gc::with_registers_on_stack(|stack_pointer| {
-        thread.go_away(stack_pointer);
-        let _return = Return(thread);
-        work()
-    })
+    // SAFETY: a thread is current only while it is alive, and only this system thread uses it.
+    match unsafe { current().as_mut() } {
+        Some(thread) if thread.presence.away_at.load(Ordering::Relaxed) == Presence::RUNNING => {
+            thread.away(|_| work())
+        }
+        _ => work(),
+    }
 }
 
 impl Thread {
+    /// [`blocking`], for a thread that is known to be running.
+    #[inline]
+    pub fn away<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        /// Comes back also if the work panics.
+        struct Return<'a>(&'a mut Thread, usize);
+        impl Drop for Return<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.come_back_from(self.1);
+            }
+        }
+        esh_gc::with_registers_on_stack(|stack_pointer| {
+            self.go_away(stack_pointer);
+            let guard = Return(self, stack_pointer);
+            work(guard.0)
+        })
+    }
+
+    /// The system thread that it is running on.
+    #[inline]
+    pub fn system_thread(&self) -> ThreadId {
+        self.presence.system_thread
+    }
+
+    /// Makes this system thread the one that a thread which is not running is to run on.
+    #[inline]
+    pub(crate) fn adopt(&mut self) {
+        if SYSTEM_THREAD.get() != Some(self.presence.system_thread) {
+            self.change_system_thread();
+        }
+    }
+
+    #[cold]
+    fn change_system_thread(&mut self) {
+        let here = std::thread::current();
+        SYSTEM_THREAD.set(Some(here.id()));
+        if here.id() != self.presence.system_thread {
+            let _no_one_is_waking_it = blocking(|| self.runtime().world.roster());
+            (self.presence.system_thread, self.presence.waker) = (here.id(), here);
+            self.boundary.errno_location = Boundary::new().errno_location;
+        }
+    }
+
     /// The innermost thread that this system thread has entered, of any runtime. A signal handler may ask.
     pub fn current() -> *mut Self {
         CURRENT.get()
@@ -86,6 +132,7 @@ impl Thread {
     }
 
     /// Runs `work` as this system thread's current thread.
+    #[inline]
     pub(crate) fn as_current<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.presence.outer = CURRENT.replace(self);
         let result = work(self);

@@ -132,6 +132,11 @@ impl Thread {
         Some(Unwinding::Exit(0))
     }
 
+    /// Ends the task of a thread that no `thread-start!` started, so that the mutexes which it holds are abandoned.
+    pub(crate) fn end_task(&self) {
+        self.roots.task.to().inspect(|task: &Owned<Task>| _ = task.end(Phase::Terminated));
+    }
+
     fn run_task(&mut self, task: Owned<Task>, thunk: Value, parameters: Value) {
         let runtime = self.runtime();
         (self.roots.task, self.roots.dynamic.parameters) = (task.value(), parameters);
@@ -202,10 +207,12 @@ fn thread_start(thread: &mut Thread, task: Owned<Task>) -> Result<Owned<Task>> {
     let Some(share) = runtime.weak().upgrade() else { return Ok(task) };
     runtime.world.share();
     runtime.pin(luggage);
+    let orders = thread.watch.orders;
     let started = std::thread::Builder::new().stack_size(SYSTEM_STACK_BYTES).spawn(move || {
         share.with_spare_thread(|thread| {
             let outcome = thread.enter(|thread| {
                 share.unpin(luggage);
+                thread.follow(orders);
                 thread.run_task(task, thunk, parameters);
                 Ok(())
             });

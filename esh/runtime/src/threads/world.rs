@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
+use std::task::Waker;
 use std::time::Duration;
 use std::{hint, process, ptr};
 
@@ -9,6 +10,7 @@ use esh_gc::Allocator;
 
 use super::{Presence, blocking};
 use crate::c::Boundary;
+use crate::embedding::Watch;
 use crate::thread::Roots;
 use crate::{Runtime, Thread};
 
@@ -45,7 +47,7 @@ pub(crate) struct Roster {
 unsafe impl Send for Roster {}
 
 impl World {
-    fn roster(&self) -> std::sync::MutexGuard<'_, Roster> {
+    pub fn roster(&self) -> std::sync::MutexGuard<'_, Roster> {
         self.roster.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
@@ -66,7 +68,18 @@ impl World {
         self.first.store(ptr::null_mut(), Ordering::SeqCst);
         roster.active.retain(|&thread| !ptr::eq(thread, first));
         first.allocator = Allocator::new(first.allocator.collector().clone());
-        roster.interrupt_all();
+        drop(roster);
+        self.alert_all();
+    }
+
+    /// Brings each thread to a safe point, also out of a wait or an `await`.
+    pub fn alert_all(&self) {
+        let roster = blocking(|| self.roster());
+        // SAFETY: an active thread is alive, and alerting is for other threads to do.
+        let tasks: Vec<Waker> =
+            roster.active.iter().filter_map(|&thread| unsafe { &*thread }.alert()).collect();
+        drop(roster);
+        tasks.into_iter().for_each(Waker::wake);
     }
 
     /// Whether another thread may collect whenever this one blocks.
@@ -105,27 +118,49 @@ impl Roster {
     }
 }
 
+/// A spare thread that is in use. It goes back when this is dropped.
+pub(crate) struct Lease {
+    thread: *mut Thread,
+    share: Arc<Runtime>,
+}
+
+impl Lease {
+    pub fn thread(&self) -> *mut Thread {
+        self.thread
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // SAFETY: `lease` made this of a box.
+        let mut thread = unsafe { Box::from_raw(self.thread) };
+        let mut roster = blocking(|| self.share.world.roster());
+        roster.active.retain(|&other| other != self.thread);
+        (thread.roots, thread.watch) = (Roots::default(), Watch::new());
+        roster.spare.push(thread);
+        if self.share.signals.are_pending() {
+            roster.interrupt_all();
+        }
+    }
+}
+
 impl Runtime {
-    /// Lends `work` a thread of its own on this system thread, which must not be running as another of this
-    /// runtime's. It gives nothing if the runtime is being dropped.
-    pub(crate) fn with_spare_thread<T>(&self, work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
+    /// A thread of its own for this system thread, which must not be running as another of this runtime's. There
+    /// is none if the runtime is being dropped.
+    pub(crate) fn lease(&self) -> Option<Lease> {
         let share = self.weak().upgrade()?;
         let mut roster = self.world.roster();
         let mut thread = roster.spare.pop().unwrap_or_else(|| Thread::spare(self));
         (thread.boundary, thread.presence) = (Boundary::new(), Presence::new());
-        roster.active.push(&raw mut *thread);
-        drop(roster);
+        let thread = Box::into_raw(thread);
+        roster.active.push(thread);
+        Some(Lease { thread, share })
+    }
 
-        let result = work(&mut thread);
-
-        let mut roster = share.world.roster();
-        roster.active.retain(|&other| !ptr::eq(other, &*thread));
-        thread.roots = Roots::default();
-        roster.spare.push(thread);
-        if share.signals.are_pending() {
-            roster.interrupt_all();
-        }
-        Some(result)
+    /// Lends `work` a [leased](Runtime::lease) thread.
+    pub(crate) fn with_spare_thread<T>(&self, work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
+        // SAFETY: the lease is the only way to its thread.
+        self.lease().map(|lease| work(unsafe { &mut *lease.thread }))
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Frame {
     pub cycle: usize,
     /// Places in the C code that this call led to, and that called back. The innermost is first.
     pub c_frames: Vec<Address>,
+    /// The host's function that this was a call of, if that called back.
+    pub host_function: Option<Symbol>,
     /// Whether frames are left out after this one.
     pub precedes_gap: bool,
     /// The instruction that made the call.
@@ -44,6 +46,7 @@ impl Frame {
             repeats: 1,
             cycle: 1,
             c_frames: Vec::new(),
+            host_function: None,
             precedes_gap: false,
             site: Site::default(),
         }
@@ -147,7 +150,10 @@ impl Thread {
         for (position, frame) in &mut listed {
             if let Ok(index) = foreign.binary_search_by_key(position, |&(position, ..)| position) {
                 let (_, youngest, end) = foreign[index];
-                frame.c_frames = youngest.return_addresses(end);
+                match self.host_function_called_from(end) {
+                    Some(name) => frame.host_function = Some(name.into()),
+                    None => frame.c_frames = youngest.return_addresses(end),
+                }
             }
         }
         (listed.into_iter().map(|(_, frame)| frame).collect(), sites.len() < steps)

@@ -53,6 +53,7 @@ impl Report<'_> {
         let mut symbols = Symbols::default();
         for frame in self.frames {
             text.extend(symbols.describe(&frame.c_frames).iter().map(|line| format!("\n  {line}")));
+            text.extend(frame.host_function.iter().map(|name| format!("\n  the host's function {name}")));
             let _ = write!(text, "\n  {}", frame.span);
             text.extend(frame.procedure.iter().map(|name| format!(" in {name}")));
             let _ = match (frame.repeats, frame.cycle) {

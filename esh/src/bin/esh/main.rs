@@ -68,7 +68,7 @@ fn interpreter(options: &Options) -> Interpreter {
     }
     builder
         .own_process()
-        .allow_c()
+        .allow_all()
         .importer(Importer::new(PathBuf::from("/proc/self/exe"), vec![IMPORTER_OPTION.into()]))
         .engine(options.engine)
         .command_line(iter::once(name).chain(options.arguments.iter().cloned()).collect())

@@ -23,6 +23,8 @@ use crate::{Error, ErrorKind, FromValue, IntoValue, Result, Thread, Value};
 /// The size of the largest integer that a product, power or shift may give: 32 MB, or 80 million digits.
 /// With no limit, a small expression could exhaust memory inside dashu, which would end the process.
 const MAX_BITS: usize = 1 << 28;
+/// A smaller one is within any limit that a host may set.
+const TRIFLING_BITS: usize = 1 << 16;
 
 /// A real number, out of the heap. The `From` conversions choose the form.
 #[derive(Clone)]
@@ -203,7 +205,9 @@ fn check_size(bits: usize) -> Result<()> {
     if bits > MAX_BITS {
         return Err(Error::new(ErrorKind::Limit, format!("the result would have more than {MAX_BITS} bits")));
     }
-    Ok(())
+    // SAFETY: a primitive runs on the current thread, and its caller is not using that meanwhile.
+    let thread = (bits > TRIFLING_BITS).then(|| unsafe { Thread::current().as_mut() }).flatten();
+    thread.map_or(Ok(()), |thread| thread.check_integer_size(bits))
 }
 
 #[cold]

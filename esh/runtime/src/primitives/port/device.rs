@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::mem;
 
+use super::host::HostStream;
 use super::stream::Stream;
 
 pub(super) enum Device {
@@ -12,6 +13,7 @@ pub(super) enum Device {
         position: usize,
     },
     Stream(Stream),
+    Host(HostStream),
     /// What is left of a stream that has been closed. Ports refuse to be used before they reach it.
     Closed,
 }
@@ -27,6 +29,7 @@ impl Device {
         match self {
             Self::Memory { bytes, position } => Ok(bytes.get(*position).copied().inspect(|_| *position += 1)),
             Self::Stream(stream) => stream.next_byte(),
+            Self::Host(stream) => stream.next_byte(),
             Self::Closed => Ok(None),
         }
     }
@@ -45,6 +48,7 @@ impl Device {
         match self {
             Self::Memory { position, .. } => *position = position.saturating_sub(bytes.len()),
             Self::Stream(stream) => bytes.iter().rev().try_for_each(|&byte| stream.unread(byte))?,
+            Self::Host(stream) => stream.unread(bytes),
             Self::Closed => {}
         }
         Ok(())
@@ -52,7 +56,11 @@ impl Device {
 
     /// Whether reading a byte would not wait.
     pub(super) fn is_ready(&self) -> bool {
-        !matches!(self, Self::Stream(stream) if !stream.is_ready())
+        match self {
+            Self::Stream(stream) => stream.is_ready(),
+            Self::Host(stream) => stream.is_ready(),
+            _ => true,
+        }
     }
 
     /// Writes all of `more`.
@@ -63,18 +71,24 @@ impl Device {
                 Ok(bytes.try_reserve(more.len()).map(|()| bytes.extend_from_slice(more))?)
             }
             Self::Stream(stream) => stream.write(more),
+            Self::Host(stream) => stream.write(more),
             Self::Closed => Ok(()),
         }
     }
 
     pub(super) fn flush(&mut self) -> io::Result<()> {
-        if let Self::Stream(stream) = self { stream.flush() } else { Ok(()) }
+        match self {
+            Self::Stream(stream) => stream.flush(),
+            Self::Host(stream) => stream.flush(),
+            _ => Ok(()),
+        }
     }
 
     /// Lets go of a stream. Memory is kept, so that what was written to it can still be had.
     pub(super) fn close(&mut self) -> io::Result<()> {
         match mem::replace(self, Self::Closed) {
             Self::Stream(stream) => return stream.close(),
+            Self::Host(mut stream) => return stream.flush(),
             other => *self = other,
         }
         Ok(())
@@ -93,6 +107,7 @@ impl Read for Device {
                 (&bytes[*position..]).read(buffer).inspect(|count| *position += count)
             }
             Self::Stream(stream) => stream.read(buffer),
+            Self::Host(stream) => stream.read(buffer),
             Self::Closed => Ok(0),
         }
     }

@@ -5,6 +5,7 @@
 
 mod device;
 mod foreign;
+mod host;
 mod input;
 mod open;
 pub(crate) mod output;
@@ -17,6 +18,7 @@ use esh_macros::primitive;
 use parking_lot::Mutex;
 
 use self::device::Device;
+pub use self::host::HostStream;
 pub use self::stream::flush_all;
 use self::stream::{Standard, Stream};
 use crate::dispatch::PRINT;
@@ -62,6 +64,10 @@ struct Port {
 impl Resident for Port {
     const TYPE: TypeId = TypeId::PORT;
     const EXPECTED: &str = "a port";
+
+    fn outside_bytes(&self) -> usize {
+        if self.is_stream { 0 } else { self.device.lock().contents().map_or(0, Vec::capacity) }
+    }
 }
 
 impl Port {
@@ -70,9 +76,9 @@ impl Port {
             name: name.into(),
             direction,
             content,
-            is_stream: matches!(device, Device::Stream(_)),
+            is_stream: device.contents().is_none(),
             is_open: Racy::new(true),
-            may_have_mark: Racy::new(matches!(device, Device::Stream(_))),
+            may_have_mark: Racy::new(device.contents().is_none()),
             device: Mutex::new(device),
             line: Racy::new(1),
             column: Racy::new(0),
@@ -131,12 +137,9 @@ fn standard_port(thread: &mut Thread, standard: Standard) -> Value {
             Standard::Output => ("stdout", Direction::Output),
             Standard::Error => ("stderr", Direction::Output),
         };
-        let port = thread.own(Port::new(
-            name,
-            direction,
-            Content::Either,
-            Device::Stream(Stream::Standard(standard)),
-        ));
+        let stream = runtime.embedding.streams.lock()[standard as usize].take();
+        let device = stream.map_or(Device::Stream(Stream::Standard(standard)), Device::Host);
+        let port = thread.own(Port::new(name, direction, Content::Either, device));
         runtime.pin(port.value());
         port.value()
     })

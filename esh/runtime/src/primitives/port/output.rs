@@ -6,7 +6,7 @@ use esh_macros::primitive;
 
 use super::device::Device;
 use super::{Content, Direction, Port, chosen};
-use crate::object::{Bytevector, Owned, Text};
+use crate::object::{Bytevector, Owned, Resident, Text};
 use crate::primitives::arguments::part;
 use crate::primitives::string::string_copy;
 use crate::printer::{Labels, Output, Printer, Sharing, Style};
@@ -22,7 +22,7 @@ fn with_output(
     action: impl FnOnce(&mut Thread, Owned<Port>) -> Result<()>,
 ) -> Result<()> {
     let port = chosen(thread, port, Direction::Output, content)?;
-    let capacity = || if port.is_stream { 0 } else { port.device.lock().contents().map_or(0, Vec::capacity) };
+    let capacity = || port.outside_bytes();
     let before = capacity();
     let outcome = action(thread, port);
     if capacity() > before {
