@@ -23,23 +23,29 @@ fn main() -> ExitCode {
 
 fn build() -> Result<(), Box<dyn std::error::Error>> {
     let mut paths = Vec::new();
-    find_public_libraries(Path::new(FOLDER), &mut paths)?;
-    paths.sort();
-    let libraries = paths.iter().map(|path| Files.read_source(path)).collect::<Result<Vec<_>, _>>()?;
+    find_files(Path::new(FOLDER), &mut paths)?;
+    // The core's files come first, since it has the names that every script sees.
+    paths.sort_by_key(|path| (path.components().count(), path.clone()));
+    let is_public =
+        |path: &&PathBuf| path.extension().is_some_and(|own| own == "sld") && *path != Path::new(CORE);
+    let libraries =
+        paths.iter().filter(is_public).map(|path| Files.read_source(path)).collect::<Result<Vec<_>, _>>()?;
     let image = build_image(Files.read_source(Path::new(CORE))?, &libraries, &mut Files)?;
 
     let output = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(output.join("image"), image.bytes)?;
     fs::write(output.join("primitives.rs"), format!("{:?}", Vec::from_iter(image.primitives)))?;
+    let sources = paths.iter().map(|path| Ok(Files.read_source(path)?.text().to_owned()));
+    fs::write(output.join("sources"), sources.collect::<Result<Vec<_>, Error>>()?.join("\n"))?;
     Ok(())
 }
 
-fn find_public_libraries(folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
+fn find_files(folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.is_dir() {
-            find_public_libraries(&path, found)?;
-        } else if path.extension().is_some_and(|extension| extension == "sld") && path != Path::new(CORE) {
+            find_files(&path, found)?;
+        } else if path.extension().is_some_and(|extension| extension == "sld" || extension == "scm") {
             found.push(path);
         }
     }

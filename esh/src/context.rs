@@ -115,10 +115,10 @@ impl Context {
         unsafe { &mut *(ptr::slice_from_raw_parts_mut(thread, 1) as *mut Self) }
     }
 
-    /// The runtime's own thread, for the tools of the `esh` program.
+    /// Lends the runtime's own thread to the tools of the `esh` program.
     #[doc(hidden)]
-    pub fn thread(&mut self) -> &mut Thread {
-        &mut self.0[0]
+    pub fn with_thread<T>(&mut self, work: impl FnOnce(&mut Thread) -> esh_runtime::Result<T>) -> Result<T> {
+        self.attempt(work)
     }
 
     /// Evaluates the forms of `text` at the top level, and gives the value of the last.

@@ -212,6 +212,7 @@ impl Error {
             Unwinding::Failure(condition) => Details {
                 kind: condition.kind,
                 span: condition.span.clone(),
+                hints: thread.hints(condition),
                 frames: condition.frames.clone(),
                 frames_are_complete: condition.frames_are_complete,
                 cause: condition.source.clone(),

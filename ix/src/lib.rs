@@ -14,6 +14,7 @@ mod job;
 #[cfg(feature = "import")]
 mod program;
 mod request;
+mod usage;
 
 pub use error::Error;
 pub use esh_glue::Source;
@@ -21,5 +22,6 @@ pub use esh_glue::Source;
 pub use import::import_in_process;
 pub use importer::{Import, Importer};
 #[cfg(feature = "import")]
-pub use program::main;
+pub use program::{main, spell};
 pub use request::{Request, RequestOption};
+pub use usage::Question;

@@ -65,8 +65,13 @@ pub struct Foreign {
     pub names: Arc<dyn ForeignNames>,
 }
 
-/// A set of C names. It is only ever asked about one name, so that an unused one costs nothing.
+/// A set of C names. The expander asks about one name at a time, so that an unused one costs nothing.
 pub trait ForeignNames: Send + Sync {
     /// Whether `name` is in the set.
     fn contains(&self, name: &str) -> bool;
+
+    /// Every name, for tools that list them.
+    fn all(&self) -> Vec<String> {
+        Vec::new()
+    }
 }

@@ -42,7 +42,7 @@ pub use read::{Builder, Built, Chars, Forms, Reader, char_name, needs_bars, read
 pub use source::{Source, Span};
 pub use symbol::Symbol;
 pub use syntax::{MAX_NESTING, Syntax};
-pub use world::{Dump, EnvironmentId, Inherited};
+pub use world::{Dump, EnvironmentId, Explanation, Inherited};
 
 // An interpreter may be used from any thread, and share what it has read or compiled.
 const _: () = {

@@ -176,8 +176,13 @@ impl Syntax {
 
     /// An identifier that no other captures.
     pub fn temporary() -> Self {
+        Self::built_in("temporary")
+    }
+
+    /// The same, meaning what `name` does in the built-in library.
+    pub fn built_in(name: &str) -> Self {
         let mark = Some(Mark::new(crate::world::CORE_SITE, None));
-        Self::new(Shape::Identifier(Identifier { name: "temporary".into(), mark }), None)
+        Self::new(Shape::Identifier(Identifier { name: name.into(), mark }), None)
     }
 
     /// Where it was written; for a form that a macro made, where the macro was used.

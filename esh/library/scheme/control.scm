@@ -1,9 +1,11 @@
 ;;; Control: the procedures that call a procedure and then go on. They are in Scheme so that their frames
 ;;; can be captured and re-entered like any other.
 
+;; Calls CONSUMER with the values of PRODUCER.
 (define (call-with-values producer consumer)
   (%apply-values consumer (producer)))
 
+;; Calls RECEIVER with the current continuation.
 (define (call/cc receiver)
   (call-with-current-continuation receiver))
 
@@ -20,6 +22,7 @@
 (define (%depth winders)
   (if (null? winders) 0 (vector-ref (car winders) 0)))
 
+;; Calls THUNK, with BEFORE whenever control enters it and AFTER whenever control leaves.
 (define (dynamic-wind before thunk after)
   (%check-procedures "dynamic-wind" before thunk after)
   (before)
@@ -59,6 +62,7 @@
 
 ;;; Exceptions.
 
+;; Calls THUNK, with HANDLER for whatever is raised meanwhile.
 (define (with-exception-handler handler thunk)
   (%check-procedures "with-exception-handler" handler thunk)
   (%with-handlers (cons handler (%handlers)) thunk))
@@ -109,6 +113,7 @@
 
 ;;; Parameters.
 
+;; A parameter, whose values go through CONVERTER. See parameterize.
 (define make-parameter
   (case-lambda
     ((value) (%make-parameter value values))
@@ -132,25 +137,30 @@
     (let ((step (%next-step program)))
       (if step (next (step)) result))))
 
+;; Evaluates FORM, by default at the top level.
 (define eval
   (case-lambda
     ((form) (eval form (interaction-environment)))
     ((form environment) (%run (%form->program form environment)))))
 
+;; Evaluates the forms of FILE, by default at the top level.
 (define load
   (case-lambda
     ((file) (load file (interaction-environment)))
     ((file environment) (%run (%file->program file environment)))))
 
+;; A fresh environment for eval, with these imports.
 (define (environment . import-sets)
   (let-values (((environment imports) (%new-environment import-sets)))
     (%run imports)
     environment))
 
+;; An environment with the names of R5RS. VERSION must be 5.
 (define (scheme-report-environment version)
   (%check-report-version 'scheme-report-environment version)
   (environment '(scheme r5rs)))
 
+;; An environment with only the syntax of R5RS. VERSION must be 5.
 (define (null-environment version)
   (%check-report-version 'null-environment version)
   (environment '(only (scheme r5rs)
@@ -169,9 +179,11 @@
           (status 0)
           (else 1))))
 
+;; Closes the open extents and ends the program. #t is the status 0, and #f is 1.
 (define (exit . status)
   (%abandon (%exit-status status)))
 
+;; Ends the program without closing any extent.
 (define (emergency-exit . status)
   (%leave (%exit-status status)))
 

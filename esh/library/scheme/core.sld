@@ -13,6 +13,7 @@
            "transformers.scm"
            "weak.scm"
            "threads.scm"
+           "tools.scm"
            "lists.scm"
            "sequences.scm"
            "ports.scm"

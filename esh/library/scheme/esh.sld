@@ -34,5 +34,7 @@
    make-weak-box reference-barrier weak-box-value weak-box?
    ;; Matching and formatting
    match match-lambda match-lambda* match-let match-let* match-letrec format
+   ;; Tools
+   disassemble pp time trace untrace
    ;; Keywords
    keyword->symbol keyword?))

@@ -3,6 +3,7 @@
 ;;; Results are gathered backwards and reversed into fresh pairs. So no list is too long for the stack, and
 ;;; a continuation that comes back into `map` leaves the lists that it gave earlier as they were.
 
+;; A list of the results of PROCEDURE on the elements of the lists, up to the end of the shortest.
 (define map
   (case-lambda
     ((procedure items)
@@ -27,6 +28,7 @@
              (loop (map cdr lists) (cons result results)))
            (reverse results))))))
 
+;; Calls PROCEDURE on the elements of the lists in order, for its effects.
 (define for-each
   (case-lambda
     ((procedure items)
@@ -51,6 +53,7 @@
       (and (pair? (car objects))
            (%all-pairs? (cdr objects)))))
 
+;; The first tail of ITEMS that starts with OBJECT, or #f. By default it compares with equal?.
 (define member
   (case-lambda
     ((object items) (%member object items))
@@ -61,6 +64,7 @@
              ((same? object (car items)) items)
              (else (loop (cdr items))))))))
 
+;; The first pair of ENTRIES whose car is KEY, or #f. By default it compares with equal?.
 (define assoc
   (case-lambda
     ((key entries) (%assoc key entries))

@@ -9,6 +9,7 @@
   (reporter %restart-reporter)
   (effector restart/effector))
 
+;; The restarts that are on offer, the innermost first.
 (define (bound-restarts)
   (let ((binding (assq 'restarts (%parameters))))
     (if binding (list-copy (cdr binding)) '())))
@@ -21,26 +22,31 @@
       (%set-parameters! outer)
       result)))
 
+;; Calls THUNK, with a restart on offer that calls EFFECTOR.
 ;; The interactor, which would ask a person for the effector's arguments, is not used.
 (define (with-restart name reporter effector interactor thunk)
   (%check-procedures "with-restart" effector thunk)
   (%with-restarts (list (%make-restart name reporter effector)) thunk))
 
+;; Calls THUNK, with a restart on offer that gives it up.
 (define (with-simple-restart name reporter thunk)
   (call-with-current-continuation
    (lambda (leave)
      (with-restart name reporter (lambda () (leave (if #f #f))) #f thunk))))
 
+;; Says what RESTART does.
 (define (write-restart-report restart port)
   (let ((reporter (%restart-reporter restart)))
     (if (procedure? reporter) (reporter port) (display reporter port))))
 
+;; The innermost restart called NAME, or #f.
 (define (find-restart name)
   (let search ((restarts (bound-restarts)))
     (cond ((null? restarts) #f)
           ((eq? (restart/name (car restarts)) name) (car restarts))
           (else (search (cdr restarts))))))
 
+;; Goes on by way of RESTART.
 (define (invoke-restart restart . arguments)
   (apply (restart/effector restart) arguments))
 

@@ -2,16 +2,19 @@
 ;;;
 ;;; A use that matches no rule is reported with the patterns, so their variables are named for readers.
 
+;; Evaluates the expressions if TEST is true.
 (define-syntax when
   (syntax-rules ()
     ((_ test expression more ...)
      (if test (begin expression more ...)))))
 
+;; Evaluates the expressions if TEST is #f.
 (define-syntax unless
   (syntax-rules ()
     ((_ test expression more ...)
      (if test (begin) (begin expression more ...)))))
 
+;; Runs the commands and steps the variables until TEST is true, and then gives the results.
 (define-syntax do
   (syntax-rules ()
     ((_ ((variable start step ...) ...) (test result ...) command ...)
@@ -28,16 +31,19 @@
     ((_ variable step ...)
      (syntax-error "a variable of `do` has more than one step:" variable))))
 
+;; Binds the parameters to the values of PRODUCER.
 (define-syntax receive
   (syntax-rules ()
     ((_ parameters producer body more ...)
      (let-values ((parameters producer)) body more ...))))
 
+;; Evaluates the body with these values for the parameters.
 (define-syntax parameterize
   (syntax-rules ()
     ((_ ((parameter value) ...) body more ...)
      (%parameterize (list parameter ...) (list value ...) (lambda () body more ...)))))
 
+;; Assigns the places for as long as control is in the body.
 (define-syntax fluid-let
   (syntax-rules ()
     ((_ ((place value) ...) body more ...)
@@ -58,6 +64,7 @@
          #t)
        (dynamic-wind exchange! thunk exchange!)))))
 
+;; Evaluates the body. If that raises, it tries the clauses as cond does, with VARIABLE bound to what was raised.
 ;; The tests run apart from the clause that they choose, so that %guard decides where each runs.
 (define-syntax guard
   (syntax-rules ()
@@ -82,6 +89,7 @@
     ((_ malformed clause ...)
      (syntax-error "a clause of `guard` is (TEST EXPRESSION ...), not" malformed))))
 
+;; Gives the value of TEST, or raises an error if that is #f.
 (define-syntax assert
   (syntax-rules ()
     ((_ test)
@@ -89,6 +97,7 @@
     ((_ test message irritant ...)
      (or test (error message irritant ...)))))
 
+;; Like case, but the labels are evaluated, so they may be C's constants.
 (define-syntax c-case
   (syntax-rules (else)
     ((_ key ((label ...) expression ...) ... (else fallback ...))

@@ -11,3 +11,6 @@ pub static IMAGE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/image"));
 
 /// The primitives that the libraries use or export, in sorted order. A runtime must have them all.
 pub static PRIMITIVES_USED: &[&str] = &include!(concat!(env!("OUT_DIR"), "/primitives.rs"));
+
+/// The text of all the files, one after another, for tools that show a definition or its comment.
+pub static SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/sources"));

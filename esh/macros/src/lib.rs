@@ -21,9 +21,10 @@ pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let setter = setter.map_or(quote!(None), |setter| quote!(Some(#setter)));
 
     let (mut required, mut optional, mut rest) = (0usize, 0usize, false);
-    let mut arguments: Vec<Tokens> = Vec::new();
+    let (mut arguments, mut usage): (Vec<Tokens>, _) = (Vec::new(), format!("({}", name.value()));
     for input in &function.sig.inputs {
         let position = required + optional;
+        usage += &parameter(input);
         arguments.push(match role(input) {
             Role::Thread => quote!(thread),
             Role::Required => {
@@ -48,7 +49,7 @@ pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
         pub static #descriptor: crate::Primitive = crate::Primitive {
             name: #name,
             path: concat!(module_path!(), "::", stringify!(#rust_name)),
-            documentation: concat!(#(#documentation, "\n"),*),
+            documentation: concat!(#usage, ")\n", #(#documentation, "\n"),*),
             arity: crate::Arity { required: #required, optional: #optional, rest: #rest },
             setter: #setter,
             function: |thread, arguments| {
@@ -99,6 +100,22 @@ fn role(input: &FnArg) -> Role {
         Type::Reference(reference) if reference.lifetime.is_none() => Role::Thread,
         Type::Path(path) if path.path.segments[0].ident == "Option" => Role::Optional,
         _ => Role::Required,
+    }
+}
+
+/// How a parameter appears in the help, after a space.
+fn parameter(input: &FnArg) -> String {
+    let name = match input {
+        FnArg::Typed(typed) if let syn::Pat::Ident(pattern) = &*typed.pat => {
+            pattern.ident.to_string().replace('_', "-")
+        }
+        _ => "object".to_owned(),
+    };
+    match role(input) {
+        Role::Thread => String::new(),
+        Role::Required => format!(" {name}"),
+        Role::Optional => format!(" [{name}]"),
+        Role::Rest => format!(" . {name}"),
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Primitive {
     pub name: &'static str,
     /// The path of its function in Rust.
     pub path: &'static str,
-    /// Its doc comment.
+    /// A line that shows how it is called, and then its doc comment.
     pub documentation: &'static str,
     /// How many arguments it takes.
     pub arity: Arity,

@@ -28,7 +28,7 @@ fn every_primitive_has_its_own_name_a_doc_and_a_setter_that_exists() {
             "{} is declared twice",
             primitive.name
         );
-        assert!(!primitive.documentation.is_empty(), "{} has no doc", primitive.name);
+        assert!(primitive.documentation.lines().count() > 1, "{} has no doc", primitive.name);
         assert!(
             primitive.setter.is_none_or(|setter| Primitive::named(setter).is_some()),
             "{}",

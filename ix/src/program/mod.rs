@@ -16,26 +16,11 @@ use std::process::{self, ExitCode};
 use esh_glue::Glue;
 use lexopt::prelude::*;
 
+pub use self::show::spell;
 use crate::importer::{self, WORKER_OPTION};
-use crate::{Request, RequestOption, import, import_in_process};
+use crate::{Question, Request, RequestOption, import, import_in_process};
 
-const USAGE: &str = "\
-Usage: ix HEADER... [OPTION...]
-       ix NAME.glue --show [NAME]
-";
-
-const HELP: &str = "\
-Imports C headers into a glue file, which esh loads with (import (NAME)).
-
-  -o NAME.glue     Write this file, instead of one named after the first header
-  --show [NAME]    Print one declaration or all, and write no file unless -o is given
-  --rust           Print Rust bindings, likewise
-  -h, --help       Print this help
-  -V, --version    Print the version
-
-The include path and the libraries are found without help, unless these say otherwise:
-
-";
+const USAGE: &str = "Usage: ix HEADER... [OPTION...]\n";
 
 const WRONG_COMMAND_LINE: u8 = 2;
 const FAILURE: u8 = 70;
@@ -57,8 +42,7 @@ enum Failure {
 }
 
 enum Command {
-    Help,
-    Version,
+    Print(String),
     Serve,
     Import { request: Box<Request>, output: Option<PathBuf>, report: Report },
     Show { glue: PathBuf, selection: Selection },
@@ -107,8 +91,14 @@ fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexop
             continue;
         }
         match argument {
-            Short('h') | Long("help") => return Ok(Command::Help),
-            Short('V') | Long("version") => return Ok(Command::Version),
+            _ if let Some(question) = Question::recognize(&argument) => {
+                let help = format!(
+                    include_str!("help.txt"),
+                    questions = Question::HELP,
+                    import_options = RequestOption::HELP
+                );
+                return question.answer("ix", &help, &mut parser).map(Command::Print);
+            }
             Long(option) if WORKER_OPTION.strip_prefix("--") == Some(option) => return Ok(Command::Serve),
             Short('o') => output = Some(parser.value()?.into()),
             Long("show" | "rust") if !matches!(report, Report::Summary) => {
@@ -149,8 +139,7 @@ fn is_c_name(argument: &OsStr) -> bool {
 fn run(command: Command) -> Result<(), Failure> {
     let mut out = io::BufWriter::new(io::stdout());
     match command {
-        Command::Help => write!(out, "{USAGE}\n{HELP}{}", RequestOption::HELP)?,
-        Command::Version => writeln!(out, "ix {}", env!("CARGO_PKG_VERSION"))?,
+        Command::Print(text) => out.write_all(text.as_bytes())?,
         Command::Serve => importer::serve(|job| progress::during(&job.headers.clone(), || import::run(job)))?,
         Command::Show { glue, selection } => show::print(&Glue::open(&glue)?, &selection, &mut out)?,
         Command::Import { request, output, report } => {

@@ -31,9 +31,14 @@ pub fn print(glue: &Glue, selection: &Selection, out: &mut impl Write) -> Result
                 writeln!(out, "{}", format!("/// {line}").trim_end())?;
             }
         }
-        writeln!(out, "{}", Printer(glue).declaration(&declaration)?)?;
+        writeln!(out, "{}", spell(glue, &declaration)?)?;
     }
     Ok(())
+}
+
+/// A declaration of `glue`, in the syntax of C.
+pub fn spell(glue: &Glue, declaration: &Declaration) -> Result<String, esh_glue::Error> {
+    Printer(glue).declaration(declaration)
 }
 
 fn attribute(format: Option<Format>) -> String {

@@ -1,10 +1,10 @@
-//! The forms that are written in Rust: the one list of their names and shapes.
+//! The forms that are written in Rust: the one list of their names, shapes and documentation.
 
 use crate::error::Result;
 use crate::{Error, Syntax};
 
 macro_rules! specials {
-    ($($variant:ident = $name:literal $(, $operands:literal)?;)*) => {
+    ($($(#[doc = $doc:literal])* $variant:ident = $name:literal $(, $operands:literal)?;)*) => {
         #[derive(Clone, Copy, PartialEq, Eq)]
         pub(crate) enum Special {
             $($variant,)*
@@ -24,6 +24,12 @@ macro_rules! specials {
                 }
             }
 
+            pub fn documentation(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!($($doc, "\n"),*),)*
+                }
+            }
+
             /// How its operands are written, for messages. A keyword inside other forms has none.
             fn operands(self) -> &'static str {
                 match self {
@@ -35,50 +41,93 @@ macro_rules! specials {
 }
 
 specials! {
+    /// Gives the datum itself.
     Quote = "quote", "DATUM";
     QuoteWord = "%quote-word", "DATUM";
+    /// Gives the template, with the values of what `,` and `,@` mark.
     Quasiquote = "quasiquote", "TEMPLATE";
+    /// Assigns a variable, or a place such as `(car p)` or `(.field p)`.
     Set = "set!", "PLACE EXPRESSION";
+    /// Evaluates the forms in order, for the value of the last.
     Begin = "begin", "FORM ...";
+    /// Evaluates one of two expressions. Only `#f` is false, so C's 0 is true.
     If = "if", "TEST CONSEQUENT [ALTERNATIVE]";
+    /// Gives the first value that is `#f`, or else the last.
     And = "and", "TEST ...";
+    /// Gives the first value that is not `#f`.
     Or = "or", "TEST ...";
+    /// Evaluates the first clause whose test is true.
     Cond = "cond", "(TEST EXPRESSION ...) ...";
+    /// Evaluates the clause that lists the key. For C's constants there is `c-case`.
     Case = "case", "KEY ((DATUM ...) EXPRESSION ...) ...";
+    /// Makes a procedure.
     Lambda = "lambda", "PARAMETERS BODY ...";
+    /// Makes a procedure with optional and keyword parameters.
     LambdaStar = "lambda*", "(NAME ... [#:optional NAME ...] [#:key NAME ... [#:allow-other-keys]] [#:rest NAME]) BODY ...";
+    /// Makes a procedure that takes the first clause to fit its arguments.
     CaseLambda = "case-lambda", "(PARAMETERS BODY ...) ...";
+    /// Binds variables. With a name, the body can call itself again.
     Let = "let", "[NAME] ((VARIABLE VALUE) ...) BODY ...";
+    /// Binds variables one after another.
     LetStar = "let*", "((VARIABLE VALUE) ...) BODY ...";
+    /// Binds variables whose values see them all.
     Letrec = "letrec", "((VARIABLE VALUE) ...) BODY ...";
+    /// Binds variables whose values see them all, in order.
     LetrecStar = "letrec*", "((VARIABLE VALUE) ...) BODY ...";
+    /// Binds variables to multiple values.
     LetValues = "let-values", "((PARAMETERS VALUES) ...) BODY ...";
+    /// Binds variables to multiple values, one group after another.
     LetStarValues = "let*-values", "((PARAMETERS VALUES) ...) BODY ...";
+    /// Defines a variable or a procedure.
     Define = "define", "NAME VALUE) or (define (NAME PARAMETER ...) BODY ...";
+    /// Defines a procedure with optional and keyword parameters.
     DefineStar = "define*", "(NAME PARAMETER ...) BODY ...";
+    /// Defines a variable for each of multiple values.
     DefineValues = "define-values", "PARAMETERS VALUES";
+    /// Defines a type of records, and its procedures.
     DefineRecordType = "define-record-type",
         "NAME (CONSTRUCTOR FIELD ...) PREDICATE (FIELD ACCESSOR [MODIFIER]) ...";
+    /// Defines a class.
     DefineClass = "define-class", "NAME (PARENT ...) (SLOT #:OPTION VALUE ...) ... [#:metaobject OBJECT]";
+    /// Defines a generic function that has no methods yet.
     DefineGeneric = "define-generic", "NAME";
+    /// Defines a generic function whose setter is generic too.
     DefineAccessor = "define-accessor", "NAME";
+    /// Adds a method to a generic function, which it defines if need be.
     DefineMethod = "define-method", "(NAME (PARAMETER TYPE) ...) BODY ...";
+    /// Makes a method, for `add-method!`.
     Method = "method", "((PARAMETER TYPE) ...) BODY ...";
+    /// Defines a macro.
     DefineSyntax = "define-syntax", "NAME TRANSFORMER";
+    /// Binds macros.
     LetSyntax = "let-syntax", "((NAME TRANSFORMER) ...) BODY ...";
+    /// Binds macros that see each other.
     LetrecSyntax = "letrec-syntax", "((NAME TRANSFORMER) ...) BODY ...";
+    /// Makes a macro that rewrites a form by the first pattern to match.
     SyntaxRules = "syntax-rules", "[ELLIPSIS] (LITERAL ...) (PATTERN TEMPLATE) ...";
+    /// Takes a syntax object apart by patterns.
     SyntaxCase = "syntax-case", "SYNTAX (LITERAL ...) (PATTERN [TEST] EXPRESSION) ...";
+    /// Makes a syntax object, with the pattern variables filled in.
     Syntax = "syntax", "TEMPLATE";
+    /// Makes a syntax object, with the values of what `#,` and `#,@` mark.
     Quasisyntax = "quasisyntax", "TEMPLATE";
+    /// Stops the expansion with an error.
     SyntaxError = "syntax-error", "\"MESSAGE\" FORM ...";
+    /// Stands for the forms in the files.
     Include = "include", "\"FILE\" ...";
+    /// Stands for the forms in the files, with their names in lower case.
     IncludeCi = "include-ci", "\"FILE\" ...";
+    /// Stands for the forms of the first clause whose features or libraries there are.
     CondExpand = "cond-expand", "(REQUIREMENT FORM ...) ...";
+    /// Defines a library.
     DefineLibrary = "define-library", "(NAME ...) DECLARATION ...";
+    /// Imports Scheme libraries or glue files.
     Import = "import", "(NAME ...) ...";
+    /// Imports a C header and all that it includes, and links its libraries.
     CInclude = "c-include", "\"HEADER\" [#:link LIBRARY] [#:pkg PACKAGE] [#:flags (FLAG ...)]";
+    /// Imports C declarations, and compiles any definitions among them.
     CInline = "c-inline", "\"C SOURCE\" [#:link LIBRARY] [#:pkg PACKAGE] [#:flags (FLAG ...)]";
+    /// Gives the call's values, or raises an error with `errno` if the first says that it failed.
     CCheck = "c-check", "CALL";
     Else = "else";
     Arrow = "=>";
@@ -91,11 +140,19 @@ specials! {
 }
 
 impl Special {
+    /// How it is written.
+    pub fn usage(self) -> String {
+        match (self.name(), self.operands()) {
+            (name, "") => name.to_owned(),
+            (name, operands) => format!("({name} {operands})"),
+        }
+    }
+
     /// The error for a use of this form that goes wrong at `culprit`.
     pub fn malformed(self, culprit: &Syntax) -> Error {
         match (self.name(), self.operands()) {
             (name, "") => culprit.error(format!("`{name}` has no meaning here")),
-            (name, operands) => culprit.error(format!("malformed `{name}`: expected ({name} {operands})")),
+            (name, _) => culprit.error(format!("malformed `{name}`: expected {}", self.usage())),
         }
     }
 }

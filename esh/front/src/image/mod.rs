@@ -61,6 +61,14 @@ impl Image {
         self.sections.get(BODY).map(decode)
     }
 
+    /// The written names of all the libraries.
+    pub fn library_names(self) -> impl Iterator<Item = &'static str> {
+        [LIBRARIES, SOURCES]
+            .into_iter()
+            .filter_map(move |section| self.sections.table(section))
+            .flat_map(Table::keys)
+    }
+
     /// The exports of the library with this written name.
     pub fn library(self, name: &str) -> Option<Table> {
         self.sections.table(LIBRARIES)?.table(name)

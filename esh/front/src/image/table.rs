@@ -38,6 +38,10 @@ impl Table {
         None
     }
 
+    pub fn keys(self) -> impl Iterator<Item = &'static str> {
+        (0..self.number(0).unwrap_or(0)).filter_map(move |index| str::from_utf8(self.field(2 * index)?).ok())
+    }
+
     pub fn table(self, key: &str) -> Option<Self> {
         self.get(key).map(Self)
     }

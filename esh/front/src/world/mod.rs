@@ -9,6 +9,7 @@ mod compile;
 mod environment;
 mod import;
 mod libraries;
+mod names;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ pub use compile::Dump;
 pub(crate) use environment::Environment;
 pub(crate) use import::{Filter, Import, Origin};
 pub(crate) use libraries::{Libraries, Library, LibraryId};
+pub use names::Explanation;
 
 use crate::bytecode::{GlobalName, Home, Procedure};
 use crate::expand::{Macro, Special};

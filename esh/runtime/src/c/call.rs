@@ -97,6 +97,21 @@ impl Thread {
     pub(super) fn call_c(
         &mut self,
         callee: Value,
+        address: Address,
+        function: &Function,
+        values: &[Value],
+        after: impl FnOnce(&mut Self, &Arguments),
+    ) -> Result<Value> {
+        let traced = self.begin_crossing(false, callee, values);
+        let result = self.make_c_call(callee, address, function, values, after);
+        traced.into_iter().for_each(|traced| self.end_crossing(traced, &result, function.result));
+        result
+    }
+
+    #[inline(always)]
+    fn make_c_call(
+        &mut self,
+        callee: Value,
         mut address: Address,
         function: &Function,
         values: &[Value],

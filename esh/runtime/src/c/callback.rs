@@ -152,7 +152,11 @@ impl Call<'_> {
                 va_lists = thread.cons(arguments[position], va_lists);
             }
         }
+        let traced = thread.begin_crossing(true, self.callback.procedure, &arguments);
         let result = thread.call(self.callback.procedure, &arguments);
+        traced
+            .into_iter()
+            .for_each(|traced| thread.end_crossing(traced, &result, self.callback.function.result));
         va_lists.pairs().for_each(|pair| thread.end_va_list(pair.car()));
         self.give(thread, result?).map_err(|error| error.within("the result of a callback"))
     }

@@ -27,6 +27,7 @@ mod owner;
 mod place;
 mod pointer;
 pub mod primitives;
+mod show;
 mod signals;
 mod to_pointer;
 mod type_name;
@@ -41,6 +42,7 @@ pub(crate) use self::callbacks::Callbacks;
 pub use self::convert::IntegerRange;
 pub use self::crossing::crossing;
 pub use self::fault::describe_fault;
+pub(crate) use self::function::name_of;
 pub use self::function::{C_ARGUMENT, C_RESULT, CFunction, PointerCache};
 pub(crate) use self::handle::Handles;
 pub use self::interned::Interned;
@@ -52,6 +54,7 @@ pub use self::pointer::{Form, PointerType};
 pub(crate) use self::signals::Signals;
 pub use self::to_pointer::Destination;
 pub use self::types::{CType, CTypes, Field, Function, Kind, Parameter, Record, Type};
+pub(crate) use self::x86_64::interrupted_at;
 use crate::Thread;
 
 /// An address in C's memory or the collector's.

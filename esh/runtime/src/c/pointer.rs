@@ -1,6 +1,5 @@
 //! C pointers as values. The pointee's type is in the type word, so most pointers need no allocation.
 
-use std::fmt::{self, Write};
 use std::ops::Range;
 
 use esh_gc::Format;
@@ -13,7 +12,6 @@ use crate::dispatch::{
     Request, TO_POINTER, ToPointerMethod,
 };
 use crate::object::Owned;
-use crate::printer::{Printer, Style};
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
 /// How a pointer is stored, and so what it knows of its bounds.
@@ -54,7 +52,7 @@ pub struct PointerType {
 
 impl Metaobject for PointerType {
     fn resolve(&self, request: &mut Request<'_>) {
-        request.offer(PRINT, print as PrintMethod);
+        request.offer(PRINT, super::show::print as PrintMethod);
         request.offer(EQV, is_same_address as EqvMethod);
         request.offer(TO_POINTER, super::to_pointer::from_pointer as ToPointerMethod);
         match self.pointee.kind {
@@ -258,7 +256,7 @@ impl Thread {
     }
 
     /// The address that a pointer holds, or that a C function has.
-    pub(crate) fn c_address(&self, value: Value) -> Option<Address> {
+    pub fn c_address(&self, value: Value) -> Option<Address> {
         self.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value))
     }
 
@@ -304,21 +302,4 @@ fn refuse_string(_: &mut Thread, pointer: Value, other: Value, _: &mut Vec<(Valu
 
 pub(super) fn is_same_address(thread: &Thread, left: Value, right: Value) -> bool {
     thread.c_address(left).is_some_and(|left| Some(left) == thread.c_address(right))
-}
-
-fn print(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
-    let pointer = printer.thread.unpack(value).ok_or(fmt::Error)?;
-    if pointer.unreleased().is_err() {
-        return write!(printer, "#<released {}>", pointer.pointee.declare("*"));
-    } else if printer.style() == Style::Display
-        && pointer.pointee.kind == Kind::Scalar(esh_glue::Scalar::Char)
-    {
-        return printer.write_str(&String::from_utf8_lossy(pointer.text()));
-    }
-    match pointer.length().filter(|&length| length != 1) {
-        Some(length) => {
-            write!(printer, "#<{} {:#x}>", pointer.pointee.declare(&format!("[{length}]")), pointer.address)
-        }
-        None => write!(printer, "#<{} {:#x}>", pointer.pointee.declare("*"), pointer.address),
-    }
 }

@@ -133,7 +133,7 @@ pub(super) unsafe fn is_signal_frame(stack: *const u64) -> bool {
 }
 
 /// The instruction and frame pointers of interrupted code.
-pub(super) fn interrupted_at(context: &libc::ucontext_t) -> (Address, Address) {
+pub(crate) fn interrupted_at(context: &libc::ucontext_t) -> (Address, Address) {
     let register = |number: libc::c_int| context.uc_mcontext.gregs[number as usize] as Address;
     (register(libc::REG_RIP), register(libc::REG_RBP))
 }

@@ -43,7 +43,7 @@ impl Thread {
         object.get().map_or_else(|| self.own(object.clone()).value(), |Embedded(value)| *value)
     }
 
-    fn opaque(&self, value: Value) -> Datum {
+    pub(crate) fn opaque(&self, value: Value) -> Datum {
         Datum::Opaque(value.to::<Owned<Opaque>>().map(|object| Opaque::clone(&object)).unwrap_or_else(|| {
             let embedded = Arc::new(Embedded(value));
             self.runtime().embedded.lock().0.push(Arc::downgrade(&embedded));

@@ -20,7 +20,7 @@ use crate::{Error, FromValue, IntoValue, Result, Thread, TypeId, Value};
 
 /// A top level.
 #[derive(Clone, Copy)]
-pub struct Environment(EnvironmentId);
+pub struct Environment(pub EnvironmentId);
 
 impl FromValue for Environment {
     const EXPECTED: &str = "an environment";
@@ -96,7 +96,7 @@ impl Thread {
         Environment(self.runtime().expander.lock().closed_environment())
     }
 
-    fn program(&mut self, environment: Environment, forms: Vec<Syntax>) -> Owned<Program> {
+    pub(crate) fn program(&mut self, environment: Environment, forms: Vec<Syntax>) -> Owned<Program> {
         self.runtime().expander.lock().declare(environment.0, &forms);
         self.own(Program { environment, forms: Mutex::new(forms.into()), compiled: Mutex::default() })
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use esh_front::bytecode::{Label, Procedure};
 
 /// One instruction of one template. The default is no place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Site(pub u32);
 

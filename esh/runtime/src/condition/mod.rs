@@ -117,7 +117,7 @@ impl Thread {
     }
 
     /// The condition to report for an object that no handler took.
-    pub(crate) fn failure(&mut self, raised: Value) -> Owned<Condition> {
+    pub fn failure(&mut self, raised: Value) -> Owned<Condition> {
         raised.to().unwrap_or_else(|| {
             let message = self.string("uncaught exception:").map_or(Value::FALSE, Text::value);
             let irritants = self.list(&[raised]);

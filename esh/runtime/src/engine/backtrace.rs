@@ -17,7 +17,7 @@ use crate::{Thread, Value};
 #[derive(Clone, Copy)]
 pub(crate) enum Activation {
     /// The call that left a stretch for Rust or C, if it was a tail call or native code's call of C.
-    Leaving { site: Site, stretch: usize },
+    Leaving { site: Site, frame: usize, stretch: usize },
     /// A frame of the interpreter.
     Interpreted(Interpreted),
     /// A frame of native code, or of a stub.
@@ -89,7 +89,11 @@ fn walk_stretch(
     visit: &mut impl FnMut(Activation) -> bool,
 ) -> Option<()> {
     let mut show = |activation| visit(activation).then_some(());
-    show(Activation::Leaving { site: caller.site, stretch: std::ptr::from_ref(stretch) as usize })?;
+    show(Activation::Leaving {
+        site: caller.site,
+        frame: caller.frame,
+        stretch: std::ptr::from_ref(stretch) as usize,
+    })?;
     let (mut frame, mut segment, mut next_segment) = (caller.frame, None, stretch.link);
     // Where the word at a stack address of the running frames, or of `segment`, is now.
     let locate = |segment: Option<&Segment>, place: usize| match segment {

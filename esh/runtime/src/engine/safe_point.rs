@@ -51,9 +51,7 @@ pub(crate) fn poll(thread: &mut Thread) -> Result<Value> {
         let error = Error::new(ErrorKind::Limit, "out of memory: the heap has reached its limit");
         return if shortage == Shortage::Unheeded { Ok(thread.fail_at_once(error)) } else { Err(error) };
     }
-    if let Some(supervisor) = thread.supervisor {
-        supervisor.attend(thread)?;
-    }
+    thread.attend_to_tools()?;
     thread.enforce_limits()?;
     thread.run_deferred_signals()?;
     thread.run_finalizers()?;

@@ -88,6 +88,21 @@ impl NativeCode {
         self.by_address.values().flat_map(|code| code.retained.iter().copied())
     }
 
+    /// The code that starts at `entry`.
+    pub(crate) fn code_at(&self, entry: Entry) -> Option<&Code> {
+        self.by_address.get(&entry.0)
+    }
+
+    /// The site before `address`, or else any of the code that it is in.
+    pub(crate) fn site_near(&self, address: usize) -> Option<Site> {
+        let (_, code) = self
+            .by_address
+            .range(..address)
+            .next_back()
+            .filter(|(start, code)| address - **start <= code.bytes)?;
+        self.site_before(address).or(code.sites.first().map(|&(_, site)| site))
+    }
+
     /// The site of the call that returns to `address`.
     pub(crate) fn site_before(&self, address: usize) -> Option<Site> {
         let (start, code) = self.by_address.range(..address).next_back()?;

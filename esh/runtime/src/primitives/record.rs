@@ -90,6 +90,12 @@ impl Thread {
         Some(unsafe { slice::from_raw_parts(value.payload() as *const Value, record_type.fields.len()) })
     }
 
+    /// Their names.
+    pub(crate) fn record_field_names(&self, value: Value) -> Vec<String> {
+        let record_type = self.runtime().kernel.descriptor(value.type_id()).metaobject::<RecordType>();
+        record_type.iter().flat_map(|own| &own.fields).map(ToString::to_string).collect()
+    }
+
     /// Those of them that are printed.
     pub(crate) fn printed_fields<'a>(&self, value: Value) -> Option<&'a [Value]> {
         let record_type: &RecordType = self.runtime().kernel.descriptor(value.type_id()).metaobject()?;

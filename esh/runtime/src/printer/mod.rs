@@ -92,6 +92,11 @@ impl<'a> Printer<'a> {
         self.style
     }
 
+    /// Whether the text is for a message, which has little room.
+    pub fn is_brief(&self) -> bool {
+        self.is_brief
+    }
+
     /// Prints a part of the value that is being printed.
     pub fn print(&mut self, value: Value) -> fmt::Result {
         if self.depth == MAX_DEPTH || !self.queued.is_empty() {

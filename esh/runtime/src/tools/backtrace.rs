@@ -1,11 +1,12 @@
 //! Backtraces: the user's calls that are in progress, with C's among them and recursion folded.
 
-use esh_front::bytecode::Procedure;
+use std::sync::Arc;
+
+use esh_front::bytecode::{Label, Procedure};
 use esh_front::{Span, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::c::Address;
-use crate::code::Site;
 use crate::engine::Activation;
 use crate::{Thread, Value};
 
@@ -35,10 +36,17 @@ pub struct Frame {
     /// Whether frames are left out after this one.
     pub precedes_gap: bool,
     /// The instruction that made the call.
-    pub site: Site,
+    pub instruction: Option<(Arc<Procedure>, Label)>,
 }
 
 impl Frame {
+    /// Whether it is a tail call, which has no frame on the stack.
+    pub fn is_tail_call(&self) -> bool {
+        self.instruction
+            .as_ref()
+            .is_some_and(|(procedure, label)| !procedure.code[*label as usize].falls_through())
+    }
+
     pub(crate) fn new(procedure: Option<Symbol>, span: Span) -> Self {
         Self {
             procedure,
@@ -48,7 +56,7 @@ impl Frame {
             c_frames: Vec::new(),
             host_function: None,
             precedes_gap: false,
-            site: Site::default(),
+            instruction: None,
         }
     }
 }
@@ -127,7 +135,8 @@ impl Thread {
         let frame_at = |position: usize| {
             let (procedure, label) = table.find(sites[position])?;
             let span = procedure.spans.get(label as usize)?.clone()?;
-            Some((position, Frame { site: sites[position], ..Frame::new(procedure.name.clone(), span) }))
+            let frame = Frame::new(procedure.name.clone(), span);
+            Some((position, Frame { instruction: Some((procedure, label)), ..frame }))
         };
         let frames_of = |Run { start, period, repeats }| {
             let mut frames: Vec<_> = (start..start + period).filter_map(frame_at).collect();

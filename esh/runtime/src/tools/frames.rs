@@ -10,8 +10,8 @@ use esh_front::bytecode::{self, Instruction, Label, Moment, Procedure};
 use esh_front::{Span, Symbol};
 use esh_macros::primitive;
 
+use super::Frame;
 use crate::c::Address;
-use crate::code::Site;
 use crate::engine::{Activation, Interpreted};
 use crate::object::{Closure, Pair, VariableBox, Vector};
 use crate::{Result, Thread, Value};
@@ -67,7 +67,7 @@ pub struct LiveFrame {
     pub procedure: Arc<Procedure>,
     pub label: Label,
     pub span: Span,
-    /// As for [`Step::age`]. A frame that a tail call gave up is younger than any.
+    /// As for [`Step::age`].
     pub age: usize,
     /// Places in the C code that this call led to, and that called back.
     pub c_frames: Vec<Address>,
@@ -160,13 +160,31 @@ impl LiveFrame {
 }
 
 impl Thread {
-    /// The innermost `count` of the user's calls that are in progress.
-    pub fn live_frames(&self, count: usize) -> Vec<LiveFrame> {
+    /// The innermost `count` of the user's calls that are in progress. A handler can name the call that `failed`,
+    /// which no frame shows if it was a tail call.
+    pub fn live_frames(&self, count: usize, failed: Option<&Frame>) -> Vec<LiveFrame> {
         let (native, table) = (self.runtime().native.lock(), self.runtime().sites.lock());
-        let (mut frames, mut c_frames) = (Vec::new(), Vec::new());
+        let departed = failed.filter(|failed| failed.is_tail_call()).and_then(|failed| {
+            let (procedure, label) = failed.instruction.clone()?;
+            let storage = self.tail_call_copy(self.stretch as usize, &procedure, label);
+            Some(LiveFrame {
+                procedure,
+                label,
+                span: failed.span.clone(),
+                age: 0,
+                c_frames: Vec::new(),
+                storage,
+            })
+        });
+        let (mut frames, mut c_frames) = (Vec::from_iter(departed), Vec::new());
         self.walk(self.caller, &mut |activation| {
             let (age, storage) = match activation {
-                Activation::Leaving { site, stretch } => (0, self.tail_call_copy(stretch, site)),
+                Activation::Leaving { site, frame, stretch } => (
+                    frame,
+                    table
+                        .find(site)
+                        .and_then(|(procedure, label)| self.tail_call_copy(stretch, &procedure, label)),
+                ),
                 Activation::Interpreted(frame) => (
                     frame.frame,
                     frame.closure.to().map(|closure| (closure, Storage::Registers(frame.registers(closure)))),
@@ -197,7 +215,7 @@ impl Thread {
         frames
     }
 
-    /// Adds `(stretch site closure variables)` to the thread's list of tail calls, for the one after `label`.
+    /// Adds `(stretch label closure variables)` to the thread's list of tail calls, for the one after `label`.
     fn remember_tail_call(&mut self, closure: Closure, frame: Interpreted, label: Label) -> Result<()> {
         if keeps_all_registers(closure) {
             let (template, registers) = (closure.template(), frame.registers(closure));
@@ -205,9 +223,8 @@ impl Thread {
             let read =
                 |variable: &bytecode::Variable| unsafe { registers.add(variable.register.into()).read() };
             let variables = self.vector(&Vec::from_iter(in_scope(&template.procedure, label).map(read)))?;
-            let (stretch, site) =
-                (Value::fixnum(self.stretch as i64), Value::fixnum(template.site(label + 1).0.into()));
-            let entry = self.list(&[stretch, site, closure.value(), variables.value()]);
+            let (stretch, label) = (Value::fixnum(self.stretch as i64), Value::fixnum((label + 1).into()));
+            let entry = self.list(&[stretch, label, closure.value(), variables.value()]);
             self.roots.tail_calls = self.cons(entry, self.roots.tail_calls);
         }
         Ok(())
@@ -220,10 +237,21 @@ impl Thread {
         self.roots.tail_calls = kept.map_or(Value::NULL, Pair::value);
     }
 
-    fn tail_call_copy(&self, stretch: usize, site: Site) -> Option<(Closure, Storage)> {
-        let key = [Value::fixnum(stretch as i64), Value::fixnum(site.0.into())];
+    fn tail_call_copy(
+        &self,
+        stretch: usize,
+        procedure: &Arc<Procedure>,
+        label: Label,
+    ) -> Option<(Closure, Storage)> {
+        let key = [Value::fixnum(stretch as i64), Value::fixnum(label.into())];
         let mut entries = self.roots.tail_calls.pairs().filter_map(|pair| pair.car().elements().ok());
         let entry = entries.find(|entry| entry.starts_with(&key))?;
-        Some((entry[2].to()?, Storage::Copy(entry[3].to()?)))
+        // Native code passes no steps, so it would leave an earlier call's copy in place.
+        let is_fresh = |&closure: &Closure| {
+            Arc::ptr_eq(&closure.template().procedure, procedure)
+                && !closure.template().is_native()
+                && keeps_all_registers(closure)
+        };
+        Some((entry[2].to().filter(is_fresh)?, Storage::Copy(entry[3].to()?)))
     }
 }

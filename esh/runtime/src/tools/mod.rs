@@ -4,19 +4,37 @@
 
 mod backtrace;
 mod frames;
+mod hints;
+mod interrupt;
+mod layout;
+mod listing;
+mod names;
 mod perf_map;
+mod profile;
 mod report;
+mod sampler;
+mod source;
 mod symbols;
+mod timing;
+mod trace;
 mod x86_64;
 
 use std::fs::File;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use esh_front::Expander;
+use parking_lot::Mutex;
 
 pub use self::backtrace::{Frame, Run, fold};
 pub use self::frames::{LiveFrame, Local, STEP, Step};
+pub use self::hints::nearest;
+pub(crate) use self::interrupt::is_interrupted;
+pub use self::interrupt::take_interrupt;
+pub use self::layout::lay_out;
+pub use self::profile::{Language, Profile, Profiler, Routine};
 pub use self::report::{Report, wants_colour};
+pub use self::source::Written;
 pub use self::symbols::{Symbols, library_at};
 pub(crate) use self::x86_64::MachineFrame;
 use crate::{Result, Thread};
@@ -30,16 +48,34 @@ pub trait Supervisor {
     fn attend(&self, thread: &mut Thread) -> Result<()>;
 }
 
+/// What a program can lend the tools, and a host that embeds esh is spared.
+pub struct Equipment {
+    /// Gives each instruction of some machine code as text, after its offset.
+    pub disassemble: fn(&[u8]) -> Vec<(u32, String)>,
+    /// Gives the header to include for a C name.
+    pub find_header: fn(&str) -> Option<String>,
+}
+
 /// The switches of a runtime's tools.
 #[derive(Default)]
 pub struct Tools {
+    /// What the program has lent them.
+    pub equipment: OnceLock<Equipment>,
     perf_map: OnceLock<File>,
+    traces_c: AtomicBool,
+    traced: Mutex<Vec<trace::Traced>>,
 }
 
 impl Thread {
     /// Puts the thread under `supervisor` for good.
     pub fn supervise(&mut self, supervisor: &'static dyn Supervisor) {
         self.supervisor = Some(supervisor);
+    }
+
+    /// Does what the tools have left for a safe point.
+    pub(crate) fn attend_to_tools(&mut self) -> Result<()> {
+        self.take_owed_samples();
+        self.supervisor.map_or(Ok(()), |supervisor| supervisor.attend(self))
     }
 
     /// Ends any wait of the thread's, and brings it to its supervisor. A signal handler may call this.

@@ -50,7 +50,9 @@ fn functions(path: &Path) -> Option<Vec<(Range<u64>, String)>> {
     let entries = functions.filter_map(|symbol| {
         Some((symbol.address()..symbol.address().checked_add(symbol.size())?, symbol.name().ok()?.to_owned()))
     });
-    Some(entries.collect())
+    let mut entries: Vec<_> = entries.filter(|(range, _)| !range.is_empty()).collect();
+    entries.sort_by_key(|(range, _)| range.start);
+    Some(entries)
 }
 
 /// The symbol tables that have been read.
@@ -67,13 +69,19 @@ impl Symbols {
             return Some((exported, "compiled C".to_owned()));
         }
         let library = path.file_name()?.to_string_lossy().into_owned();
-        Some((exported.or_else(|| self.function(&path, base, address)), library))
+        Some((exported.or_else(|| Some(self.function(&path, base, address)?.1)), library))
     }
 
-    fn function(&mut self, path: &Path, base: Address, address: Address) -> Option<String> {
+    /// The start and the symbol of the function of this program that `address` is in.
+    pub(super) fn in_program(&mut self, address: Address) -> Option<(Address, String)> {
+        self.function(Path::new("/proc/self/exe"), loaded(library_at as *const () as Address)?.base, address)
+    }
+
+    fn function(&mut self, path: &Path, base: Address, address: Address) -> Option<(Address, String)> {
         let table = self.0.entry(base).or_insert_with(|| functions(path).unwrap_or_default());
-        let (_, name) = table.iter().find(|(range, _)| range.contains(&((address - base) as u64)))?;
-        Some(name.clone())
+        let offset = address.checked_sub(base)? as u64;
+        let (range, name) = table[..table.partition_point(|(range, _)| range.start <= offset)].last()?;
+        range.contains(&offset).then(|| (base + range.start as Address, name.clone()))
     }
 
     /// A line of a backtrace for each of C's among these return addresses, without repeats.

@@ -1,17 +1,24 @@
-//! The `esh` program. It is a host like any other, but for two things: its `malloc` is the collector's,
+//! The `esh` program. Unlike other hosts, it has the collector's `malloc`, its tools reach into the runtime,
 //! and with `--ix` it is also the child process that imports its headers.
 
+mod disassembler;
+mod headers;
 mod options;
+mod profile;
 mod prompt;
+mod tools;
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::{env, iter};
 
-use esh::{Context, Error, Importer, Interpreter, Result};
+use esh::{Context, Error, ErrorKind, Importer, Interpreter, Result};
+use esh_front::Source;
 use options::{Command, Options};
-use prompt::Console;
+use prompt::Session;
 
 /// Rust's own allocations are not scanned, or the runtime's weak tables would keep everything alive.
 #[global_allocator]
@@ -27,8 +34,7 @@ fn main() -> ExitCode {
         return esh_ix::main(arguments);
     }
     let text = match options::parse(arguments) {
-        Ok(Command::Help) => options::help(),
-        Ok(Command::Version) => format!("esh {}\n", env!("CARGO_PKG_VERSION")),
+        Ok(Command::Print(text)) => text,
         Ok(Command::Run(options)) => {
             let mut scheme = interpreter(&options);
             let outcome = run(&mut scheme, &options);
@@ -76,24 +82,49 @@ fn interpreter(options: &Options) -> Interpreter {
 }
 
 fn run(scheme: &mut Context, options: &Options) -> Result<()> {
-    let console = Console::new(scheme)?;
+    // SAFETY: the interpreter is never dropped, since `finish` does not return.
+    scheme.with_thread(|thread| unsafe { options.tools.start(thread) })?;
     scheme.include(&options.headers)?;
-    for expression in &options.expressions {
-        let result = scheme.eval_named("<command line>", &expression.text)?;
-        if expression.is_printed {
-            console.print(scheme, &result, Context::display)?;
-        }
+    let converses = options.script.is_none() && options.expressions.is_empty();
+    if converses || options.tools.debugs {
+        return scheme.with_thread(|thread| {
+            // SAFETY: as above.
+            let session = unsafe { Session::start(thread, options.tools.debugs) };
+            match converses {
+                true => session.converse(thread),
+                false => session.debug(
+                    thread,
+                    &options.expressions,
+                    options.script.as_deref().map(read_script).transpose()?,
+                ),
+            }
+        });
     }
+    scheme.with_thread(|thread| {
+        options.expressions.iter().try_for_each(|expression| expression.evaluate(thread))
+    })?;
     match &options.script {
         Some(path) if path == Path::new("-") => {
-            let mut bytes = Vec::new();
-            io::stdin()
-                .read_to_end(&mut bytes)
-                .map_err(|error| Error::new(format!("cannot read standard input: {error}")))?;
-            scheme.run_bytes("<standard input>", bytes)
+            scheme.with_thread(|thread| thread.evaluate(read_script(path)?, true).map(drop))
         }
         Some(path) => scheme.run_file(path),
-        None if options.expressions.is_empty() => console.converse(scheme),
         None => Ok(()),
     }
+}
+
+/// The source in a file, or for `-` on standard input.
+fn read_script(path: &Path) -> esh_runtime::Result<Arc<Source>> {
+    let mut bytes = Vec::new();
+    let (name, path, outcome) = match path.to_str() {
+        Some("-") => ("<standard input>".to_owned(), None, io::stdin().read_to_end(&mut bytes)),
+        _ => (
+            path.display().to_string(),
+            Some(path.to_owned()),
+            File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+        ),
+    };
+    outcome.map_err(|error| {
+        esh_runtime::Error::system(ErrorKind::File, &format!("cannot read {name}"), &error)
+    })?;
+    Ok(Source::from_bytes(&name, path, bytes)?)
 }

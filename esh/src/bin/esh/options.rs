@@ -5,23 +5,30 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use esh::{Engine, HeaderRequest};
-use esh_ix::RequestOption;
+use esh_front::Source;
+use esh_ix::{Question, RequestOption};
+use esh_runtime::primitives::port::write_to_standard_output;
+use esh_runtime::printer::Style;
+use esh_runtime::threads::blocking;
+use esh_runtime::{Error, ErrorKind, Thread};
 use lexopt::prelude::*;
 
-pub fn help() -> String {
-    format!(include_str!("help.txt"), import_options = RequestOption::HELP)
+use crate::tools::{Tool, Tools};
+
+fn help() -> String {
+    format!(include_str!("help.txt"), questions = Question::HELP, import_options = RequestOption::HELP)
 }
 
 /// What was asked for.
 pub enum Command {
-    Help,
-    Version,
+    Print(String),
     Run(Box<Options>),
 }
 
 #[derive(Default)]
 pub struct Options {
     pub engine: Engine,
+    pub tools: Tools,
     pub headers: HeaderRequest,
     pub library_folders: Vec<PathBuf>,
     pub expressions: Vec<Expression>,
@@ -40,6 +47,22 @@ pub struct Expression {
     pub is_printed: bool,
 }
 
+impl Expression {
+    pub fn evaluate(&self, thread: &mut Thread) -> esh_runtime::Result<()> {
+        let result = thread.evaluate(Source::new("<command line>", None, &self.text), false)?;
+        for &value in result
+            .spread()
+            .iter()
+            .filter(|&&value| self.is_printed && value != esh_runtime::Value::UNSPECIFIED)
+        {
+            let line = thread.shown(value, Style::Display)? + "\n";
+            blocking(|| write_to_standard_output(&line))
+                .map_err(|error| Error::system(ErrorKind::System, "stdout", &error))?;
+        }
+        Ok(())
+    }
+}
+
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, lexopt::Error> {
     let mut parser = lexopt::Parser::from_args(arguments);
     let mut options = Options { stress: stress()?, ..Options::default() };
@@ -51,8 +74,10 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, lexop
             continue;
         }
         match argument {
-            Short('h') | Long("help") => return Ok(Command::Help),
-            Short('V') | Long("version") => return Ok(Command::Version),
+            _ if let Some(question) = Question::recognize(&argument) => {
+                return question.answer("esh", &help(), &mut parser).map(Command::Print);
+            }
+            _ if let Some(tool) = Tool::recognize(&argument) => options.tools.take(tool, &mut parser)?,
             Short(flag @ ('e' | 'p')) => options
                 .expressions
                 .push(Expression { text: parser.value()?.string()?, is_printed: flag == 'p' }),

@@ -113,7 +113,7 @@ impl CFunction {
 }
 
 /// The name of the C function that `value` is.
-pub(super) fn name_of(value: Value) -> Option<String> {
+pub(crate) fn name_of(value: Value) -> Option<String> {
     value.to::<Owned<CFunction>>().map(|function| function.name.to_string())
 }
 

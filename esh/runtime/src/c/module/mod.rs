@@ -51,6 +51,10 @@ impl ForeignNames for Names {
     fn contains(&self, name: &str) -> bool {
         self.0.contains(name)
     }
+
+    fn all(&self) -> Vec<String> {
+        self.0.names().map(String::from).collect()
+    }
 }
 
 /// The modules of a runtime, in the order that they were loaded.
@@ -108,6 +112,16 @@ impl Runtime {
         let libc = self.libc().map(|libc| libc.id);
         let imports = (0..self.modules.all.count() as u32).rev().filter(move |&id| Some(id) != libc);
         PREFERRED.get().into_iter().chain(imports).chain(libc).map(|id| self.module(id))
+    }
+
+    /// The glue of each of those.
+    pub fn glues(&self) -> impl Iterator<Item = &'static Glue> {
+        self.modules_by_precedence().map(Module::glue)
+    }
+
+    /// The glue that has this number.
+    pub fn glue(&self, id: u32) -> &'static Glue {
+        self.module(id).glue()
     }
 
     /// The value of an enumerator or an integer macro in the first module that has one of this name.

@@ -10,6 +10,7 @@ mod input;
 mod open;
 pub(crate) mod output;
 mod stream;
+mod terminal;
 
 use std::fmt::{self, Write};
 use std::io;
@@ -21,6 +22,9 @@ use self::device::Device;
 pub use self::host::HostStream;
 pub use self::stream::flush_all;
 use self::stream::{Standard, Stream};
+pub use self::terminal::{
+    flush_standard_output, forget_end_of_input, write_to_standard_error, write_to_standard_output,
+};
 use crate::dispatch::PRINT;
 use crate::object::{Owned, Resident};
 use crate::threads::blocking;

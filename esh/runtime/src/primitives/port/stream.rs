@@ -17,6 +17,8 @@ unsafe extern "C" {
     static mut stdin: *mut FILE;
     static mut stdout: *mut FILE;
     static mut stderr: *mut FILE;
+    fn __fpending(stream: *mut FILE) -> usize;
+    fn __flbf(stream: *mut FILE) -> c_int;
 }
 
 /// The first failure that had nobody to go to. Like the streams themselves, it belongs to the process.
@@ -84,7 +86,7 @@ impl Stream {
     /// Takes the next byte, unless the stream has ended.
     #[inline]
     pub(super) fn next_byte(&mut self) -> io::Result<Option<u8>> {
-        self.await_input();
+        self.await_input()?;
         loop {
             // SAFETY: the stream is open.
             if let Ok(byte) = u8::try_from(unsafe { libc::fgetc(self.raw()) }) {
@@ -118,6 +120,17 @@ impl Stream {
         if written < bytes.len() { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
 
+    /// Whether it is buffered by lines, and holds the start of one.
+    pub(super) fn has_open_line(&self) -> bool {
+        // SAFETY: the stream is open.
+        unsafe { __flbf(self.raw()) != 0 && __fpending(self.raw()) > 0 }
+    }
+
+    pub(super) fn forget_end(&mut self) {
+        // SAFETY: the stream is open.
+        unsafe { libc::clearerr(self.raw()) };
+    }
+
     /// Passes what has been written on to the system.
     pub(super) fn flush(&mut self) -> io::Result<()> {
         // SAFETY: the stream is open.
@@ -135,15 +148,20 @@ impl Stream {
     }
 
     /// Waits until a read would not, after showing any prompt. Waiting inside the read would hold the stream's
-    /// lock, which whoever flushes all streams needs.
+    /// lock, which whoever flushes all streams needs. It fails for a Ctrl-C that a tool is to see to.
     #[inline]
-    fn await_input(&self) {
+    fn await_input(&self) -> io::Result<()> {
         if self.buffered_bytes() == 0 {
             if let Self::Standard(_) = self {
                 report_later(Self::Standard(Standard::Output).flush());
             }
-            while self.poll(-1).is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
+            while self.poll(-1).is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {
+                if crate::tools::is_interrupted() {
+                    return Err(io::Error::other("interrupted"));
+                }
+            }
         }
+        Ok(())
     }
 
     /// Whether input or its end comes within so many milliseconds.
@@ -197,7 +215,7 @@ impl Stream {
 
 impl io::Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.await_input();
+        self.await_input()?;
         let count = buffer.len().min(self.buffered_bytes().max(1));
         // SAFETY: the stream is open, and the slice has room for so many bytes.
         match unsafe { libc::fread(buffer.as_mut_ptr().cast(), 1, count, self.raw()) } {

@@ -1,0 +1,4 @@
+(import (scheme base))
+(getpid)
+;! help: getpid comes with (import (esh libc))
+;status 70

@@ -1,0 +1,21 @@
+(define (outer)
+  (define (inner x)
+    ;; As written.
+    (* x x))
+  inner)
+(pp (outer))
+(pp call-with-values)
+(pp (list car strlen))
+(pp `(table ,(make-list 30 "a b") ((#\( . |x y|) ,(make-vector 30 'word))))
+;> (define (inner x)
+;>   ;; As written.
+;>   (* x x))
+;> (define (call-with-values producer consumer)
+;>   (%apply-values consumer (producer)))
+;> (#<primitive car> #<c-function strlen>)
+;> (table
+;>   ("a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b"
+;>    "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b" "a b")
+;>   ((#\( . |x y|)
+;>    #(word word word word word word word word word word word word word word word word word word word
+;>      word word word word word word word word word word word)))
