@@ -9,6 +9,7 @@ use esh_runtime::embedding::{Grants, HostStream, Terms};
 use esh_runtime::engine::Compiler;
 use esh_runtime::{HeapOptions, Options, Thread};
 
+use crate::compiled::{Shelf, adopt_objects};
 use crate::host::{Host, Supplied};
 use crate::process::Passthrough;
 use crate::{Capability, Engine, Importer, Interpreter, process};
@@ -121,6 +122,18 @@ impl Builder {
         self
     }
 
+    /// Keeps the libraries that are imported as bytecode in the user's cache, if C is allowed.
+    pub fn cache_libraries(mut self) -> Self {
+        self.host.shelf = Shelf::with_cache();
+        self
+    }
+
+    /// Makes the interpreter a part of a C program, whose streams it uses, and which `exit` ends.
+    pub(crate) fn guest(mut self) -> Self {
+        self.host.is_guest = true;
+        self
+    }
+
     /// Sets what `(command-line)` gives.
     pub fn command_line(self, command_line: Vec<String>) -> Self {
         Self { command_line, ..self }
@@ -168,7 +181,7 @@ impl Builder {
         if !terms.grants.allow(Capability::Input) {
             input.get_or_insert_with(|| HostStream::reader(io::empty()));
         }
-        if !owns_process {
+        if !owns_process && !host.is_guest {
             output.get_or_insert_with(|| HostStream::Writer(Box::new(Passthrough(io::stdout))));
             errors.get_or_insert_with(|| HostStream::Writer(Box::new(Passthrough(io::stderr))));
         }
@@ -186,7 +199,11 @@ impl Builder {
         if owns_process {
             process::report_faults();
         }
-        Interpreter { thread: Thread::new(options) }
+        let thread = Thread::new(options);
+        if owns_process {
+            adopt_objects(thread.runtime());
+        }
+        Interpreter { thread }
     }
 }
 

@@ -132,12 +132,12 @@ impl Context {
     }
 
     /// Runs a file. One that starts by importing a `(scheme ...)` library sees only what it imports; any
-    /// other runs at the top level.
+    /// other runs at the top level. It may be bytecode, if C is allowed.
     pub fn run_file<T: FromScheme>(&mut self, path: impl AsRef<Path>) -> Result<T> {
         let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
         let bytes = fs::read(path)
             .map_err(|error| Error::of_kind(ErrorKind::File, format!("cannot read {name}: {error}")))?;
-        self.run(|thread| thread.evaluate(Source::from_bytes(&name, Some(path.to_owned()), bytes)?, true))
+        self.run(|thread| thread.evaluate_file(path, bytes))
     }
 
     /// The same for the content of a file that is already in memory.

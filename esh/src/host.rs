@@ -5,12 +5,14 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use esh_front::HeaderRequest;
+use esh_front::unit::EXTENSION;
 use esh_glue::Glue;
 use esh_ix::{Importer, Request, Source};
 use esh_runtime::embedding::Grants;
 use esh_runtime::engine::Unwinding;
 use esh_runtime::{Library, Thread};
 
+use crate::compiled::{self, Shelf};
 use crate::{Capability, Error};
 
 #[derive(Default)]
@@ -20,6 +22,8 @@ pub(crate) struct Host {
     pub supplied: Vec<Supplied>,
     pub grants: Grants,
     pub owns_process: bool,
+    pub is_guest: bool,
+    pub shelf: Shelf,
 }
 
 type Loader = dyn Fn(&[String]) -> io::Result<Option<String>> + Send + Sync;
@@ -72,6 +76,9 @@ impl esh_runtime::Host for Host {
         {
             return found.map(Some);
         }
+        if let Some(glue) = compiled::linked_glue(name) {
+            return self.check_c_is_allowed().and(glue).map(|glue| Some(Library::Embedded(glue)));
+        }
         let is_file_name =
             |part: &String| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
         if !name.iter().all(is_file_name) {
@@ -83,8 +90,12 @@ impl esh_runtime::Host for Host {
             };
             if let Some(path) = file("sld") {
                 return Ok(Some(Library::Source(path)));
+            } else if let Some(path) = file(EXTENSION) {
+                return self.check_c_is_allowed().and_then(|()| compiled::read_library(path)).map(Some);
             } else if let Some(path) = file("glue") {
                 return self.check_c_is_allowed().map(|()| Some(Library::Glue(path)));
+            } else if let Some(found) = compiled::SharedLibrary::find(folder, name) {
+                return self.check_c_is_allowed().and_then(|()| found.load()).map(Some);
             }
         }
         Ok(None)
@@ -120,7 +131,7 @@ impl esh_runtime::Host for Host {
             flags: request.flags.clone(),
         };
         let importer = self.importer.clone().unwrap_or_else(|| Importer::new("ix".into(), Vec::new()));
-        importer.import(&request).map_err(|error| error.to_string())
+        compiled::import(&request, || importer.import(&request).map_err(|error| error.to_string()))
     }
 
     fn libc(&self) -> Option<Glue> {
@@ -131,8 +142,12 @@ impl esh_runtime::Host for Host {
         None
     }
 
+    fn shelf(&self) -> Option<&dyn esh_runtime::Shelf> {
+        self.check_c_is_allowed().ok().map(|()| &self.shelf as _)
+    }
+
     fn terminate(&self, thread: &mut Thread, reason: Unwinding) {
-        if self.owns_process {
+        if self.owns_process || self.is_guest && matches!(reason, Unwinding::Exit(_)) {
             let error = Error::from_unwinding(thread, reason);
             let closing = thread.close_extents().map_err(|error| Error::from_runtime(thread, error));
             crate::finish(closing.and(Err(error)));

@@ -37,10 +37,13 @@ macro_rules! include_glue {
 }
 
 mod builder;
+#[doc(hidden)]
+pub mod compiled;
 mod context;
 mod convert;
 #[doc(hidden)]
 pub mod derived;
+mod environment;
 mod error;
 mod evaluation;
 mod function;
@@ -60,6 +63,8 @@ pub use esh_runtime::engine::Engine;
 pub use self::builder::Builder;
 pub use self::context::{Callee, Context, Interpreter, Interrupter};
 pub use self::convert::{FromScheme, IntoScheme, Pair, Symbol, Values};
+#[doc(hidden)]
+pub use self::environment::IMPORTER_OPTION;
 pub use self::error::{Call, Error, Location, Result};
 pub use self::evaluation::Evaluation;
 pub use self::function::{Function, Local, LocalMut, SharedFunction};

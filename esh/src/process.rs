@@ -15,7 +15,7 @@ use esh_runtime::tools::wants_colour;
 use crate::{Error, Result};
 
 /// The status of a program that an error ended: `EX_SOFTWARE`.
-const FAILURE: c_int = 70;
+pub(crate) const FAILURE: c_int = 70;
 const FATAL_SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 /// Enough to print a backtrace on, when the fault is that C overflowed the real stack.
 const SIGNAL_STACK_BYTES: usize = 1 << 20;

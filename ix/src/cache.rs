@@ -14,7 +14,7 @@ use esh_glue::Glue;
 use etcetera::BaseStrategy;
 use memmap2::Mmap;
 
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, Stamp};
 
 /// Room for about two hundred imports the size of GLib's.
 const CAPACITY_BYTES: u64 = 256 << 20;
@@ -40,7 +40,18 @@ impl Cache {
         Cache { folder: path::absolute(&root).unwrap_or(root).join("glue"), capacity_bytes: CAPACITY_BYTES }
     }
 
-    pub fn find(&self, key: &[u8]) -> Option<Glue> {
+    /// A cache beside this one, for entries of another `kind`.
+    #[must_use]
+    pub fn of_kind(self, kind: &str) -> Cache {
+        Cache { folder: self.folder.with_file_name(kind), ..self }
+    }
+
+    pub(crate) fn find(&self, key: &[u8]) -> Option<Glue> {
+        Glue::from_bytes(self.content(key)?).ok()
+    }
+
+    /// What was stored under `key`, if its inputs are unchanged. The content must have a checksum of its own.
+    pub fn content(&self, key: &[u8]) -> Option<impl AsRef<[u8]> + Send + Sync + use<>> {
         let file = File::open(self.path(key)).ok().filter(is_own)?;
         // SAFETY: Entries are replaced by renaming and never rewritten, so the mapped bytes do not change.
         let mapping = unsafe { Mmap::map(&file) }.ok()?;
@@ -53,10 +64,19 @@ impl Cache {
             return None;
         }
         let start = mapping.len() - glue.len();
-        Glue::from_bytes(Tail { mapping, start }).ok()
+        Some(Tail { mapping, start })
     }
 
-    pub fn store(&self, key: &[u8], inputs: &Inputs, glue: &Glue) -> io::Result<()> {
+    pub(crate) fn store(&self, key: &[u8], inputs: &Inputs, glue: &Glue) -> io::Result<()> {
+        self.write(key, inputs, glue.as_bytes())
+    }
+
+    /// Stores `content`, which holds for as long as the file at `program` stays as it is.
+    pub fn store_for(&self, program: &str, key: &[u8], content: &[u8]) -> io::Result<()> {
+        self.write(key, &Inputs(vec![(program.to_owned(), Stamp::of(program.as_ref()))]), content)
+    }
+
+    fn write(&self, key: &[u8], inputs: &Inputs, content: &[u8]) -> io::Result<()> {
         let conditions = postcard::to_stdvec(&(key, inputs)).map_err(io::Error::other)?;
         // An entry names libraries to load, so nobody else may write here.
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
@@ -65,7 +85,7 @@ impl Cache {
             postcard::to_stdvec(&(crc32fast::hash(&conditions), conditions)).map_err(io::Error::other)?;
         let mut file = tempfile::NamedTempFile::with_prefix_in(PREFIX, &self.folder)?;
         file.write_all(&head)?;
-        file.write_all(glue.as_bytes())?;
+        file.write_all(content)?;
         file.persist(self.path(key))?;
         Ok(())
     }

@@ -11,16 +11,19 @@ mod import;
 mod importer;
 mod inputs;
 mod job;
+mod output;
 #[cfg(feature = "import")]
 mod program;
 mod request;
 mod usage;
 
+pub use cache::Cache;
 pub use error::Error;
 pub use esh_glue::Source;
 #[cfg(feature = "import")]
 pub use import::import_in_process;
-pub use importer::{Import, Importer};
+pub use importer::{COMPILER, Import, Importer, WORKER_OPTION};
+pub use output::replace_file;
 #[cfg(feature = "import")]
 pub use program::{main, spell};
 pub use request::{Request, RequestOption};

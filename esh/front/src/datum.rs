@@ -36,7 +36,6 @@ pub enum Datum {
     /// `#0#`, which stands for the very datum with that label, around it or before it.
     Reference(u32),
     /// Something that has no written form.
-    #[serde(skip)]
     Opaque(Opaque),
 }
 

@@ -63,6 +63,11 @@ impl Expander {
         }
     }
 
+    /// Does the same for a whole file, and gives the forms to compile, as its declarations arrange them.
+    pub fn open_file(&mut self, environment: EnvironmentId, forms: Vec<Syntax>) -> Result<Vec<Syntax>> {
+        self.world.open_file(environment, forms)
+    }
+
     /// Compiles a top-level form to procedures of no arguments, which the caller must run in order. The
     /// last gives the form's value, and the others instantiate libraries.
     pub fn compile(

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::bytecode::Procedure;
+use crate::unit::{Store, Unit};
 use crate::{Datum, Error, ErrorKind, Expander, HeaderRequest, Opaque, Source};
 
 /// The expander's way to files, libraries and C. An error with no span gets that of the asking form.
@@ -19,6 +20,11 @@ pub trait Host {
 
     /// The C library, unless this host leaves it out.
     fn libc(&mut self) -> Option<Foreign>;
+
+    /// The way to compiled code, unless this host loads none.
+    fn store(&mut self) -> Option<&mut dyn Store> {
+        None
+    }
 
     /// Runs procedures of no arguments now, and gives the value of the last. The code may use `expander`,
     /// which is the asking one's state, on loan.
@@ -52,6 +58,8 @@ pub enum FoundLibrary {
     /// The `define-library` of a library that ships with esh. It may import the core, and as with the libraries
     /// of the image, an error in it is laid to its caller.
     BuiltIn(&'static str),
+    /// A compiled file that has no source beside it.
+    Compiled(Unit),
     /// A glue file.
     Foreign(Foreign),
 }
@@ -73,5 +81,10 @@ pub trait ForeignNames: Send + Sync {
     /// Every name, for tools that list them.
     fn all(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// The glue that describes them.
+    fn bytes(&self) -> &[u8] {
+        &[]
     }
 }

@@ -27,6 +27,7 @@ mod source;
 mod symbol;
 mod syntax;
 mod tree;
+pub mod unit;
 mod world;
 
 pub use datum::{Datum, Opaque};

@@ -6,6 +6,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use crate::unit::{Original, digest};
 use crate::{Error, ErrorKind};
 
 /// The text of a file, a command-line argument or a line of the REPL.
@@ -20,7 +21,17 @@ impl Source {
     /// Wraps `text`. Messages call it `name`, and relative paths in it start at the folder of `path`.
     pub fn new(name: &str, path: Option<PathBuf>, text: &str) -> Arc<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
-        Arc::new(Self { name: name.to_owned(), path, text, line_starts: OnceLock::new() })
+        Self::verbatim(name.to_owned(), path, text)
+    }
+
+    /// Wraps text that has been that of a source before.
+    pub(crate) fn verbatim(name: String, path: Option<PathBuf>, text: String) -> Arc<Self> {
+        Arc::new(Self { name, path, text, line_starts: OnceLock::new() })
+    }
+
+    /// What a unit remembers of it.
+    pub fn original(&self) -> Original {
+        Original { name: self.name.clone(), path: self.path.clone(), digest: digest(&self.text) }
     }
 
     /// Like [`Source::new`], for the content of a file, which must be UTF-8.

@@ -4,16 +4,19 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 /// An immutable name that is cheap to clone.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol(Arc<str>);
 
 impl Symbol {
     /// Its text, without bars or escapes.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// The name of a variable without the number that a hidden one has.
+    pub fn written(&self) -> &str {
+        self.0.rsplit_once(" #").map_or(&self.0, |(name, _)| name)
     }
 }
 

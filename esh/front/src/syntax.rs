@@ -9,9 +9,10 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use crate::{Datum, EnvironmentId, Error, ErrorKind, Opaque, Span, Symbol};
 
@@ -31,7 +32,7 @@ struct Node {
     height: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Shape {
     Identifier(Identifier),
     /// A datum that has no symbol, pair or vector in it.
@@ -43,7 +44,7 @@ pub(crate) enum Shape {
 }
 
 /// A name with its marks. Two are equal when a binding of one would capture the other.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Identifier {
     pub name: Symbol,
     pub mark: Option<Mark>,
@@ -51,10 +52,17 @@ pub(crate) struct Identifier {
 
 /// The trace of one macro step. It is equal only to its own clones.
 #[derive(Clone)]
-pub(crate) struct Mark(Arc<(Site, Option<Mark>)>);
+pub(crate) struct Mark(pub Arc<Step>);
+
+pub(crate) struct Step {
+    site: Site,
+    inner: Option<Mark>,
+    /// The first top level to define a name with this mark, and the position of the mark among that one's.
+    pub defined: OnceLock<(EnvironmentId, usize)>,
+}
 
 /// A place where names have meanings: a top level, and so many local scopes inside it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Site {
     pub environment: EnvironmentId,
     pub depth: u32,
@@ -63,15 +71,15 @@ pub(crate) struct Site {
 impl Mark {
     /// A fresh mark, from a macro defined at `site`, for identifiers that had the mark `inner` there.
     pub fn new(site: Site, inner: Option<Mark>) -> Self {
-        Self(Arc::new((site, inner)))
+        Self(Arc::new(Step { site, inner, defined: OnceLock::new() }))
     }
 
     pub fn site(&self) -> Site {
-        self.0.0
+        self.0.site
     }
 
     pub fn inner(&self) -> Option<Mark> {
-        self.0.1.clone()
+        self.0.inner.clone()
     }
 }
 
@@ -234,6 +242,25 @@ impl Syntax {
         }
     }
 
+    /// The same form, with `mark` on each identifier that has none.
+    pub(crate) fn marked(&self, mark: &Mark) -> Self {
+        let all = |items: &[Self]| items.iter().map(|item| item.marked(mark)).collect();
+        let shape = match self.shape() {
+            Shape::Identifier(Identifier { name, mark: None }) => {
+                Shape::Identifier(Identifier { name: name.clone(), mark: Some(mark.clone()) })
+            }
+            Shape::Identifier(_) | Shape::Atom(_) => return self.clone(),
+            Shape::List(items) => Shape::List(all(items)),
+            Shape::Dotted(items, tail) => Shape::Dotted(all(items), tail.marked(mark)),
+            Shape::Vector(items) => Shape::Vector(all(items)),
+        };
+        Self(Arc::new(Node { shape, span: self.0.span.clone(), ..*self.0 }))
+    }
+
+    pub(crate) fn label(&self) -> Option<u32> {
+        self.0.label
+    }
+
     pub(crate) fn shape(&self) -> &Shape {
         &self.0.shape
     }
@@ -264,6 +291,11 @@ impl Syntax {
     /// Its name whatever its marks, for the words of declarations, which have no bindings.
     pub(crate) fn as_word(&self) -> Option<&str> {
         self.as_identifier().map(|identifier| identifier.name.as_str())
+    }
+
+    /// The word that it starts with, if it is a list.
+    pub(crate) fn head_word(&self) -> Option<&str> {
+        self.spine().0.first()?.as_word()
     }
 
     pub(crate) fn as_atom(&self) -> Option<&Datum> {

@@ -5,7 +5,7 @@
   (include-library-declarations "srfi/151/exports.scm")
   (export
    ;; Syntax
-   assert define* fluid-let lambda* receive
+   assert declare define* fluid-let lambda* receive
    ;; Macros that are procedures
    bound-identifier=? datum->syntax free-identifier=? generate-temporaries identifier-syntax identifier?
    make-variable-transformer quasisyntax syntax syntax->datum syntax-case syntax-violation unsyntax
@@ -34,6 +34,8 @@
    make-weak-box reference-barrier weak-box-value weak-box?
    ;; Matching and formatting
    match match-lambda match-lambda* match-let match-let* match-letrec format
+   ;; Compiling
+   compile-file
    ;; Tools
    disassemble pp time trace untrace
    ;; Keywords

@@ -2,13 +2,16 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::{fs, mem};
+use std::{fs, io, mem};
 
+use bytes::Bytes;
 use esh_front::bytecode::Procedure;
+use esh_front::unit::{Original, Store, Unit};
 use esh_front::{Datum, Error, ErrorKind, Expander, Foreign, FoundLibrary, HeaderRequest, Opaque, Source};
 use esh_glue::Glue;
 use parking_lot::MutexGuard;
 
+use crate::code::open_unit;
 use crate::embedding::Capability;
 use crate::engine::Unwinding;
 use crate::threads::blocking;
@@ -28,9 +31,32 @@ pub trait Host: Send + Sync {
     /// The glue of the C library, if the host has it.
     fn libc(&self) -> Option<Glue>;
 
+    /// Where compiled code is kept, if the host lets any be loaded. It is as trusted as machine code.
+    fn shelf(&self) -> Option<&dyn Shelf> {
+        None
+    }
+
     /// Hears of an `exit` or an unhandled error that has nowhere to go but through C's frames. A host that
     /// owns the process ends it here; if this returns, the callback returns to C.
     fn terminate(&self, thread: &mut Thread, reason: Unwinding);
+}
+
+/// What a host does about compiled code.
+pub trait Shelf: Send + Sync {
+    /// Whether it caches libraries.
+    fn keeps(&self) -> bool;
+
+    /// What was last kept of `original`, which may be stale or damaged.
+    fn cached(&self, original: &Original) -> Option<Bytes>;
+
+    /// Caches a library.
+    fn keep(&self, unit: &Unit);
+
+    /// Replaces a file, so that no reader sees a part of it.
+    fn save(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
+
+    /// Is called before each top-level form, to start the compiled objects that the last has loaded.
+    fn start_objects(&self, thread: &mut Thread);
 }
 
 /// Where a library was found.
@@ -41,6 +67,8 @@ pub enum Library {
     BuiltIn(&'static str),
     /// In the host's memory, as this source.
     Text(Arc<Source>),
+    /// In a bytecode file or a shared library, which holds this unit.
+    Compiled(std::path::PathBuf, Bytes),
     /// In the host's memory, as this glue.
     Embedded(Glue),
     /// In a glue file.
@@ -54,13 +82,13 @@ pub(crate) fn read_source(path: &Path) -> Result<Arc<Source>, Error> {
     Source::from_bytes(&name, Some(path.to_owned()), bytes)
 }
 
-fn import_error(message: String) -> Error {
+pub(crate) fn import_error(message: String) -> Error {
     Error::new(ErrorKind::Import, message, None)
 }
 
 /// The expander's host: the runtime's, with glue loaded and numbered on the way.
 pub(crate) struct ExpanderHost<'a> {
-    runtime: &'a Runtime,
+    pub runtime: &'a Runtime,
     /// If forms are being compiled, the thread that runs transformers, and the place that the expander is from.
     compiling: Option<(&'a mut Thread, MutexGuard<'a, Expander>)>,
 }
@@ -69,6 +97,11 @@ impl<'a> ExpanderHost<'a> {
     /// A host for questions about names.
     pub fn new(runtime: &'a Runtime) -> Self {
         Self { runtime, compiling: None }
+    }
+
+    /// The thread that runs transformers, if forms are being compiled.
+    pub fn thread(&self) -> Option<&Thread> {
+        self.compiling.as_ref().map(|(thread, _)| &**thread)
     }
 
     /// Runs Scheme code for the expander, which is back in its place meanwhile. If the code does not return, the
@@ -120,6 +153,9 @@ impl esh_front::Host for ExpanderHost<'_> {
             Some(Library::Source(path)) => Some(FoundLibrary::Source(read_source(&path)?)),
             Some(Library::BuiltIn(text)) => Some(FoundLibrary::BuiltIn(text)),
             Some(Library::Text(source)) => Some(FoundLibrary::Source(source)),
+            Some(Library::Compiled(path, bytes)) => {
+                Some(FoundLibrary::Compiled(open_unit(bytes, &path).map_err(|problem| problem.of(&path))?))
+            }
             Some(Library::Embedded(glue)) => {
                 Some(FoundLibrary::Foreign(self.runtime.add_module(glue, None).map_err(import_error)?))
             }
@@ -147,6 +183,10 @@ impl esh_front::Host for ExpanderHost<'_> {
 
     fn libc(&mut self) -> Option<Foreign> {
         self.runtime.libc()
+    }
+
+    fn store(&mut self) -> Option<&mut dyn Store> {
+        self.runtime.host.shelf().map(|_| self as _)
     }
 
     fn evaluate(&mut self, expander: &mut Expander, procedures: Vec<Arc<Procedure>>) -> Result<Datum, Error> {

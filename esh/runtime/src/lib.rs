@@ -28,7 +28,7 @@ pub mod value;
 pub use convert::{FromValue, IntoValue};
 pub use dispatch::TypeId;
 pub use error::{Error, ErrorKind, HostError, Result};
-pub use host::{Host, Library};
+pub use host::{Host, Library, Shelf};
 pub use memory::HeapOptions;
 pub use primitive::{Arity, Primitive};
 pub use racy::Racy;

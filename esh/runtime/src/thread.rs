@@ -39,6 +39,8 @@ pub struct Thread {
     pub(crate) method_cache: Cache,
     pub(crate) presence: Presence,
     pub(crate) watch: Watch,
+    /// How often it has learned something from outside the interpreter. What a macro made so is not cached.
+    pub(crate) outside_contacts: u64,
     pub(crate) supervisor: Option<&'static dyn Supervisor>,
     runtime: *const Runtime,
     /// Keeps the runtime alive, unless this is one of the spare threads that the runtime keeps.
@@ -127,6 +129,7 @@ impl Thread {
             method_cache: Cache::new(),
             presence: Presence::new(),
             watch: Watch::new(),
+            outside_contacts: 0,
             supervisor: None,
             runtime,
             share: None,

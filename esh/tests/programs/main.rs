@@ -1,6 +1,9 @@
-//! The `esh` and `ix` programs, run as a user runs them.
+//! The `esh`, `eshc` and `ix` programs, run as a user runs them.
 
+mod bytecode;
 mod cache;
+mod eshc;
+mod fuzz;
 mod linking;
 mod macros;
 mod memory;
@@ -14,6 +17,7 @@ use std::process::{Command, Stdio};
 use tempfile::{TempDir, tempdir};
 
 const ESH: &str = env!("CARGO_BIN_EXE_esh");
+const ESHC: &str = env!("CARGO_BIN_EXE_eshc");
 const IX: &str = env!("CARGO_BIN_EXE_ix");
 
 struct Folder(TempDir);
@@ -50,6 +54,18 @@ impl Folder {
     fn library(&self, name: &str, source: &str, flags: &[&str]) {
         self.write("library.c", source);
         run(self.command("cc", &["-shared", "-fPIC", "library.c", "-o", name]).args(flags), "").succeeds();
+    }
+
+    fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn remove(&self, names: &[&str]) {
+        names.iter().for_each(|name| fs::remove_file(self.path(name)).unwrap());
+    }
+
+    fn eshc(&self, arguments: &[&str]) -> Outcome {
+        run(&mut self.command(ESHC, arguments), "")
     }
 
     fn esh(&self, arguments: &[&str]) -> Outcome {

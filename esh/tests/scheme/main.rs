@@ -1,4 +1,4 @@
-//! Runs each script in the folders here under every engine and under collector stress, and compares what it
+//! Runs each script in the folders here under every engine, under collector stress and compiled, and compares what it
 //! does with what its comments expect:
 //!
 //! ```text
@@ -6,6 +6,7 @@
 //! ;! TEXT      standard error contains this
 //! ;status N    the exit status, if not 0
 //! ;stress N    how many allocations to allow between collections, if 100 would take too long
+//! ;compiled: WHY   it cannot be compiled ahead of time, or runs differently so
 //! ```
 //!
 //! A script runs in a scratch copy of its folder, where each NAME.c has been built as libNAME.so.
@@ -16,12 +17,22 @@ use std::process::{Command, ExitCode, Stdio};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
-const MODES: [(&str, &str, bool); 5] = [
-    ("auto", "auto", false),
-    ("interp", "interp", false),
-    ("native", "native", false),
-    ("interp-stress", "interp", true),
-    ("native-stress", "native", true),
+/// How a script is run.
+#[derive(Clone, Copy)]
+enum Way {
+    Source(&'static str),
+    Bytecode,
+    Program,
+}
+
+const MODES: [(&str, Way, bool); 7] = [
+    ("auto", Way::Source("--engine=auto"), false),
+    ("interp", Way::Source("--engine=interp"), false),
+    ("native", Way::Source("--engine=native"), false),
+    ("interp-stress", Way::Source("--engine=interp"), true),
+    ("native-stress", Way::Source("--engine=native"), true),
+    ("bytecode", Way::Bytecode, false),
+    ("program", Way::Program, false),
 ];
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -53,7 +64,7 @@ fn prepare(folder: &Path, source: &str, scratch: &Path) -> Result<PathBuf, Faile
     Ok(copy)
 }
 
-fn run(script: &Path, engine: &str, is_stressed: bool) -> Result<(), Failed> {
+fn run(script: &Path, way: Way, is_stressed: bool) -> Result<(), Failed> {
     let source = fs::read_to_string(script)?;
     let expected = |mark: &str| -> Vec<&str> {
         let lines = source.lines().filter_map(|line| line.strip_prefix(mark));
@@ -69,13 +80,29 @@ fn run(script: &Path, engine: &str, is_stressed: bool) -> Result<(), Failed> {
     } else {
         &[]
     };
+    let (esh, name) = (env!("CARGO_BIN_EXE_esh"), script.file_name().unwrap().to_str().unwrap());
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+    let (flags, command): (&[&str], &[&str]) = match way {
+        Way::Source(engine) => (&[], &[esh, engine, name]),
+        Way::Bytecode => (&["--bytecode", "-o", "compiled.eshb"], &[esh, "compiled.eshb"]),
+        Way::Program => (&["-o", "compiled"], &["./compiled"]),
+    };
+    if !flags.is_empty() {
+        let mut compiler = Command::new(env!("CARGO_BIN_EXE_eshc"));
+        let output = compiler.args(flags).arg(name).current_dir(&folder).env("ESH_CACHE", &cache).output()?;
+        // An error in the script's syntax shows before any of it has run.
+        let (complaints, wanted) = (String::from_utf8(output.stderr)?, expected(";!"));
+        if !output.status.success() {
+            let is_expected = !wanted.is_empty() && wanted.iter().all(|text| complaints.contains(text));
+            return if is_expected { Ok(()) } else { Err(complaints.into()) };
+        }
+    }
     let output = Command::new("timeout")
         .args(["-k1", "300"])
         .args(display)
-        .args([env!("CARGO_BIN_EXE_esh"), &format!("--engine={engine}")])
-        .arg(script.file_name().unwrap())
+        .args(command)
         .current_dir(folder)
-        .env("ESH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
+        .env("ESH_CACHE", cache)
         .env("ESH_GC_STRESS", if is_stressed { expected(";stress").pop().unwrap_or("100") } else { "" })
         .env("ESH_GC_VERIFY", if is_stressed { "1" } else { "" })
         .stdin(Stdio::null())
@@ -106,14 +133,17 @@ fn main() -> ExitCode {
         .filter(|path| path.is_dir())
     {
         for script in entries(folder).into_iter().filter(|path| has_extension(path, "scm")) {
-            for (mode, engine, is_stressed) in MODES {
+            let is_compiled = !fs::read_to_string(&script).unwrap().contains("\n;compiled: ");
+            for (mode, way, is_stressed) in
+                MODES.into_iter().filter(|(_, way, _)| is_compiled || matches!(way, Way::Source(_)))
+            {
                 let name = format!(
                     "{}/{} {mode}",
                     folder.file_name().unwrap().display(),
                     script.file_stem().unwrap().display()
                 );
                 let script = script.clone();
-                trials.push(Trial::test(name, move || run(&script, engine, is_stressed)));
+                trials.push(Trial::test(name, move || run(&script, way, is_stressed)));
             }
         }
     }

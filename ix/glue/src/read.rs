@@ -10,7 +10,7 @@ use memmap2::Mmap;
 use serde::Deserialize;
 
 use crate::format::{self, Directory, Meaning};
-use crate::{Code, Declaration, Entity, Error, Problem, Recipe, Type, TypeIndex};
+use crate::{Code, Declaration, Entity, Error, Problem, Recipe, Type, TypeIndex, write};
 
 const CUT_SHORT: Problem = Problem::Damaged("it is cut short");
 const MALFORMED: Problem = Problem::Damaged("an entry is malformed");
@@ -31,14 +31,18 @@ impl Glue {
     pub fn open(path: &Path) -> Result<Glue, Error> {
         let blame = |problem| Error { path: Some(path.to_owned()), problem };
         let mapping = map(path).map_err(|error| blame(Problem::Unreadable(error)))?;
-        let mut glue = Glue::from_bytes(mapping).map_err(|error| blame(error.problem))?;
-        for library in &mut glue.libraries {
+        Ok(Glue::from_bytes(mapping).map_err(|error| blame(error.problem))?.kept_in(path))
+    }
+
+    /// The same glue, as a part of the file at `path`.
+    pub fn kept_in(mut self, path: &Path) -> Glue {
+        for library in &mut self.libraries {
             if let Some(moved) = moved_library(Path::new(library), path) {
                 *library = moved;
             }
         }
-        glue.path = Some(path.to_owned());
-        Ok(glue)
+        self.path = Some(path.to_owned());
+        self
     }
 
     /// Reads glue from memory that it then owns, and verifies its checksum.
@@ -107,6 +111,14 @@ impl Glue {
     /// What was compiled from the header.
     pub fn code(&self) -> Result<Code<&[u8]>, Error> {
         self.blame(self.decode(Directory::CODE))
+    }
+
+    /// The bytes of the same glue, for a program that has its libraries linked in.
+    pub fn without_libraries(&self) -> Result<Vec<u8>, Error> {
+        let entries = (0..self.directory.entry_count()).map(|entry| self.entry(entry).map(<[u8]>::to_vec));
+        let mut entries: Vec<_> = self.blame(entries.collect())?;
+        entries[Directory::LIBRARIES] = write::encode(&Vec::<String>::new());
+        Ok(write::file(self.directory, &entries))
     }
 
     /// The whole file.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::format::{self, Meaning};
+use crate::format::{self, Directory, Meaning};
 use crate::{Code, Declaration, Recipe, Type};
 
 /// All that a glue file holds.
@@ -40,27 +40,30 @@ impl Contents {
         entries.extend(meanings.keys().map(|name| name.as_bytes().to_vec()));
         entries.extend(meanings.values().map(encode));
         entries.extend(self.types.iter().map(encode));
-
-        let mut file = format::MAGIC.to_vec();
-        file.extend(format::VERSION.to_le_bytes());
-        file.extend([0; format::WORD_BYTES]);
-        file.extend(word(self.types.len()));
-        file.extend(word(meanings.len()));
-        let mut offset = format::offset_at(entries.len() + 1);
-        for entry in &entries {
-            file.extend(word(offset));
-            offset += entry.len();
-        }
-        file.extend(word(offset));
-        file.extend(entries.concat());
-
-        let checksum = format::checksum(&file).to_le_bytes();
-        file[format::CHECKSUM_AT..][..format::WORD_BYTES].copy_from_slice(&checksum);
-        file
+        file(Directory { type_count: self.types.len(), name_count: meanings.len() }, &entries)
     }
 }
 
-fn encode(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn file(directory: Directory, entries: &[Vec<u8>]) -> Vec<u8> {
+    let mut file = format::MAGIC.to_vec();
+    file.extend(format::VERSION.to_le_bytes());
+    file.extend([0; format::WORD_BYTES]);
+    file.extend(word(directory.type_count));
+    file.extend(word(directory.name_count));
+    let mut offset = format::offset_at(entries.len() + 1);
+    for entry in entries {
+        file.extend(word(offset));
+        offset += entry.len();
+    }
+    file.extend(word(offset));
+    file.extend(entries.concat());
+
+    let checksum = format::checksum(&file).to_le_bytes();
+    file[format::CHECKSUM_AT..][..format::WORD_BYTES].copy_from_slice(&checksum);
+    file
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("postcard encodes every type of the model")
 }
 

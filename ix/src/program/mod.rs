@@ -1,14 +1,13 @@
 //! The `ix` program: its command line, its output files and its exit status.
 
+mod object;
 mod progress;
 mod rust;
 mod show;
 mod summary;
 
 use std::ffi::{OsStr, OsString};
-use std::fs::Permissions;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::panic::{self, PanicHookInfo};
 use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
@@ -18,7 +17,7 @@ use lexopt::prelude::*;
 
 pub use self::show::spell;
 use crate::importer::{self, WORKER_OPTION};
-use crate::{Question, Request, RequestOption, import, import_in_process};
+use crate::{Question, Request, RequestOption, import, import_in_process, replace_file};
 
 const USAGE: &str = "Usage: ix HEADER... [OPTION...]\n";
 
@@ -45,6 +44,7 @@ enum Command {
     Print(String),
     Serve,
     Import { request: Box<Request>, output: Option<PathBuf>, report: Report },
+    Object { request: Box<Request>, output: PathBuf },
     Show { glue: PathBuf, selection: Selection },
 }
 
@@ -85,6 +85,7 @@ fn exit_on_panic(panic: &PanicHookInfo) {
 fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexopt::Error> {
     let mut parser = lexopt::Parser::from_args(arguments);
     let (mut request, mut output, mut report) = (Request::default(), None, Report::Summary);
+    let mut is_object = false;
     while let Some(argument) = parser.next()? {
         if let Some(option) = RequestOption::recognize(&argument) {
             request.take(option, &mut parser)?;
@@ -100,6 +101,7 @@ fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexop
                 return question.answer("ix", &help, &mut parser).map(Command::Print);
             }
             Long(option) if WORKER_OPTION.strip_prefix("--") == Some(option) => return Ok(Command::Serve),
+            Short('c') => is_object = true,
             Short('o') => output = Some(parser.value()?.into()),
             Long("show" | "rust") if !matches!(report, Report::Summary) => {
                 return Err("only one --show or --rust can be given".into());
@@ -123,6 +125,12 @@ fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, lexop
         (headers, _) if headers.iter().any(|header| header.ends_with(".glue")) => {
             Err("a glue file can only be shown, alone, with --show".into())
         }
+        (headers, Report::Summary) if is_object => {
+            let default =
+                || Path::new(Path::new(&headers[0]).file_name().unwrap_or_default()).with_extension("o");
+            Ok(Command::Object { output: output.unwrap_or_else(default), request: Box::new(request) })
+        }
+        _ if is_object => Err("-c goes with neither --show nor --rust".into()),
         (headers, report) => {
             let stem = Path::new(&headers[0]).file_name().unwrap_or_default();
             let default = matches!(report, Report::Summary).then(|| Path::new(stem).with_extension("glue"));
@@ -142,15 +150,27 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Print(text) => out.write_all(text.as_bytes())?,
         Command::Serve => importer::serve(|job| progress::during(&job.headers.clone(), || import::run(job)))?,
         Command::Show { glue, selection } => show::print(&Glue::open(&glue)?, &selection, &mut out)?,
+        Command::Object { mut request, output } => {
+            let archives = object::take_archives(&mut request);
+            let glue =
+                Glue::from_bytes(progress::during(&request.headers, || import_in_process(&request))?.glue)?;
+            let write = |symbols: Vec<_>| {
+                replace_file(&output, &object::make(&glue, &symbols, &output)?, false).map(|()| symbols)
+            };
+            let symbols = object::symbols(&glue, &request, &archives).and_then(write);
+            let symbols = symbols.map_err(|error| Failure::Write(output.clone(), error))?;
+            summary::print(&glue, &output, &request.headers, Some(&symbols), &mut out)?;
+        }
         Command::Import { request, output, report } => {
             let glue =
                 Glue::from_bytes(progress::during(&request.headers, || import_in_process(&request))?.glue)?;
             if let Some(path) = &output {
-                replace(path, glue.as_bytes()).map_err(|error| Failure::Write(path.clone(), error))?;
+                replace_file(path, glue.as_bytes(), false)
+                    .map_err(|error| Failure::Write(path.clone(), error))?;
             }
             match report {
                 Report::Summary => {
-                    summary::print(&glue, &output.unwrap_or_default(), &request.headers, &mut out)?
+                    summary::print(&glue, &output.unwrap_or_default(), &request.headers, None, &mut out)?
                 }
                 Report::Declarations(selection) => show::print(&glue, &selection, &mut out)?,
                 Report::Rust => rust::print(&request, &glue, &mut out)?,
@@ -158,18 +178,4 @@ fn run(command: Command) -> Result<(), Failure> {
         }
     }
     Ok(out.flush()?)
-}
-
-/// Writes a new file and renames it to `path`, since a running program may have the old one mapped.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if path.metadata().is_ok_and(|status| !status.is_file()) {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let folder = path.parent().unwrap_or(path);
-    let file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
-    // The library's own message would name the temporary file.
-    let mut file = file.map_err(|error| io::Error::from(error.kind()))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
 }

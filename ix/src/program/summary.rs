@@ -12,7 +12,14 @@ use crate::import::link;
 /// How many names illustrate each reason.
 const EXAMPLES: usize = 4;
 
-pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write) -> Result<(), Failure> {
+/// `linked` is the sorted symbols that an object file leaves to the linker.
+pub fn print(
+    glue: &Glue,
+    path: &Path,
+    headers: &[String],
+    linked: Option<&[String]>,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
     let is_requested = |file: &String| {
         headers.iter().any(|header| Path::new(file).ends_with(header.trim_start_matches("./")))
     };
@@ -27,6 +34,7 @@ pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write)
         if let Entity::Function { symbol, .. } | Entity::Variable { symbol, .. } = &declaration.entity
             && !is_included
             && !defined.contains(symbol.as_bytes())
+            && linked.is_none_or(|linked| linked.binary_search(symbol).is_err())
         {
             undefined.push(name);
         }
@@ -57,6 +65,9 @@ pub fn print(glue: &Glue, path: &Path, headers: &[String], out: &mut impl Write)
     .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
     writeln!(out, "Wrote {}: {}.", path.display(), counts.join(", "))?;
     match glue.libraries() {
+        _ if let Some(linked) = linked => {
+            writeln!(out, "Link it with what defines its {} symbols.", linked.len())?
+        }
         [] => writeln!(out, "It loads no library but libc.")?,
         libraries => writeln!(out, "It loads {}.", libraries.join(", "))?,
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Instruction, Label, Register};
+use crate::unit::codec::only_in_units;
 use crate::{Datum, EnvironmentId, Span, Symbol};
 
 /// The code of one `lambda`, `case-lambda` or top-level form.
@@ -28,16 +29,19 @@ pub struct Procedure {
     /// The procedures that the code makes closures of.
     pub procedures: Vec<Arc<Procedure>>,
     /// The user's source of each instruction. It is empty for built-in code.
-    #[serde(skip)]
+    #[serde(with = "only_in_units")]
     pub spans: Vec<Option<Span>>,
     /// The names of the local variables, for debuggers.
     pub variables: Vec<Variable>,
     /// The form that made it, unless it is built in or a top-level form.
-    #[serde(skip)]
+    #[serde(with = "only_in_units")]
     pub source: Option<Span>,
     /// Present if it is debuggable: it has steps, and each variable keeps its own register for all of its scope.
     #[serde(skip)]
     pub debugging: Option<Box<Debugging>>,
+    /// For the code of a part of a unit, the number by which a runtime may have native code for it.
+    #[serde(skip)]
+    pub key: Option<u64>,
 }
 
 /// What a debugger needs to evaluate an expression in a procedure's frame.
@@ -96,7 +100,7 @@ pub enum Constant {
 }
 
 /// The identity of a top-level variable.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GlobalName {
     /// Where it is defined.
     pub home: Home,
@@ -105,7 +109,7 @@ pub struct GlobalName {
 }
 
 /// A place that defines top-level variables.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Home {
     /// The runtime's table of primitives.
     Primitive,

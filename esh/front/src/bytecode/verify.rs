@@ -26,6 +26,13 @@ impl fmt::Display for Violation {
 impl std::error::Error for Violation {}
 
 impl Procedure {
+    /// Checks a procedure that is to run with no closure around it.
+    pub fn verify_top_level(&self) -> Result<(), Violation> {
+        let violation = |problem| Violation { procedure: self.name.clone(), label: 0, problem };
+        require(self.captures.is_empty(), "a top-level form captures a variable").map_err(violation)?;
+        self.verify()
+    }
+
     /// Checks this procedure and all those inside it.
     pub fn verify(&self) -> Result<(), Violation> {
         let at = |label| move |problem| Violation { procedure: self.name.clone(), label, problem };

@@ -34,9 +34,17 @@ impl<'a> Expansion<'a> {
         let define: Definer<_> =
             |this, name| Ok(this.world.environment(this.environment).define(identifier(name)?));
         self.sweep(forms, define, &mut steps)?;
+        let definitions = steps.iter().filter_map(|step| match &step.defines {
+            Defines::Variable(global, _) => Some((global, &step.value)),
+            _ => None,
+        });
+        self.apply_declarations(definitions)?;
         let expand = |Step { defines, value, form }| {
-            if let Defines::Variable(global, _) = &defines {
-                self.awaiting.remove(global);
+            if let Defines::Variable(global, _) = &defines
+                && let Some(value) = self.awaiting.remove(global)
+                && self.world.libraries.in_progress.is_empty()
+            {
+                self.record(|recorder| _ = recorder.unrun.insert(global.clone(), value));
             }
             let mut value = self.expression(&value)?;
             self.guard_tests(&mut value, false);
@@ -87,7 +95,7 @@ impl<'a> Expansion<'a> {
     pub(super) fn bind(&mut self, name: &Syntax, binding: Binding) -> Result<()> {
         let identifier = identifier(name)?;
         if self.scopes.depth() == 0 {
-            self.world.environment(self.environment).definitions.insert(identifier.clone(), binding);
+            self.world.environment(self.environment).bind(identifier.clone(), binding);
         } else if !self.scopes.bind(identifier, binding) {
             return Err(name.error(format!("`{name}` is bound twice in this scope")));
         }
@@ -157,6 +165,11 @@ impl<'a> Expansion<'a> {
             Special::Import if is_top_level => self.import(form.operands)?,
             Special::DefineLibrary if is_top_level => self.define_library(form.form, false)?,
             Special::CInclude | Special::CInline if is_top_level => self.c_include(form)?,
+            Special::DefineCExport if is_top_level => {
+                let definition = self.c_export(form)?;
+                self.sweep(&[definition], define, steps)?;
+            }
+            Special::Declare => self.declare(form)?,
             _ => return Ok(false),
         }
         Ok(true)

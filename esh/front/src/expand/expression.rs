@@ -6,7 +6,6 @@ use super::forms::{disjunction, lambda_with_options, method_addition, method_exp
 use super::{Binding, Expansion, Special, Use, identifier};
 use crate::bytecode::{GlobalName, Home};
 use crate::error::Result;
-use crate::passes::is_integrated;
 use crate::syntax::{Identifier, Shape};
 use crate::tree::{Expression, Kind};
 use crate::{Datum, EnvironmentId, Error, Number, Symbol, Syntax};
@@ -26,7 +25,9 @@ impl Expansion<'_> {
                     Err(form.error("() is not an expression: the empty list is written '()"))
                 }
                 (None, Shape::List(items)) => {
-                    this.expressions(items).map(|parts| Kind::Call.with(this.scope_type_name(items, parts)))
+                    let mut parts = this.expressions(items)?;
+                    this.integrate_callee(&mut parts[0])?;
+                    Ok(Kind::Call.with(this.scope_type_name(items, parts)))
                 }
                 (None, Shape::Dotted(..)) => Err(form.error("a call cannot have a dot")),
             };
@@ -91,10 +92,10 @@ impl Expansion<'_> {
             CCheck => self.c_check(form),
             SyntaxError => Err(syntax_error(form)),
             Define | DefineStar | DefineValues | DefineRecordType | DefineSyntax | DefineClass
-            | DefineGeneric | DefineAccessor => Err(form
+            | DefineGeneric | DefineAccessor | Declare => Err(form
                 .form
                 .error("a definition cannot stand where an expression must: it belongs in a body")),
-            DefineLibrary | Import | CInclude | CInline => {
+            DefineLibrary | Import | CInclude | CInline | DefineCExport => {
                 Err(form.form.error(format!("`{}` belongs at the top level", form.special.name())))
             }
             SyntaxRules => Err(form.form.error("`syntax-rules` belongs in the definition of a macro")),
@@ -106,9 +107,9 @@ impl Expansion<'_> {
     fn reference(&mut self, identifier: &Identifier, form: &Syntax) -> Result<Expression> {
         let kind = match self.resolve(identifier) {
             Binding::Local(variable) => Kind::Local(variable),
-            Binding::Defined(global) | Binding::Imported(global) => Kind::Global(global),
+            Binding::Defined(global) | Binding::Imported(global) => self.integrated_constant(global),
             Binding::Late { own, default: Some(default) }
-                if is_integrated(&default) && !self.is_assigned(&own) =>
+                if self.integrations.covers(&own, &default) && !self.is_assigned(&own) =>
             {
                 Kind::Global(default)
             }
@@ -142,7 +143,10 @@ impl Expansion<'_> {
         }
         let kind = match self.resolve(identifier(&place)?) {
             Binding::Local(variable) => Kind::SetLocal(variable),
-            Binding::Defined(global) => Kind::SetGlobal(global),
+            Binding::Defined(global) => {
+                self.integrations.check_assignable(&global, &place)?;
+                Kind::SetGlobal(global)
+            }
             Binding::Late { own, .. } => {
                 self.assigned_names(&own).insert(own.name.clone());
                 Kind::SetGlobal(own)

@@ -6,7 +6,7 @@
 use super::{Binding, Expansion};
 use crate::bytecode::{GlobalName, Home};
 use crate::tree::{Expression, Kind, Variable};
-use crate::{Datum, EnvironmentId, Number, Syntax};
+use crate::{Datum, EnvironmentId, Opaque, Syntax};
 
 impl Expansion<'_> {
     /// Guards each call in `expression` that may give a C integer straight to a test.
@@ -45,12 +45,9 @@ impl Expansion<'_> {
         let mut facts = vec![Expression::local(key)];
         for label in labels.iter().filter_map(|label| label.as_identifier()) {
             if let Binding::Late { own: global, .. } | Binding::Imported(global) = self.resolve(label)
-                && let Some(GlobalName { home: Home::Foreign(module), name }) = self.origin(&global)
+                && let Some(origin @ GlobalName { home: Home::Foreign(_), .. }) = self.origin(&global)
             {
-                facts.extend(
-                    [Datum::Number(Number::Integer(module.into())), Datum::Symbol(name)]
-                        .map(Expression::literal),
-                );
+                facts.push(Expression::literal(Datum::Opaque(Opaque::new(origin))));
             }
         }
         let check = (facts.len() > 1).then(|| self.call_built_in("%integer-in-case", facts))?;

@@ -9,17 +9,20 @@ mod declare;
 mod expression;
 mod forms;
 mod habits;
+mod integrate;
 mod procedural;
 mod rules;
 mod scopes;
 mod special;
 
+use std::mem;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use declare::{declare_assignments, declare_definitions};
-pub(crate) use forms::C_CHECK_HOOK;
+pub(crate) use forms::{C_CHECK_HOOK, Found};
 pub use forms::{EXTENSIBLE, FEATURES};
-pub(crate) use procedural::{MacroStep, PatternBinding, Transformer};
+pub(crate) use procedural::{CompiledPattern, CompiledTemplate, MacroStep, PatternBinding, Transformer};
 pub(crate) use rules::Macro;
 pub(crate) use special::Special;
 
@@ -27,8 +30,10 @@ use crate::bytecode::GlobalName;
 use crate::error::Result;
 use crate::syntax::{Identifier, Mark, Shape, Site};
 use crate::tree::{Expression, Kind};
+use crate::unit::Recorder;
 use crate::world::{Binding, CORE_SITE, EnvironmentId, World};
 use crate::{Error, Host, MAX_NESTING, Symbol, Syntax};
+use integrate::Integrations;
 use scopes::Scopes;
 use special::Use;
 
@@ -58,6 +63,9 @@ pub(crate) struct Expansion<'a> {
     fuel: Fuel,
     /// The texts of the files included so far.
     included: FxHashSet<String>,
+    integrations: Integrations,
+    /// Present in a library, and in a file that is compiled ahead of time.
+    recorder: Option<&'a mut Recorder>,
 }
 
 /// The work that an expansion may still do.
@@ -97,7 +105,18 @@ impl<'a> Expansion<'a> {
             nesting: 0,
             fuel: Fuel(BASE_FUEL),
             included: FxHashSet::default(),
+            integrations: Integrations::default(),
+            recorder: None,
         }
+    }
+
+    pub fn recorded_by(self, recorder: &'a mut Recorder) -> Self {
+        Self { recorder: Some(recorder), ..self }
+    }
+
+    /// Tells the recorder something, if there is one.
+    fn record(&mut self, note: impl FnOnce(&mut Recorder)) {
+        self.recorder.as_deref_mut().map(note);
     }
 
     /// The place that the expansion has reached.
@@ -157,6 +176,14 @@ impl<'a> Expansion<'a> {
         let result = expand(self);
         self.nesting -= 1;
         result
+    }
+
+    /// Expands a form of the top level, whatever scopes are open.
+    fn outside_scopes(&mut self, form: &Syntax) -> Result<Expression> {
+        let local = (mem::take(&mut self.scopes), mem::take(&mut self.transformer_depth));
+        let expression = self.expression(form);
+        (self.scopes, self.transformer_depth) = local;
+        expression
     }
 
     /// Runs `expand`, and then closes the scopes that it opened.

@@ -127,6 +127,10 @@ specials! {
     CInclude = "c-include", "\"HEADER\" [#:link LIBRARY] [#:pkg PACKAGE] [#:flags (FLAG ...)]";
     /// Imports C declarations, and compiles any definitions among them.
     CInline = "c-inline", "\"C SOURCE\" [#:link LIBRARY] [#:pkg PACKAGE] [#:flags (FLAG ...)]";
+    /// Makes a procedure a function that C calls by name.
+    DefineCExport = "define-c-export", "\"DECLARATION\" PROCEDURE [#:on-error VALUE]";
+    /// Tells the compiler what it may integrate in the rest of the file, and what is private to that.
+    Declare = "declare", "(usual-integrations NAME ...) or (integrate NAME ...) or (block EXPORT ...) ...";
     /// Gives the call's values, or raises an error with `errno` if the first says that it failed.
     CCheck = "c-check", "CALL";
     Else = "else";

@@ -74,6 +74,24 @@ impl Image {
         self.sections.table(LIBRARIES)?.table(name)
     }
 
+    /// The written name of the library that has `exports`.
+    pub fn library_name(self, exports: Table) -> Option<&'static str> {
+        let all = self.sections.table(LIBRARIES)?;
+        all.keys().find(|name| all.get(name).is_some_and(|own| std::ptr::eq(own, exports.0)))
+    }
+
+    pub fn bytes(self) -> &'static [u8] {
+        self.sections.0
+    }
+
+    pub fn digest(self) -> u64 {
+        crate::unit::digest(self.bytes())
+    }
+
+    pub fn has_source(self, name: &str) -> bool {
+        self.sections.table(SOURCES).is_some_and(|sources| sources.get(name).is_some())
+    }
+
     /// The definition of the library with this written name, if it has code or imports of its own.
     pub fn source(self, name: &str) -> Option<Datum> {
         self.sections.table(SOURCES)?.get(name).map(decode)

@@ -13,6 +13,11 @@ use crate::tree::Expression;
 pub type Dump = Box<dyn Fn(&'static str, &dyn fmt::Display) + Send + Sync>;
 
 impl World {
+    /// See [`Expander::is_observed`].
+    pub fn is_observed(&self) -> bool {
+        self.is_debugging || self.dump.is_some()
+    }
+
     /// Compiles a form of a top level, or the body of a library. Built-in code has no source to show or stop in.
     pub fn compile(
         &self,
@@ -43,6 +48,6 @@ impl Expander {
 
     /// Whether someone wants to see or debug what is compiled, so that code compiled earlier will not do.
     pub fn is_observed(&self) -> bool {
-        self.world.is_debugging || self.world.dump.is_some()
+        self.world.is_observed()
     }
 }

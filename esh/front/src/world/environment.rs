@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Binding, Import, LibraryId};
+use super::{Binding, EnvironmentId, Import, LibraryId};
 use crate::Symbol;
 use crate::bytecode::{GlobalName, Home};
-use crate::syntax::Identifier;
+use crate::syntax::{Identifier, Mark};
 
 pub(crate) struct Environment {
     home: Home,
@@ -21,6 +21,19 @@ pub(crate) struct Environment {
     pub headers: Vec<u32>,
     /// The libraries whose bodies must run before its code does.
     pub needs: Vec<LibraryId>,
+    /// The marks that its definitions have, in the order in which they were first defined.
+    pub marks: Vec<Mark>,
+    /// What has been bound since a unit that is being written last took this.
+    pub changes: Option<Vec<Identifier>>,
+    /// The latest of its files that was declared a block.
+    pub block: Option<Block>,
+}
+
+/// A file whose definitions are private, because all its identifiers have one mark.
+pub(crate) struct Block {
+    pub mark: Mark,
+    /// The names that it also defines without the mark.
+    pub exports: FxHashSet<Symbol>,
 }
 
 impl Environment {
@@ -34,6 +47,9 @@ impl Environment {
             imports: Vec::new(),
             headers: Vec::new(),
             needs: Vec::new(),
+            marks: Vec::new(),
+            changes: None,
+            block: None,
         }
     }
 
@@ -47,11 +63,36 @@ impl Environment {
     pub fn define(&mut self, identifier: &Identifier) -> GlobalName {
         let global = match self.definitions.get(identifier) {
             Some(Binding::Defined(global)) => return global.clone(),
-            _ if identifier.mark.is_none() => self.own(identifier.name.clone()),
+            _ if identifier.mark.is_none() || self.is_exported(identifier) => {
+                self.own(identifier.name.clone())
+            }
             _ => self.own(format!("{} #{}", identifier.name, self.definitions.len()).into()),
         };
-        self.definitions.insert(identifier.clone(), Binding::Defined(global.clone()));
+        self.bind(identifier.clone(), Binding::Defined(global.clone()));
         global
+    }
+
+    /// Gives `identifier` a meaning here.
+    pub fn bind(&mut self, identifier: Identifier, binding: Binding) {
+        if let Some(mark) = &identifier.mark
+            && let Home::Environment(number) = self.home
+            && mark.0.defined.set((EnvironmentId(number), self.marks.len())).is_ok()
+        {
+            self.marks.push(mark.clone());
+        }
+        if self.is_exported(&identifier) {
+            self.bind(identifier.name.clone().into(), binding.clone());
+        }
+        if let Some(changes) = &mut self.changes {
+            changes.push(identifier.clone());
+        }
+        self.definitions.insert(identifier, binding);
+    }
+
+    fn is_exported(&self, Identifier { name, mark }: &Identifier) -> bool {
+        self.block
+            .as_ref()
+            .is_some_and(|block| mark.as_ref() == Some(&block.mark) && block.exports.contains(name))
     }
 
     /// The definitions that code can reach by name.

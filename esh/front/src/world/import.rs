@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::Binding;
 use crate::image::Table;
@@ -27,7 +28,7 @@ pub(crate) enum Origin {
     Foreign(Foreign),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Filter {
     Only(FxHashSet<Symbol>),
     Except(FxHashSet<Symbol>),

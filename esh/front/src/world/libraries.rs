@@ -1,12 +1,14 @@
 //! The libraries that users have defined or loaded, and which of their bodies have been handed out.
 
+use std::ops::Index;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::{Binding, Import};
-use crate::Symbol;
 use crate::bytecode::Procedure;
+use crate::unit::Provenance;
+use crate::{EnvironmentId, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct LibraryId(usize);
@@ -17,6 +19,9 @@ pub(crate) struct Library {
     pub passed_on: Vec<Import>,
     /// Its code and the libraries that must run before that, until it is instantiated.
     pub pending: Option<(Arc<Procedure>, Vec<LibraryId>)>,
+    /// The top level of its body.
+    pub environment: EnvironmentId,
+    pub provenance: Provenance,
 }
 
 #[derive(Default)]
@@ -29,9 +34,50 @@ pub(crate) struct Libraries {
 }
 
 impl Libraries {
-    pub fn add(&mut self, name: String, library: Library) {
-        self.by_name.insert(name, LibraryId(self.all.len()));
+    /// Adds a library. One that is given no `name` is only for the compiled code that needs it.
+    pub fn add(&mut self, name: Option<String>, library: Library) {
+        self.by_name.extend(name.map(|name| (name, LibraryId(self.all.len()))));
         self.all.push(library);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Library> {
+        self.all.iter()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Library> {
+        self.all.iter_mut()
+    }
+
+    /// The latest library that is wanted, and is the one of its name if any such is.
+    pub fn search(&self, is_wanted: impl Fn(&Library) -> bool) -> Option<(LibraryId, &Library)> {
+        let latest = self.all.iter().rposition(&is_wanted)?;
+        let named =
+            self.find(&self.all[latest].provenance.key.written()).filter(|(_, library)| is_wanted(library));
+        named.or(Some((LibraryId(latest), &self.all[latest])))
+    }
+
+    /// Gives the name of each library after the first `count` to an earlier copy of it, if there is one, so that
+    /// compiled code and the library path lead to the same variables.
+    pub fn prefer_earlier_copies(&mut self, count: usize) {
+        let (earlier, later) = self.all.split_at(count);
+        for (id, key) in (count..).zip(later.iter().map(|library| &library.provenance.key)) {
+            if let Some(copy) = earlier.iter().position(|library| library.provenance.key == *key)
+                && let Some(named) = self.by_name.get_mut(&key.written()).filter(|named| named.0 == id)
+            {
+                *named = LibraryId(copy);
+            }
+        }
+    }
+
+    /// What each name stands for now.
+    pub fn names(&self) -> FxHashMap<String, LibraryId> {
+        self.by_name.clone()
+    }
+
+    /// Makes `name` stand for what it does among `names`.
+    pub fn restore_name(&mut self, name: &str, names: &FxHashMap<String, LibraryId>) {
+        self.by_name.remove(name);
+        self.by_name.extend(names.get(name).map(|&id| (name.to_owned(), id)));
     }
 
     pub fn find(&self, name: &str) -> Option<(LibraryId, &Library)> {
@@ -46,5 +92,13 @@ impl Libraries {
                 bodies.push(body);
             }
         }
+    }
+}
+
+impl Index<LibraryId> for Libraries {
+    type Output = Library;
+
+    fn index(&self, id: LibraryId) -> &Library {
+        &self.all[id.0]
     }
 }

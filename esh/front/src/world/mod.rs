@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use binding::Binding;
 pub use compile::Dump;
-pub(crate) use environment::Environment;
+pub(crate) use environment::{Block, Environment};
 pub(crate) use import::{Filter, Import, Origin};
 pub(crate) use libraries::{Libraries, Library, LibraryId};
 pub use names::Explanation;
@@ -24,7 +24,8 @@ use crate::bytecode::{GlobalName, Home, Procedure};
 use crate::expand::{Macro, Special};
 use crate::image::{Definition, Image};
 use crate::syntax::{Identifier, Site};
-use crate::{Foreign, Host, Symbol, Syntax};
+use crate::unit::Unit;
+use crate::{Foreign, HeaderRequest, Host, Symbol, Syntax};
 
 /// A top level. Its number is the one in [`Home::Environment`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,7 +58,15 @@ pub(crate) struct World {
     /// Whether the user's code is compiled to be debuggable.
     pub is_debugging: bool,
     dump: Option<Dump>,
-    environments: Vec<Environment>,
+    /// Whether each library must be kept as a unit, to be packed into a program.
+    pub is_packing: bool,
+    /// The loaded units that carry libraries or glue.
+    pub carriers: Vec<Unit>,
+    /// Headers that were imported to check a unit which proved stale, and that its source is about to ask for.
+    pub spare_headers: Vec<(HeaderRequest, Foreign)>,
+    /// How many units have been loaded.
+    pub loads: u32,
+    pub environments: Vec<Environment>,
 }
 
 impl World {
@@ -69,6 +78,10 @@ impl World {
             import_generation: 0,
             is_debugging: false,
             dump: None,
+            is_packing: false,
+            carriers: Vec::new(),
+            spare_headers: Vec::new(),
+            loads: 0,
             environments,
         }
     }

@@ -4,7 +4,7 @@
   (import (esh core))
   (export
    ;; Syntax
-   c-case c-check c-include c-inline
+   c-case c-check c-include c-inline define-c-export
    ;; Types
    c-alignof c-offsetof c-sizeof c-type
    ;; Data

@@ -107,7 +107,8 @@ fn open_all(names: &[String]) -> Result<Vec<ManuallyDrop<Library>>, String> {
     attempts.into_iter().collect()
 }
 
-fn open(name: &str) -> Result<ManuallyDrop<Library>, String> {
+/// Loads a shared library for good, and lets later ones use its symbols.
+pub fn open(name: &str) -> Result<ManuallyDrop<Library>, String> {
     // SAFETY: running a library's initializers is what the program asked for by importing it.
     let library = unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_GLOBAL) };
     library.map(ManuallyDrop::new).map_err(|error| {

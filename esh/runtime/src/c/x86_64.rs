@@ -167,3 +167,9 @@ pub(super) fn store_long_double(real: f64) -> u128 {
     };
     bits
 }
+
+/// Code that jumps to the address which is stored at `cell`, and keeps all arguments.
+pub(super) fn jump_through(cell: Address) -> Vec<u8> {
+    // movabs r11, cell; jmp [r11]
+    [&[0x49, 0xbb][..], &cell.to_le_bytes(), &[0x41, 0xff, 0x23]].concat()
+}

@@ -9,12 +9,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use esh_front::bytecode::Procedure;
+use esh_front::unit::Replay;
 use esh_front::{Datum, EnvironmentId, HeaderRequest, Reader, Source, Syntax};
 use esh_macros::primitive;
 use parking_lot::Mutex;
 
 use super::Global;
-use crate::host::{self, ExpanderHost};
+use crate::host::ExpanderHost;
 use crate::object::{Owned, Resident, Text};
 use crate::{Error, FromValue, IntoValue, Result, Thread, TypeId, Value};
 
@@ -40,7 +41,9 @@ impl IntoValue for Environment {
 pub struct Program {
     environment: Environment,
     forms: Mutex<VecDeque<Syntax>>,
-    compiled: Mutex<VecDeque<Arc<Procedure>>>,
+    /// What stands in for the forms, if they were compiled ahead of time.
+    pub(super) replay: Mutex<Option<Replay>>,
+    pub(super) compiled: Mutex<VecDeque<Arc<Procedure>>>,
 }
 
 impl Resident for Program {
@@ -63,9 +66,14 @@ impl Thread {
                 Some(first) if may_be_program && esh_front::is_program(first) => thread.closed_environment(),
                 _ => thread.top_level(),
             };
-            let (run, program) = (thread.core("%run")?, thread.program(environment, forms));
-            thread.call(run, &[program.value()])
+            let program = thread.file_program(environment, forms)?;
+            thread.run(program)
         })
+    }
+
+    pub(super) fn run(&mut self, program: Owned<Program>) -> Result<Value> {
+        let run = self.core("%run")?;
+        self.call(run, &[program.value()])
     }
 
     /// Does what `c-include` does at the top level, and gives the number of the import.
@@ -91,14 +99,30 @@ impl Thread {
         Some(runtime.globals.get(&name))
     }
 
-    fn closed_environment(&self) -> Environment {
+    pub(super) fn closed_environment(&self) -> Environment {
         self.note_permanent(1 << 10);
         Environment(self.runtime().expander.lock().closed_environment())
     }
 
+    pub(super) fn file_program(
+        &mut self,
+        environment: Environment,
+        forms: Vec<Syntax>,
+    ) -> Result<Owned<Program>> {
+        let forms = self.runtime().expander.lock().open_file(environment.0, forms)?;
+        let program = self.program(environment, Vec::new());
+        program.forms.lock().extend(forms);
+        Ok(program)
+    }
+
     pub(crate) fn program(&mut self, environment: Environment, forms: Vec<Syntax>) -> Owned<Program> {
         self.runtime().expander.lock().declare(environment.0, &forms);
-        self.own(Program { environment, forms: Mutex::new(forms.into()), compiled: Mutex::default() })
+        self.own(Program {
+            environment,
+            forms: Mutex::new(forms.into()),
+            replay: Mutex::default(),
+            compiled: Mutex::default(),
+        })
     }
 }
 
@@ -109,6 +133,12 @@ fn next_step(thread: &mut Thread, program: Owned<Program>) -> Result<Option<Valu
         let next = program.compiled.lock().pop_front();
         if let Some(procedure) = next {
             return thread.load_step(procedure).map(Some);
+        }
+        if let Some(shelf) = thread.runtime().host.shelf() {
+            shelf.start_objects(thread);
+        }
+        if thread.replay_part(program)? {
+            continue;
         }
         let Some(form) = program.forms.lock().pop_front() else { return Ok(None) };
         let procedures =
@@ -128,15 +158,19 @@ fn form_to_program(thread: &mut Thread, form: Value, environment: Value) -> Resu
 /// The program in a file.
 #[primitive("%file->program")]
 fn file_to_program(thread: &mut Thread, file: Value, environment: Value) -> Result<Owned<Program>> {
-    let mut parts =
-        || Ok((environment.expect()?, host::read_source(Path::new(file.expect::<Text>()?.as_str(thread)?))?));
-    let (environment, source) = parts().map_err(|error: Error| error.within("load"))?;
-    Ok(thread.program(environment, Reader::new(source).remaining_forms()?))
+    thread.outside_contacts += 1;
+    let mut open = || {
+        let (environment, path) = (environment.expect()?, file.expect::<Text>()?.as_str(thread)?.to_owned());
+        Ok((environment, thread.read_code(Path::new(&path))?))
+    };
+    let (environment, code) = open().map_err(|error: Error| error.within("load"))?;
+    thread.code_program(environment, code)
 }
 
 /// A fresh environment, and the program that imports `sets` into it.
 #[primitive("%new-environment")]
 fn new_environment(thread: &mut Thread, sets: Value) -> Result<(Environment, Owned<Program>)> {
+    thread.outside_contacts += 1;
     let mut form = vec![Datum::Symbol("import".into())];
     for set in sets.elements()? {
         form.push(thread.datum_of(set)?);

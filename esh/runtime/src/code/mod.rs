@@ -2,6 +2,7 @@
 //! source.
 
 mod builder;
+mod compiled;
 mod datum;
 mod evaluate;
 mod global;
@@ -10,6 +11,7 @@ mod syntax;
 mod template;
 
 pub(crate) use self::builder::ValueBuilder;
+pub use self::compiled::open_unit;
 pub(crate) use self::datum::EmbeddedValues;
 pub use self::evaluate::{Environment, Program};
 pub use self::global::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, Global, Globals, Meaning, State};

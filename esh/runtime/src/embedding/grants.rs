@@ -83,7 +83,7 @@ pub enum Need {
 /// Each path is that of a primitive's function, of its module, or with `::*` of a module and all below it. The
 /// longest that fits counts. A module of mixed needs is listed under the greatest, with its exceptions by name.
 const NEEDS: &[(Need, &[&str])] = &[
-    (Grant(C), &["c::*", "primitives::port::foreign", "tools::timing::c_time"]),
+    (Grant(C), &["c::*", "code::compiled", "primitives::port::foreign", "tools::timing::c_time"]),
     (Grant(Environment), &["primitives::process"]),
     (Grant(Exit), &["embedding::grants::may_exit"]),
     (Grant(Files), &["code::evaluate::file_to_program", "primitives::port::open"]),

@@ -1,9 +1,10 @@
 //! The errors for two habits of C. The expander calls these where an integer meets a C name or a field.
 
-use esh_front::bytecode::{GlobalName, Home};
+use esh_front::Opaque;
+use esh_front::bytecode::GlobalName;
 use esh_macros::primitive;
 
-use crate::object::Symbol;
+use crate::object::Owned;
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
 /// `integer`, which `callee` gave to a test when it was called on `receiver`, unless it came from C.
@@ -19,19 +20,15 @@ fn integer_as_test(thread: &mut Thread, integer: Value, callee: Value, receiver:
     Err(Error::new(ErrorKind::Type, format!("{callee} gave the integer {integer} to a test: {cure}")))
 }
 
-/// `#f`, unless a label of a `case` that no clause of took `key` is the name of a C constant. `labels` holds
-/// the number of its module before each name.
+/// `#f`, unless a label of a `case` that no clause of took `key` is the name of a C constant.
 #[primitive("%integer-in-case")]
 fn integer_in_case(thread: &mut Thread, key: Value, labels: &[Value]) -> Result<bool> {
-    for &[module, name] in labels.as_chunks().0 {
-        let (module, name): (usize, Symbol) = (module.expect()?, name.expect()?);
-        let global = thread
-            .runtime()
-            .globals
-            .get(&GlobalName { home: Home::Foreign(module as u32), name: name.name().into() });
+    let labels: Vec<Owned<Opaque>> = labels.iter().map(|label| label.expect()).collect::<Result<_>>()?;
+    for label in labels.iter().filter_map(|label| label.get::<GlobalName>()) {
+        let global = thread.runtime().globals.get(label);
         if thread.resolve(global).is_ok() && global.value().as_integer().is_some() {
             let message =
-                format!("case takes the C constant {} for a symbol, so use c-case to test", name.name());
+                format!("case takes the C constant {} for a symbol, so use c-case to test", label.name);
             return Err(Error::new(ErrorKind::Type, message).with(key));
         }
     }

@@ -28,6 +28,7 @@ fn features(thread: &mut Thread) -> Result<Value> {
 /// The name of the script and its arguments, as a list of strings.
 #[primitive("command-line")]
 fn command_line(thread: &mut Thread) -> Result<Value> {
+    thread.outside_contacts += 1;
     let arguments = &thread.runtime().command_line;
     list_of(thread, arguments, |thread, argument| Ok(thread.string(argument)?.value()))
 }
@@ -42,6 +43,7 @@ fn environment_string(thread: &mut Thread, variable: &OsStr, text: &OsStr) -> Re
 /// The value of an environment variable, or `#f`.
 #[primitive("get-environment-variable")]
 fn get_environment_variable(thread: &mut Thread, name: Text) -> Result<Option<Value>> {
+    thread.outside_contacts += 1;
     let name = OsStr::new(name.as_str(thread)?);
     env::var_os(name).map(|value| environment_string(thread, name, &value)).transpose()
 }
@@ -49,6 +51,7 @@ fn get_environment_variable(thread: &mut Thread, name: Text) -> Result<Option<Va
 /// The environment, as an association list of strings.
 #[primitive("get-environment-variables")]
 fn get_environment_variables(thread: &mut Thread) -> Result<Value> {
+    thread.outside_contacts += 1;
     list_of(thread, env::vars_os(), |thread, (name, value)| {
         let entry = (environment_string(thread, &name, &name)?, environment_string(thread, &name, &value)?);
         Ok(thread.cons(entry.0, entry.1))

@@ -170,3 +170,17 @@ impl Thread {
         }
     }
 }
+
+impl Thread {
+    /// Whether it is touching the heap, as opposed to waiting or being inside C.
+    pub fn is_running(&self) -> bool {
+        self.presence.away_at.load(Ordering::Relaxed) == Presence::RUNNING
+    }
+}
+
+impl Runtime {
+    /// Does `work` on a thread that is borrowed for it, from any system thread; `None` if there is none to be had.
+    pub fn visit<T>(&self, work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
+        blocking(|| self.with_spare_thread(|thread| thread.enter(|thread| Ok(work(thread))).ok()))?
+    }
+}

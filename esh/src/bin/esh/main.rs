@@ -10,12 +10,12 @@ mod tools;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::{env, iter};
 
-use esh::{Context, Error, ErrorKind, Importer, Interpreter, Result};
+use esh::{Context, Error, ErrorKind, IMPORTER_OPTION, Interpreter, Result};
 use esh_front::Source;
 use options::{Command, Options};
 use prompt::Session;
@@ -23,8 +23,6 @@ use prompt::Session;
 /// Rust's own allocations are not scanned, or the runtime's weak tables would keep everything alive.
 #[global_allocator]
 static ALLOCATOR: esh_malloc::Unscanned = esh_malloc::Unscanned;
-
-const IMPORTER_OPTION: &str = "--ix";
 
 fn main() -> ExitCode {
     // SAFETY: this restores what Rust's start-up changed, so that a closed pipe ends the program quietly.
@@ -51,31 +49,19 @@ fn main() -> ExitCode {
 fn interpreter(options: &Options) -> Interpreter {
     let script = options.script.as_deref();
     let name = script.map_or("esh".into(), |script| script.to_string_lossy().into_owned());
-    // A program may change its folder before it imports, so the path is fixed now.
     let home = script.and_then(Path::parent).map(Path::to_owned).unwrap_or_default();
-    let from_environment = env::var_os("ESH_PATH").unwrap_or_default();
-    let from_environment =
-        env::split_paths(&from_environment).filter(|folder| !folder.as_os_str().is_empty());
-    let folders = iter::once(home).chain(options.library_folders.iter().cloned()).chain(from_environment);
-    let current = env::current_dir().unwrap_or_default();
-    let mut builder =
-        folders.fold(Interpreter::builder(), |builder, folder| builder.library_folder(current.join(folder)));
-    if let Some(allocations) = options.stress {
-        builder = builder.collector_stress(allocations);
-    }
+    let folders = iter::once(home).chain(options.library_folders.iter().cloned());
+    let mut builder = Interpreter::builder().for_own_program(folders).unwrap_or_else(|complaint| {
+        eprintln!("esh: {complaint}");
+        std::process::exit(2)
+    });
     if let Some(bytes) = options.heap_limit_bytes {
         builder = builder.heap_limit(bytes);
-    }
-    if options.verifies_heap {
-        builder = builder.verify_heap();
     }
     if options.collects_malloc {
         builder = builder.collect_malloc();
     }
     builder
-        .own_process()
-        .allow_all()
-        .importer(Importer::new(PathBuf::from("/proc/self/exe"), vec![IMPORTER_OPTION.into()]))
         .engine(options.engine)
         .command_line(iter::once(name).chain(options.arguments.iter().cloned()).collect())
         .build()

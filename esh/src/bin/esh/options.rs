@@ -1,7 +1,6 @@
 //! The command line of `esh`.
 
 use std::ffi::OsString;
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use esh::{Engine, HeaderRequest};
@@ -35,8 +34,6 @@ pub struct Options {
     /// A file, or `-` for standard input.
     pub script: Option<PathBuf>,
     pub arguments: Vec<String>,
-    pub stress: Option<NonZeroU64>,
-    pub verifies_heap: bool,
     pub heap_limit_bytes: Option<usize>,
     pub collects_malloc: bool,
 }
@@ -65,9 +62,7 @@ impl Expression {
 
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, lexopt::Error> {
     let mut parser = lexopt::Parser::from_args(arguments);
-    let mut options = Options { stress: stress()?, ..Options::default() };
-    options.verifies_heap = is_switched_on("ESH_GC_VERIFY");
-    options.collects_malloc = is_switched_on("ESH_COLLECT_MALLOC");
+    let mut options = Options::default();
     while let Some(argument) = parser.next()? {
         if let Some(option) = RequestOption::recognize(&argument) {
             options.headers.take(option, &mut parser)?;
@@ -114,17 +109,4 @@ fn engine(name: &str) -> Result<Engine, &'static str> {
 fn megabytes(text: &str) -> Result<usize, &'static str> {
     let bytes = text.parse::<usize>().ok().and_then(|count| count.checked_mul(1 << 20));
     bytes.filter(|&bytes| bytes > 0).ok_or("the limit is a whole number of megabytes, at least 1")
-}
-
-fn is_switched_on(variable: &str) -> bool {
-    std::env::var_os(variable).is_some_and(|value| value == "1")
-}
-
-fn stress() -> Result<Option<NonZeroU64>, lexopt::Error> {
-    let Some(text) = std::env::var_os("ESH_GC_STRESS").filter(|text| !text.is_empty()) else {
-        return Ok(None);
-    };
-    text.parse()
-        .map(NonZeroU64::new)
-        .map_err(|_| "ESH_GC_STRESS must be a whole number of allocations".into())
 }

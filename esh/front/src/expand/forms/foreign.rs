@@ -37,7 +37,8 @@ impl Expansion<'_> {
             };
             values.extend(strings(value)?);
         }
-        let header = self.host.import_header(&request).map_err(located(form.form))?;
+        let header = self.world.import_header(&request, self.host).map_err(located(form.form))?;
+        self.record(|recorder| recorder.note_header(&request, &header));
         self.world.add_header(self.environment, header);
         Ok(())
     }

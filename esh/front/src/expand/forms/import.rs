@@ -1,22 +1,20 @@
-//! `import`: reads import sets, and finds or loads the libraries that they name.
+//! `import`: reads import sets, and makes the names of their libraries visible.
 
 use std::fmt;
 
-use crate::datum::Spaced;
+use super::Found;
 use crate::error::Result;
-use crate::expand::{Expansion, Special, identifier, located};
-use crate::world::{CORE_NAME, Filter, Import, LibraryId, Origin};
-use crate::{Datum, Error, ErrorKind, FoundLibrary, Number, Reader, Source, Symbol, Syntax};
-
-const LIBC: &str = "(esh libc)";
-const LIBC_HEADERS: &str = "(esh libc headers)";
+use crate::expand::{Expansion, identifier, located};
+use crate::unit::{Input, written};
+use crate::world::{Filter, Import, LibraryId, Origin};
+use crate::{Datum, Error, ErrorKind, Number, Symbol, Syntax};
 
 /// What an import set comes to, the weakest first, and the library that must run before it is used.
 type Imports = (Vec<Import>, Option<LibraryId>);
 
 /// The name of a library. It displays as it is written.
 pub(crate) struct LibraryName {
-    parts: Vec<String>,
+    pub(super) parts: Vec<String>,
     pub(super) form: Syntax,
 }
 
@@ -42,7 +40,7 @@ impl LibraryName {
 
 impl fmt::Display for LibraryName {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "({})", Spaced(&self.parts))
+        out.write_str(&written(&self.parts))
     }
 }
 
@@ -94,68 +92,26 @@ impl Expansion<'_> {
     }
 
     pub(super) fn library_exists(&mut self, name: &LibraryName) -> Result<bool> {
-        let written = name.to_string();
-        if self.known_library(&written).is_some() || self.world.image.source(&written).is_some() {
-            return Ok(true);
-        }
-        Ok(self.host.find_library(&name.parts).map_err(located(&name.form))?.is_some())
+        let exists = self.has_library(&name.parts).map_err(located(&name.form))?;
+        self.record(|recorder| recorder.inputs.push(Input::Presence { name: name.parts.clone(), exists }));
+        Ok(exists)
     }
 
     fn find_library(&mut self, name: &LibraryName) -> Result<Imports> {
-        let written = name.to_string();
-        let in_progress = &self.world.libraries.in_progress;
-        if let Some(start) = in_progress.iter().position(|other| *other == written) {
-            let cycle = in_progress[start..].join(" imports ");
-            return Err(name.error(format!("libraries import each other: {cycle} imports {written}")));
-        }
-        if let Some(known) = self.known_library(&written) {
-            return Ok(known);
-        }
-        if let Some(definition) = self.world.image.source(&written) {
-            return self.load_built_in(name, &definition);
-        }
-        let source = match self.host.find_library(&name.parts).map_err(located(&name.form))? {
-            Some(FoundLibrary::Source(source)) => source,
-            Some(FoundLibrary::BuiltIn(text)) => {
-                let forms = Reader::new(Source::new(&written, None, text)).remaining_forms()?;
-                return self.load_built_in(name, &forms[0].to_datum());
+        Ok(match self.library_named(&name.parts).map_err(located(&name.form))? {
+            Found::Library(id) => {
+                let library = &self.world.libraries[id];
+                if let Some(recorder) = &mut self.recorder {
+                    recorder.note_library(library);
+                }
+                let own = Origin::Library(library.exports.clone()).into();
+                (library.passed_on.iter().cloned().chain([own]).collect(), Some(id))
             }
-            Some(FoundLibrary::Foreign(glue)) => return Ok((vec![Origin::Foreign(glue).into()], None)),
-            None if written == LIBC => return Err(name.error(format!("this host was built without {LIBC}"))),
-            None => {
-                let path = name.parts.join("/");
-                let message = format!(
-                    "there is no library {written}: the library path has no {path}.sld or {path}.glue"
-                );
-                return Err(name.error(message));
+            Found::Glue(glue) => {
+                self.record(|recorder| recorder.note_glue(&name.parts, &glue));
+                (vec![Origin::Foreign(glue).into()], None)
             }
-        };
-        for form in Reader::new(source.clone()).remaining_forms()? {
-            if form.spine().0.first().and_then(Syntax::as_word) != Some(Special::DefineLibrary.name()) {
-                return Err(form.error("a library file may hold only `define-library` forms"));
-            }
-            self.define_library(&form, false)?;
-        }
-        self.known_library(&written)
-            .ok_or_else(|| name.error(format!("{} does not define {written}", source.name())))
-    }
-
-    fn load_built_in(&mut self, name: &LibraryName, definition: &Datum) -> Result<Imports> {
-        self.define_library(&Syntax::from_datum(definition), true).map_err(located(&name.form))?;
-        self.find_library(name)
-    }
-
-    /// A library that takes no search of the library path.
-    fn known_library(&mut self, name: &str) -> Option<Imports> {
-        if let Some((id, library)) = self.world.libraries.find(name) {
-            let own = Origin::Library(library.exports.clone()).into();
-            return Some((library.passed_on.iter().cloned().chain([own]).collect(), Some(id)));
-        }
-        let origin = match name {
-            CORE_NAME if self.is_trusted => Origin::Core,
-            LIBC_HEADERS => Origin::Foreign(self.host.libc()?),
-            _ => Origin::BuiltIn(self.world.image.library(name)?),
-        };
-        Some((vec![origin.into()], None))
+            Found::BuiltIn(origin) => (vec![origin.into()], None),
+        })
     }
 }

@@ -5,12 +5,16 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::import::LibraryName;
+use crate::bytecode::Procedure;
 use crate::error::Result;
-use crate::expand::{Expansion, Special, Use, identifier};
+use crate::expand::{Builder, Expansion, Special, Use, identifier};
 use crate::syntax::Identifier;
 use crate::tree::Expression;
+use crate::unit::{Provenance, Recorder};
 use crate::world::{Binding, Import, Library, Origin};
-use crate::{Datum, Symbol, Syntax};
+use crate::{Datum, Host, Symbol, Syntax};
+
+type Exports = FxHashMap<Symbol, Binding>;
 
 /// A library's declarations, sorted by kind, with files included and features chosen.
 pub(crate) struct Declarations {
@@ -46,22 +50,42 @@ impl Declarations {
 }
 
 impl Expansion<'_> {
-    pub(in crate::expand) fn define_library(&mut self, form: &Syntax, is_trusted: bool) -> Result<()> {
-        let environment = self.world.add_environment(false);
-        let mut inner = Expansion { is_trusted, ..Expansion::new(self.world, self.host, environment) };
+    pub fn define_library(&mut self, form: &Syntax, is_trusted: bool) -> Result<()> {
+        let (environment, mut unrecorded) = (self.world.add_environment(false), Recorder::default());
+        let recorder = self.recorder.as_deref_mut().unwrap_or(&mut unrecorded);
+        self.world.environment(environment).changes = recorder.is_writing().then(Vec::new);
+        let contacts = |host: &mut dyn Host| host.store().map(|store| store.outside_contacts());
+        let (first_input, first_export, earlier_contacts) =
+            (recorder.inputs.len(), recorder.exports.len(), contacts(self.host));
+
+        let mut inner = Expansion {
+            is_trusted,
+            ..Expansion::new(self.world, self.host, environment).recorded_by(recorder)
+        };
         let declarations = inner.declarations(form)?;
-        let name = declarations.name.to_string();
+        let (name, parts) = (declarations.name.to_string(), declarations.name.parts.clone());
         if inner.world.libraries.in_progress.contains(&name) {
             return Err(declarations.name.error(format!("loading {name} leads back to its own definition")));
         }
-        inner.world.libraries.in_progress.push(name.clone());
-        let library = inner.library(declarations, form);
-        self.world.libraries.in_progress.pop();
-        self.world.libraries.add(name, library?);
+        let (exports, passed_on, body) =
+            inner.while_defining(&name, |inner| inner.library(declarations, form))?;
+
+        recorder.is_volatile |= contacts(self.host) != earlier_contacts;
+        recorder.exports[first_export..].iter_mut().for_each(|export| export.library = Some(name.clone()));
+        let provenance = Provenance::new(parts, form, &recorder.inputs[first_input..], recorder.is_volatile);
+        let pending = Some((body, std::mem::take(&mut self.world.environment(environment).needs)));
+        let library = Library { exports: Arc::new(exports), passed_on, pending, environment, provenance };
+        recorder.add_library(self.world, self.host, &library, form.span());
+        self.world.libraries.add(Some(name), library);
         Ok(())
     }
 
-    fn library(&mut self, declarations: Declarations, form: &Syntax) -> Result<Library> {
+    /// What the library exports by name and whole, and its code.
+    fn library(
+        &mut self,
+        declarations: Declarations,
+        form: &Syntax,
+    ) -> Result<(Exports, Vec<Import>, Arc<Procedure>)> {
         let whole_sets: Vec<_> =
             declarations.wholes.iter().flat_map(|whole| &whole.spine().0[1..]).cloned().collect();
         self.import(&whole_sets)?;
@@ -84,8 +108,7 @@ impl Expansion<'_> {
             }
         }
         let body = Arc::new(self.world.compile(body, self.environment, &mut |_, _| {})?);
-        let needs = std::mem::take(&mut self.world.environment(self.environment).needs);
-        Ok(Library { exports: Arc::new(exports), passed_on, pending: Some((body, needs)) })
+        Ok((exports, passed_on, body))
     }
 
     fn included_headers(&mut self) -> impl Iterator<Item = Import> {
@@ -135,6 +158,10 @@ impl Expansion<'_> {
                 (_, Some(Special::CondExpand)) => spliced(Special::CondExpand)?,
                 (_, Some(special @ (Special::Begin | Special::Include | Special::IncludeCi))) => {
                     sorted.body.extend(spliced(special)?);
+                    continue;
+                }
+                (_, Some(Special::Declare)) => {
+                    sorted.body.push(Builder(form).form(word, operands.to_vec()));
                     continue;
                 }
                 (_, Some(Special::Import)) => {

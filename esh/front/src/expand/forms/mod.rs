@@ -2,10 +2,12 @@
 
 mod binding;
 mod conditional;
+mod export;
 mod foreign;
 mod generic;
 mod import;
 mod library;
+mod load;
 mod options;
 mod quasiquote;
 mod record;
@@ -16,6 +18,7 @@ pub(super) use conditional::disjunction;
 pub(crate) use foreign::C_CHECK_HOOK;
 pub use generic::EXTENSIBLE;
 pub(super) use generic::{generic_names, method_addition, method_expression};
+pub(crate) use load::Found;
 pub(super) use options::lambda_with_options;
 pub(super) use record::record_definitions;
 pub use splice::FEATURES;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::import::LibraryName;
 use crate::error::Result;
 use crate::expand::{Expansion, Special, Use, located};
+use crate::unit::{Input, digest};
 use crate::{Reader, Syntax};
 
 /// The feature identifiers that `cond-expand` takes as true, and that `features` lists.
@@ -48,6 +49,7 @@ impl Expansion<'_> {
             let name = file.as_string().ok_or_else(|| form.special.malformed(file))?;
             let path = folder_of(file).unwrap_or_default().join(name);
             let source = self.host.read_source(&path).map_err(located(file))?;
+            self.record(|recorder| recorder.inputs.push(Input::File { path, digest: digest(source.text()) }));
             // A file earns fuel only once, or one that includes itself would never run out.
             let is_new = self.included.insert(source.text().to_owned());
             self.fuel.spend(if is_new { 0 } else { source.text().len() as u64 }, file)?;
@@ -59,7 +61,13 @@ impl Expansion<'_> {
             }
             forms.extend(content);
         }
-        Ok(forms)
+        let mark = form.form.first_identifier().and_then(|head| head.as_identifier()?.mark.as_ref());
+        Ok(match &self.world.environment(self.environment).block {
+            Some(block) if mark == Some(&block.mark) => {
+                forms.iter().map(|form| form.marked(&block.mark)).collect()
+            }
+            _ => forms,
+        })
     }
 
     fn chosen(&mut self, form: Use) -> Result<Vec<Syntax>> {

@@ -9,22 +9,26 @@ mod quasisyntax;
 mod step;
 
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::forms::PatternBinding;
-pub(crate) use self::step::MacroStep;
+pub(crate) use self::step::{CompiledPattern, CompiledTemplate, MacroStep};
 use super::{Expansion, NODE_COST, located};
-use crate::bytecode::Procedure;
+use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
 use crate::tree::{Expression, Kind};
 use crate::world::World;
-use crate::{Datum, Error, ErrorKind, Expander, Host, Opaque, Syntax, passes};
+use crate::{Datum, EnvironmentId, Error, ErrorKind, Expander, Host, Opaque, Syntax, passes};
 
 /// A macro's procedure.
 pub(crate) struct Transformer {
-    procedure: Opaque,
+    /// What [`Transformer::code`] gives. One from a unit has not been evaluated until it is first used.
+    pub procedure: OnceLock<Opaque>,
+    pub code: Arc<Procedure>,
+    /// The top level that it was written in.
+    pub environment: EnvironmentId,
     /// Whether it also takes a `set!` of the macro's name.
     pub is_variable: bool,
 }
@@ -40,13 +44,23 @@ impl Expansion<'_> {
 
         let mut steps = Vec::new();
         self.define_early(&mut expression, &mut steps)?;
-        steps.push(expression);
-        let prerequisites = self.world.take_prerequisites(self.environment);
-        match &self.evaluate(form, prerequisites, Expression::sequence(steps))? {
+        let code = compile(expression)?;
+        let (procedure, is_variable) = self.run_transformer_code(form, steps, &code)?;
+        Ok(Transformer { procedure: procedure.into(), code, environment: self.environment, is_variable })
+    }
+
+    /// The procedure that `code` gives after `steps`, and whether it takes `set!` forms.
+    fn run_transformer_code(
+        &mut self,
+        form: &Syntax,
+        steps: Vec<Expression>,
+        code: &Arc<Procedure>,
+    ) -> Result<(Opaque, bool)> {
+        match &self.evaluate(form, steps, Some(code))? {
             Datum::List(parts)
                 if let [Datum::Opaque(procedure), Datum::Boolean(is_variable)] = &parts[..] =>
             {
-                Ok(Transformer { procedure: procedure.clone(), is_variable: *is_variable })
+                Ok((procedure.clone(), *is_variable))
             }
             _ => Err(form.error("a macro needs `syntax-rules` or a procedure")),
         }
@@ -55,26 +69,37 @@ impl Expansion<'_> {
     /// Rewrites `form`, which is a use of `transformer`.
     pub(super) fn transform(&mut self, transformer: &Transformer, form: &Syntax) -> Result<Syntax> {
         self.step(form, |this| {
-            // The library that the macro came from must be whole before its procedures are called.
-            let prerequisites = this.world.take_prerequisites(this.environment);
-            if !prerequisites.is_empty() {
-                this.evaluate(form, prerequisites, Expression::unspecified())?;
-            }
+            let steps = this.define_wanted()?;
+            this.evaluate(form, steps, None)?;
+            let procedure = match transformer.procedure.get() {
+                Some(procedure) => procedure,
+                None => {
+                    let (procedure, _) = this.run_transformer_code(form, Vec::new(), &transformer.code)?;
+                    transformer.procedure.get_or_init(|| procedure)
+                }
+            };
             let argument = form.to_syntax_object();
-            let result =
-                this.lend(form, |host, expander| host.call(expander, &transformer.procedure, &argument))?;
+            let result = this.lend(form, |host, expander| host.call(expander, procedure, &argument))?;
             this.fuel.spend(NODE_COST * parts(&result), form)?;
             Ok(Syntax::from_datum_in(&result, None, form.span()))
         })
     }
 
+    /// Runs `steps` and then `last`, after the libraries that have been imported: those must be whole before
+    /// their procedures are called.
     fn evaluate(
         &mut self,
         form: &Syntax,
-        mut procedures: Vec<Arc<Procedure>>,
-        last: Expression,
+        steps: Vec<Expression>,
+        last: Option<&Arc<Procedure>>,
     ) -> Result<Datum> {
-        procedures.push(Arc::new(passes::compile(last, passes::Purpose::Speed, &mut |_, _| {})?));
+        let steps = (!steps.is_empty()).then(|| compile(Expression::sequence(steps))).transpose()?;
+        let mut procedures = self.world.take_prerequisites(self.environment);
+        if procedures.is_empty() && steps.is_none() && last.is_none() {
+            return Ok(Datum::Boolean(false));
+        }
+        procedures.extend(steps);
+        procedures.push(last.map_or_else(|| compile(Expression::unspecified()), |last| Ok(last.clone()))?);
         self.lend(form, |host, expander| host.evaluate(expander, procedures))
     }
 
@@ -115,17 +140,40 @@ impl Expansion<'_> {
                 mentioned.push(global.clone());
             }
         });
-        for global in mentioned {
-            let Some(form) = self.awaiting.remove(&global) else { continue };
-            let local = (mem::take(&mut self.scopes), mem::take(&mut self.transformer_depth));
-            let value = self.expression(&form);
-            (self.scopes, self.transformer_depth) = local;
-            let mut value = value?.named(&global.name);
+        self.define_all_early(mentioned, steps)
+    }
+
+    /// The definitions that macros need, and that would have run since those were defined if this file were not
+    /// being compiled ahead of time.
+    fn define_wanted(&mut self) -> Result<Vec<Expression>> {
+        let (mut due, mut steps) = (Vec::new(), Vec::new());
+        self.record(|recorder| {
+            due.extend(recorder.wanted.iter().filter(|global| recorder.unrun.contains_key(global)).cloned())
+        });
+        self.define_all_early(due, &mut steps).map(|()| steps)
+    }
+
+    fn define_all_early(&mut self, globals: Vec<GlobalName>, steps: &mut Vec<Expression>) -> Result<()> {
+        for global in globals {
+            let mut form = self.awaiting.remove(&global);
+            // What a library has defined by now has not run in its source either.
+            if self.world.libraries.in_progress.is_empty() {
+                self.record(|recorder| {
+                    recorder.wanted.insert(global.clone());
+                    form = form.take().or(recorder.unrun.remove(&global));
+                });
+            }
+            let Some(form) = form else { continue };
+            let mut value = self.outside_scopes(&form)?.named(&global.name);
             self.define_early(&mut value, steps)?;
             steps.push(Kind::DefineGlobal(global).with([value]));
         }
         Ok(())
     }
+}
+
+fn compile(expression: Expression) -> Result<Arc<Procedure>> {
+    passes::compile(expression, passes::Purpose::Speed, &mut |_, _| {}).map(Arc::new)
 }
 
 /// How much a transformer has made. A syntax object that it passed on counts as one part.

@@ -1,5 +1,7 @@
 //! What a running transformer asks of the expander.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::Result;
 use crate::expand::Fuel;
 use crate::expand::rules::{Instance, Match, Matcher, Pattern, Template};
@@ -28,15 +30,17 @@ impl MacroStep {
     }
 }
 
-pub(super) struct CompiledPattern {
-    pub pattern: Pattern,
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct CompiledPattern {
+    pub(super) pattern: Pattern,
     pub variable_count: usize,
     /// Where its literals have their meanings.
     pub site: Site,
 }
 
-pub(super) struct CompiledTemplate {
-    pub template: Template,
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct CompiledTemplate {
+    pub(super) template: Template,
     /// For each of its variables, the index that it has in its own pattern.
     pub indexes: Vec<usize>,
     pub site: Site,

@@ -14,7 +14,7 @@ pub(super) use template::{Instance, Template};
 pub(crate) struct Macro {
     /// Its `syntax-rules` form.
     pub specification: Syntax,
-    site: Site,
+    pub site: Site,
     rules: Vec<Rule>,
 }
 

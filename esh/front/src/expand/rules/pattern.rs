@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::Vocabulary;
 use crate::error::Result;
@@ -11,6 +12,7 @@ use crate::expand::{Builder, Special};
 use crate::syntax::{Identifier, Shape};
 use crate::{Datum, Syntax};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(in crate::expand) enum Pattern {
     Anything,
     /// Binds the variable with this index.
@@ -22,6 +24,7 @@ pub(in crate::expand) enum Pattern {
     Vector(Elements),
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(in crate::expand) struct Elements {
     /// The patterns that match one element each.
     single: Vec<Pattern>,
@@ -29,6 +32,7 @@ pub(in crate::expand) struct Elements {
 }
 
 /// A pattern that an ellipsis follows.
+#[derive(Clone, Serialize, Deserialize)]
 struct Repetition {
     /// How many single patterns come before it.
     position: usize,

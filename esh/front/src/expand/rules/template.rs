@@ -5,6 +5,8 @@
 //! deeper inside its own repetition, as `a` does in `((a b) ...) ...`; then it keeps in step with that
 //! one. Each use records its ellipses, so an instance only needs to know which turn each is at.
 
+use serde::{Deserialize, Serialize};
+
 use super::Vocabulary;
 use super::pattern::{Match, PatternVariable, PatternVariables};
 use crate::error::Result;
@@ -12,6 +14,7 @@ use crate::expand::{Builder, Fuel, NODE_COST};
 use crate::syntax::{Identifier, Mark, Shape, Site};
 use crate::{Datum, Syntax};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(in crate::expand) enum Template {
     Variable(Reference),
     /// An identifier that the macro introduces.
@@ -24,7 +27,7 @@ pub(in crate::expand) enum Template {
 }
 
 /// A use of a pattern variable.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(in crate::expand) struct Reference {
     index: usize,
     /// How many of the ellipses around it, counted from outside, come before those that step through it.

@@ -52,7 +52,8 @@ impl Module {
     }
 }
 
-fn load(image: &[u8], scope: libc::c_int) -> io::Result<ManuallyDrop<Library>> {
+/// Loads the shared library whose file would hold `image`, for good.
+pub fn load(image: &[u8], scope: libc::c_int) -> io::Result<ManuallyDrop<Library>> {
     // SAFETY: the name is a C string.
     let descriptor = unsafe { libc::memfd_create(c"glue".as_ptr(), libc::MFD_CLOEXEC) };
     if descriptor < 0 {

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::binding::Binding;
 use self::binding::Global;
 pub use self::binding::Variable;
+pub use self::code::load as load_library_image;
 use super::libraries::Libraries;
 use super::macros::Definition;
 use super::{Address, CTypes, Kind, Parameter, Type};
@@ -54,6 +55,10 @@ impl ForeignNames for Names {
 
     fn all(&self) -> Vec<String> {
         self.0.names().map(String::from).collect()
+    }
+
+    fn bytes(&self) -> &[u8] {
+        self.0.as_bytes()
     }
 }
 

@@ -1,0 +1,349 @@
+//! Loads a unit, a part at a time, and tells whether one is still what its source would give.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rustc_hash::FxHashMap;
+
+use super::codec::{Slot, Tables};
+use super::file::Attachment;
+use super::part::Part;
+use super::{Input, LibraryKey, Need, Original, Unit, digest};
+use crate::bytecode::Procedure;
+use crate::error::Result;
+use crate::expand::{Expansion, Found};
+use crate::world::{CORE, LibraryId, Origin, World};
+use crate::{EnvironmentId, Error, ErrorKind, Expander, Foreign, HeaderRequest, Host};
+
+/// A unit that is being loaded.
+pub struct Replay {
+    unit: Unit,
+    top_level: EnvironmentId,
+    next_part: usize,
+    tables: Tables,
+    /// The headers and glue among its inputs that have been linked, by their positions there.
+    linked: FxHashMap<usize, Foreign>,
+    /// Whether another unit carried it, so that its libraries must not displace any on the library path.
+    is_carried: bool,
+}
+
+impl Expander {
+    /// Starts to load `unit` into a top level.
+    pub fn start_replay(&mut self, unit: Unit, top_level: EnvironmentId) -> Replay {
+        Replay::new(&mut self.world, unit, top_level)
+    }
+
+    /// Loads the next part, and gives what [`Expander::compile`] would have for it; `None` after the last.
+    pub fn replay(
+        &mut self,
+        replay: &mut Replay,
+        host: &mut dyn Host,
+    ) -> Result<Option<Vec<Arc<Procedure>>>> {
+        let Some(code) = replay.step(&mut self.world, host)? else { return Ok(None) };
+        let mut procedures = self.world.take_prerequisites(replay.top_level);
+        procedures.extend(code);
+        Ok(Some(procedures))
+    }
+
+    /// Whether the libraries that `unit` was compiled against can be had.
+    pub fn can_link(&mut self, unit: &Unit, host: &mut dyn Host) -> bool {
+        let replay = Replay::new(&mut self.world, unit.clone(), CORE);
+        unit.head.inputs.iter().all(|input| match input {
+            Input::Library { key, .. } if !unit.head.libraries.contains(key) => {
+                replay.library(key, &mut self.world, host).is_ok()
+            }
+            _ => true,
+        })
+    }
+
+    /// The top level of the library `name` in `unit`, once that has been loaded.
+    pub fn library_of(&self, unit: &Unit, name: &str) -> Option<EnvironmentId> {
+        let key = unit.head.libraries.iter().rfind(|key| key.written() == name)?;
+        Some(self.world.libraries.search(|library| library.provenance.key == *key)?.1.environment)
+    }
+
+    /// The code that runs the libraries of `unit`, which is loaded unless they all are already.
+    pub fn instantiate(&mut self, unit: &Unit, host: &mut dyn Host) -> Result<Vec<Arc<Procedure>>> {
+        let find = |world: &World, key: &LibraryKey| {
+            world.libraries.search(|library| library.provenance.key == *key).map(|(id, _)| id)
+        };
+        if !unit.head.libraries.iter().all(|key| find(&self.world, key).is_some()) {
+            Replay { is_carried: true, ..Replay::new(&mut self.world, unit.clone(), CORE) }
+                .libraries(&mut self.world, host)?;
+        }
+        let needs = unit.head.libraries.iter().filter_map(|key| find(&self.world, key)).collect();
+        self.world.environment(CORE).needs = needs;
+        Ok(self.world.take_prerequisites(CORE))
+    }
+
+    /// The code of all libraries that are loaded and have not been handed out.
+    pub fn pending_code(&self) -> Vec<Arc<Procedure>> {
+        self.world.libraries.iter().filter_map(|library| Some(library.pending.as_ref()?.0.clone())).collect()
+    }
+}
+
+impl Replay {
+    /// `top_level` is the core library's if the unit should hold only libraries.
+    pub(crate) fn new(world: &mut World, unit: Unit, top_level: EnvironmentId) -> Self {
+        let mut tables = Tables::default();
+        tables.slots = vec![Slot::Environment(CORE, Vec::new()), Slot::Environment(top_level, Vec::new())];
+        world.loads += 1;
+        tables.top_level = Some((top_level, world.loads));
+        if !unit.head.attachments.is_empty()
+            && world.carriers.iter().all(|other| other.checksum() != unit.checksum())
+        {
+            world.carriers.push(unit.clone());
+        }
+        Self { unit, top_level, next_part: 0, tables, linked: FxHashMap::default(), is_carried: false }
+    }
+
+    /// Loads a unit that holds only libraries.
+    pub(crate) fn libraries(mut self, world: &mut World, host: &mut dyn Host) -> Result<()> {
+        if self.unit.only_libraries().is_none() {
+            return Err(
+                self.error("holds more than `define-library` forms, so it cannot be imported".to_owned())
+            );
+        }
+        while self.step(world, host)?.is_some() {}
+        Ok(())
+    }
+
+    /// Loads the next part, and gives its code unless that is a library's.
+    fn step(&mut self, world: &mut World, host: &mut dyn Host) -> Result<Option<Option<Arc<Procedure>>>> {
+        let unit = self.unit.clone();
+        let Some(head) = unit.head.parts.get(self.next_part) else { return Ok(None) };
+        self.next_part += 1;
+        let id = if head.is_library { world.add_environment(false) } else { self.top_level };
+        self.tables.slots.extend(head.is_library.then(|| Slot::Environment(id, Vec::new())));
+        for need in &head.needs {
+            let slot = self.slot(need, id, world, host)?;
+            self.tables.slots.push(slot);
+        }
+
+        let malformed = || unit.damaged("a part of it is malformed");
+        let mut part: Part = self.tables.decode(&unit.piece(&head.piece)).ok_or_else(malformed)?;
+        if let Some(code) = &mut part.code {
+            code.verify_top_level().map_err(|violation| unit.damaged(violation))?;
+            Arc::make_mut(code).key = Some(unit.head.identity.wrapping_add(self.next_part as u64));
+        }
+        let code = part.code.clone();
+        match (part.apply(world, id).ok_or_else(malformed)?, head.is_library) {
+            (None, false) => Ok(Some(code)),
+            (Some(mut library), true) => {
+                library.provenance.unit = Some(unit);
+                world.libraries.add((!self.is_carried).then(|| library.provenance.key.written()), library);
+                Ok(Some(None))
+            }
+            _ => Err(malformed()),
+        }
+    }
+
+    fn slot(
+        &mut self,
+        need: &Need,
+        id: EnvironmentId,
+        world: &mut World,
+        host: &mut dyn Host,
+    ) -> Result<Slot> {
+        let malformed = || self.unit.damaged("it needs something that it does not name");
+        Ok(match *need {
+            Need::Library(ref key) => {
+                let library = self.library(key, world, host)?;
+                let environment = world.libraries[library].environment;
+                Slot::Environment(environment, world.environment(environment).marks.clone())
+            }
+            Need::Libc => {
+                Slot::Foreign(host.libc().ok_or_else(|| self.error("needs the C library".to_owned()))?)
+            }
+            Need::ImportOf(ref key, position) => {
+                let library = self.library(key, world, host)?;
+                let environment = world.libraries[library].environment;
+                match world.environment(environment).imports.get(position).map(|import| &import.origin) {
+                    Some(Origin::Foreign(foreign)) => Slot::Foreign(foreign.clone()),
+                    _ => return Err(malformed()),
+                }
+            }
+            Need::Input(position) => {
+                let (input, known) = (
+                    self.unit.head.inputs.get(position).ok_or_else(malformed)?,
+                    self.linked.get(&position).cloned(),
+                );
+                let foreign = known.map_or_else(|| self.link(input, world, host), Ok)?;
+                if matches!(input, Input::Header { .. }) {
+                    world.environment(id).headers.push(foreign.id);
+                }
+                self.linked.insert(position, foreign.clone());
+                Slot::Foreign(foreign)
+            }
+        })
+    }
+
+    /// The library `key`: one that is loaded, or else one that is carried, or else that on the library path.
+    fn library(&self, key: &LibraryKey, world: &mut World, host: &mut dyn Host) -> Result<LibraryId> {
+        if let Some(id) = Self::carried_library(key, world, host)? {
+            return Ok(id);
+        }
+        let needed = |error: Error| match error.span {
+            Some(_) => error,
+            None => {
+                Error { message: format!("{} (for {})", error.message, self.unit.path().display()), ..error }
+            }
+        };
+        match Expansion::new(world, host, CORE).library_named(&key.name).map_err(needed)? {
+            Found::Library(id) if world.libraries[id].provenance.key == *key => Ok(id),
+            _ => Err(self.error(format!(
+                "was compiled against another version of {}: compile its source again",
+                key.written()
+            ))),
+        }
+    }
+
+    /// The library `key`, if it is loaded or some unit carries it.
+    pub(crate) fn carried_library(
+        key: &LibraryKey,
+        world: &mut World,
+        host: &mut dyn Host,
+    ) -> Result<Option<LibraryId>> {
+        let find = |world: &World| {
+            world.libraries.search(|library| library.provenance.key == *key).map(|(id, _)| id)
+        };
+        if let Some(id) = find(world) {
+            return Ok(Some(id));
+        }
+        let Some((carrier, bytes)) = carried(world, &Attachment::Library(key.clone())) else {
+            return Ok(None);
+        };
+        if world.libraries.in_progress.contains(&key.written()) {
+            return Ok(None);
+        }
+        let unit = Unit::open(bytes, carrier.path(), world.image.bytes())
+            .map_err(|problem| problem.of(carrier.path()))?;
+        world.libraries.in_progress.push(key.written());
+        let outcome = Self { is_carried: true, ..Self::new(world, unit, CORE) }.libraries(world, host);
+        world.libraries.in_progress.pop();
+        outcome.map(|()| find(world))
+    }
+
+    /// The glue of an input, from a unit that carries it if one does.
+    fn link(&self, input: &Input, world: &mut World, host: &mut dyn Host) -> Result<Foreign> {
+        let (request, digest) = match input {
+            Input::Header { request, digest } => (Some(self.request(request)), digest),
+            Input::Glue { digest, .. } => (None, digest),
+            _ => return Err(self.unit.damaged("it takes an input for glue that is none")),
+        };
+        if let Some((carrier, glue)) = carried(world, &Attachment::Glue(*digest))
+            && let Some(store) = host.store()
+        {
+            return store.link(glue, request, carrier.path());
+        }
+        match (input, request) {
+            (_, Some(request)) => host.import_header(&request),
+            (Input::Glue { name, .. }, _)
+                if let Found::Glue(glue) = Expansion::new(world, host, CORE).library_named(name)? =>
+            {
+                Ok(glue)
+            }
+            _ => Err(self.error(
+                "was compiled against glue that is now a library: compile its source again".to_owned(),
+            )),
+        }
+    }
+
+    fn request(&self, stored: &HeaderRequest) -> HeaderRequest {
+        let earlier =
+            stored.earlier.iter().filter_map(|&position| Some(self.linked.get(&(position as usize))?.id));
+        let base = stored.base.as_deref().map(|base| self.tables.relocated(base).components().collect());
+        HeaderRequest { earlier: earlier.collect(), base, ..stored.clone() }
+    }
+
+    /// Whether expanding `original` now would give this unit. What that would load is loaded on the way, and an
+    /// error that it would meet there is given.
+    pub(crate) fn is_fresh(
+        &mut self,
+        original: &Original,
+        world: &mut World,
+        host: &mut dyn Host,
+    ) -> Result<bool> {
+        let unit = self.unit.clone();
+        if unit.original().digest != original.digest {
+            return Ok(false);
+        }
+        let folder =
+            |original: &Original| original.path.as_deref().and_then(Path::parent).map(Path::to_owned);
+        self.tables.moved = folder(unit.original()).zip(folder(original));
+        for (position, input) in unit.head.inputs.iter().enumerate() {
+            match self.holds(position, input, world, host) {
+                Ok(true) => {}
+                Err(error) if error.span.is_some() => return Err(error),
+                // An error that has no place is met again in the source, where it gets one.
+                Ok(false) | Err(_) => {
+                    world.spare_headers.extend(
+                        self.linked.iter().filter_map(|(&position, foreign)| self.spare(position, foreign)),
+                    );
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// A header that was imported in vain, for the source to take up: its C code must not be loaded twice.
+    fn spare(&self, position: usize, foreign: &Foreign) -> Option<(HeaderRequest, Foreign)> {
+        let Input::Header { request, .. } = &self.unit.head.inputs[position] else { return None };
+        Some((self.request(request), foreign.clone()))
+    }
+
+    fn holds(
+        &mut self,
+        position: usize,
+        input: &Input,
+        world: &mut World,
+        host: &mut dyn Host,
+    ) -> Result<bool> {
+        let (foreign, expected) = match input {
+            Input::File { path, digest: expected } => {
+                return Ok(digest(host.read_source(&self.tables.relocated(path))?.text()) == *expected);
+            }
+            Input::Library { key, .. } if self.unit.head.libraries.contains(key) => return Ok(true),
+            Input::Library { key, glue } => {
+                let Found::Library(id) = Expansion::new(world, host, CORE).library_named(&key.name)? else {
+                    return Ok(false);
+                };
+                let now = &world.libraries[id].provenance;
+                return Ok(now.key == *key && now.glue == *glue && !now.is_volatile);
+            }
+            Input::Presence { name, exists } => {
+                let is_own = self.unit.head.libraries.iter().any(|key| key.name == *name);
+                return Ok(is_own || Expansion::new(world, host, CORE).has_library(name)? == *exists);
+            }
+            Input::Glue { name, digest } => match Expansion::new(world, host, CORE).library_named(name)? {
+                Found::Glue(glue) => (glue, digest),
+                _ => return Ok(false),
+            },
+            Input::Header { request, digest } => (world.import_header(&self.request(request), host)?, digest),
+        };
+        let holds = digest(foreign.names.bytes()) == *expected;
+        self.linked.insert(position, foreign);
+        Ok(holds)
+    }
+
+    fn error(&self, complaint: String) -> Error {
+        Error::new(ErrorKind::Import, format!("{} {complaint}", self.unit.path().display()), None)
+    }
+}
+
+/// An attachment of any unit that has been loaded, with that unit. Attachments are named by their content.
+fn carried(world: &World, attachment: &Attachment) -> Option<(Unit, Bytes)> {
+    world.carriers.iter().rev().find_map(|unit| Some((unit.clone(), unit.attachment(attachment)?)))
+}
+
+impl World {
+    /// Imports a header, unless that has just been done to check a unit.
+    pub(crate) fn import_header(&mut self, request: &HeaderRequest, host: &mut dyn Host) -> Result<Foreign> {
+        match self.spare_headers.iter().position(|(spare, _)| spare == request) {
+            Some(position) => Ok(self.spare_headers.remove(position).1),
+            None => host.import_header(request),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The `eshc` program, which is also the runtime of the programs that it makes.
+
+mod header;
+mod link;
+mod options;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::{self, ExitCode};
+use std::{env, fs, iter};
+
+use esh::compiled::{C_CODE, Program, TRIAL_VARIABLE};
+use esh::{Builder, Context, Error, IMPORTER_OPTION, Interpreter, Result};
+use esh_front::unit::{Compiled, Packing, Unit};
+use esh_runtime::c::Kind;
+use options::{Command, Options, Product};
+
+/// Rust's own allocations are not scanned, or the runtime's weak tables would keep everything alive.
+#[global_allocator]
+static ALLOCATOR: esh_malloc::Unscanned = esh_malloc::Unscanned;
+
+fn main() -> ExitCode {
+    // SAFETY: this restores what Rust's start-up changed, so that a closed pipe ends the program quietly.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    if arguments == [IMPORTER_OPTION, esh_ix::WORKER_OPTION] {
+        return esh_ix::main(arguments.into_iter().skip(1));
+    } else if let Some(header) = link::own_program() {
+        // SAFETY: that is where this copy was given its program.
+        run(unsafe { Program::at(header) }.unwrap_or_else(|error| esh::finish(Err(error))));
+    }
+    let text = match options::parse(arguments.into_iter()) {
+        Ok(Command::Print(text)) => text,
+        Ok(Command::Compile(options)) => {
+            let home = options.source.parent().map(Path::to_owned).unwrap_or_default();
+            let mut scheme = builder(iter::once(home).chain(options.library_folders.iter().cloned())).build();
+            esh::finish(compile(&mut scheme, &options))
+        }
+        Err(error) => {
+            eprintln!("eshc: {error}\nTry 'eshc --help'.");
+            return ExitCode::from(2);
+        }
+    };
+    esh::finish(io::stdout().write_all(text.as_bytes()).map_err(Error::new))
+}
+
+fn builder(library_folders: impl Iterator<Item = PathBuf>) -> Builder {
+    Interpreter::builder()
+        .for_own_program(library_folders)
+        .unwrap_or_else(|complaint| esh::finish(Err(Error::new(complaint))))
+}
+
+/// Runs the program that this is a copy for.
+fn run(program: &Program) -> ! {
+    let words = env::args_os().map(|word| {
+        word.into_string().map_err(|word| Error::new(format!("an argument is not UTF-8: {}", word.display())))
+    });
+    let command_line = words.collect::<Result<_>>().unwrap_or_else(|error| esh::finish(Err(error)));
+    let mut scheme = builder(iter::once(program.folder().to_owned())).command_line(command_line).build();
+    let outcome = program.run(&mut scheme);
+    esh::finish(scheme.report_unjoined_threads().and(outcome))
+}
+
+fn compile(scheme: &mut Context, options: &Options) -> Result<()> {
+    let Options { product, source, output, listing, c_inputs, .. } = options;
+    let failure = |error: io::Error| Error::new(format!("cannot make {}: {error}", output.display()));
+    let has_c_files = c_inputs.iter().any(|input| Path::new(input).is_file());
+    let c_code = (has_c_files || *product == Product::Program && !c_inputs.is_empty())
+        .then(|| link::library_of(c_inputs));
+    let c_code = c_code.transpose().map_err(failure)?;
+    c_code.iter().try_for_each(|library| Program::load_c_code(library))?;
+
+    let packing = if *product == Product::Bytecode { Packing::Headers } else { Packing::Everything };
+    let Compiled { unit, listing: text } =
+        scheme.with_thread(|thread| thread.compile_file(source, packing, listing.is_some()))?;
+    check_exports(scheme, &unit)?;
+    let has_header = options.header.is_some()
+        || !unit.exports().is_empty() && matches!(product, Product::Shared | Product::Object);
+    let mut header = has_header.then(|| options.header_path());
+    // The user's own header of that name is likely the one that the Scheme code implements.
+    header.take_if(|path| options.header.is_none() && header::is_foreign(path)).inspect(|path| {
+        eprintln!(
+            "eshc: {} is not replaced, since eshc did not write it; --header names another file",
+            path.display()
+        );
+    });
+    if let Some(path) = [Some(output), listing.as_ref(), header.as_ref()]
+        .into_iter()
+        .flatten()
+        .find(|path| is_input(path, options))
+    {
+        return Err(Error::new(format!("{} is an input, and would be overwritten", path.display())));
+    }
+
+    let bytes = match product {
+        Product::Bytecode => Ok(unit.bytes().to_vec()),
+        Product::Object => link::object(&unit),
+        Product::Shared => link::shared(&unit, c_inputs),
+        Product::Program => {
+            let unit = unit.carrying(&Vec::from_iter(c_code.map(|library| (C_CODE, library))));
+            let extras =
+                options.trial.as_ref().map_or(Ok(Vec::new()), |arguments| trial(&unit, output, arguments));
+            extras.and_then(|extras| link::program(&unit.carrying(&extras)))
+        }
+    };
+    write(output, &bytes.map_err(failure)?, matches!(product, Product::Program | Product::Shared))?;
+    listing.iter().try_for_each(|path| write(path, text.as_bytes(), false))?;
+    header
+        .iter()
+        .try_for_each(|path| write(path, header::text(unit.exports(), source, path).as_bytes(), false))
+}
+
+/// A declaration that would fail when the object is loaded fails now, before it is put into a header.
+fn check_exports(scheme: &mut Context, unit: &Unit) -> Result<()> {
+    scheme.with_thread(|thread| {
+        unit.exports().iter().try_for_each(|export| {
+            let text = thread.string(&export.ty)?.value();
+            let ty = thread
+                .c_type(text)
+                .map_err(|error| error.within(&format!("define-c-export of {}", export.name)))?;
+            match ty.kind {
+                Kind::Function(function) => function.plan().map(drop),
+                _ => Err(esh_runtime::Error::wrong_type("the declaration of a function", text)),
+            }
+        })
+    })
+}
+
+fn is_input(path: &Path, options: &Options) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|status| (status.dev(), status.ino()));
+    let mut inputs = options.c_inputs.iter().map(Path::new).chain([&*options.source]);
+    identity(path).is_some_and(|own| inputs.any(|input| identity(input) == Some(own)))
+}
+
+fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<()> {
+    esh_ix::replace_file(path, bytes, is_executable)
+        .map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))
+}
+
+/// Runs the program from where it is to be, and gives the glue that it had compiled, by key.
+fn trial(unit: &Unit, output: &Path, arguments: &[OsString]) -> io::Result<Vec<(u64, Vec<u8>)>> {
+    let records = tempfile::tempdir()?;
+    let program = tempfile::NamedTempFile::new_in(output.with_file_name("."))?.into_temp_path();
+    esh_ix::replace_file(&program, &link::program(unit)?, true)?;
+    let status =
+        process::Command::new(&program).args(arguments).env(TRIAL_VARIABLE, records.path()).status()?;
+    if !status.success() {
+        return Err(io::Error::other(format!("its trial run ended with {status}")));
+    }
+    let record = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        Ok((entry.file_name().to_string_lossy().parse().map_err(io::Error::other)?, fs::read(entry.path())?))
+    };
+    fs::read_dir(&records)?.map(record).collect()
+}

@@ -1,0 +1,189 @@
+//! Bytecode files, and the cache of libraries.
+
+use std::fs;
+
+use super::{ESH, Folder, run};
+
+pub const OUTPUT: &str = "(6 2 3 4 2 1 literal 7)(1 -2.5 3/4 1+2i 123456789012345678901234567890 #\\λ \"text\" #:key #u8(1) #(a (b . c)))";
+
+/// A script and two libraries, with all kinds of macro.
+pub fn project() -> Folder {
+    let folder = Folder::new();
+    folder.write("shapes.sld", include_str!("compiled/shapes.sld"));
+    folder.write("area.scm", include_str!("compiled/area.scm"));
+    folder.write("user.sld", include_str!("compiled/user.sld"));
+    folder.write("main.scm", include_str!("compiled/main.scm"));
+    folder
+}
+
+fn edit(folder: &Folder, name: &str, old: &str, new: &str) {
+    let text = fs::read_to_string(folder.path(name)).unwrap();
+    assert!(text.contains(old));
+    folder.write(name, text.replace(old, new));
+}
+
+/// What the script prints, and whether `(user)` was expanded for that.
+fn run_main(folder: &Folder) -> (String, bool) {
+    let outcome = folder.esh(&["main.scm"]);
+    let is_expanded = outcome.errors.contains("expanding");
+    (outcome.succeeds(), is_expanded)
+}
+
+#[test]
+fn libraries_are_cached_until_anything_under_them_changes() {
+    let folder = project();
+    assert_eq!(run_main(&folder), (OUTPUT.to_owned(), true));
+    assert_eq!(run_main(&folder), (OUTPUT.to_owned(), false));
+    edit(&folder, "area.scm", "(* ", "(+ ");
+    assert_eq!(run_main(&folder), (OUTPUT.replacen('6', "5", 1), true));
+    edit(&folder, "shapes.sld", "step ... step ...", "step ...");
+    assert!(run_main(&folder).0.starts_with("(5 1 2 3 "));
+    assert!(!run_main(&folder).1);
+
+    for entry in fs::read_dir(folder.path("cache/bytecode")).unwrap() {
+        let path = entry.unwrap().path();
+        let bytes = fs::read(&path).unwrap();
+        fs::write(path, &bytes[..bytes.len() - 9]).unwrap();
+    }
+    assert!(run_main(&folder).1);
+    edit(&folder, "area.scm", "(+ ", "(if) (+ ");
+    folder.esh(&["main.scm"]).fails(70, "area.scm:1:18");
+}
+
+#[test]
+fn the_cache_follows_headers_and_the_library_path() {
+    let folder = Folder::new();
+    folder.write("size.h", "#define SMALL 1\n");
+    folder.write(
+        "lib.sld",
+        r#"(define-library (lib) (export size extra) (import (scheme base) (esh c))
+             (cond-expand ((library (more)) (import (more))) (else (begin (define extra 'none))))
+             (begin (c-include "size.h")
+                    (c-inline "int puts(const char *); __attribute__((constructor)) void hello(void) { puts(\"hello\"); }")
+                    (define size SMALL)))"#,
+    );
+    let show = || folder.esh(&["-p", "(import (lib)) (list size extra)"]).succeeds();
+    assert_eq!([show(), show()], ["hello\n(1 none)\n"; 2]);
+    folder.write("size.h", "#define SMALL 22\n");
+    assert_eq!([show(), show()], ["hello\n(22 none)\n"; 2]);
+    folder.write(
+        "more.sld",
+        "(define-library (more) (export extra) (import (scheme base)) (begin (define extra 'some)))",
+    );
+    assert_eq!([show(), show()], ["hello\n(22 some)\n"; 2]);
+}
+
+#[test]
+fn what_a_macro_took_from_outside_is_not_cached() {
+    let folder = Folder::new();
+    folder.write(
+        "lib.sld",
+        r#"(define-library (lib) (export text) (import (scheme base) (scheme file) (esh))
+             (begin (define-syntax slurp (lambda (form) (call-with-input-file "data" read-line)))
+                    (define text (slurp))))"#,
+    );
+    for text in ["one", "two"] {
+        folder.write("data", text);
+        assert_eq!(folder.esh(&["-e", "(import (lib)) (display text)"]).succeeds(), text);
+    }
+}
+
+#[test]
+fn bytecode_stands_in_for_its_source() {
+    let folder = project();
+    let written = folder
+        .esh(&["-p", r#"(compile-file '("shapes.sld" "user.sld" "main.scm") "out" "lists")"#])
+        .succeeds();
+    assert_eq!(written, "(out/shapes.eshb out/user.eshb out/main.eshb)\n");
+    assert_eq!(folder.esh(&["-A", "out", "-e", r#"(load "out/main.eshb")"#]).succeeds(), OUTPUT);
+    folder.remove(&["shapes.sld", "user.sld", "area.scm"]);
+    assert_eq!(folder.esh(&["out/main.eshb"]).succeeds(), OUTPUT);
+    assert_eq!(folder.esh(&["-A", "out", "main.scm"]).succeeds(), OUTPUT);
+    folder
+        .esh(&["-A", "out", "-e", "(import (shapes)) (area (make-point 1 'y))"])
+        .fails(70, "(* (point-x p) (point-y p))");
+
+    let listing = fs::read_to_string(folder.path("lists/shapes.lst")).unwrap();
+    for line in [
+        "Imports: (srfi 1)",
+        "Library (shapes)",
+        "Defines: area make-point",
+        "Integrated: *",
+        "Uses from esh:",
+        "procedure area",
+    ] {
+        assert!(listing.contains(line), "{line} is not in {listing}");
+    }
+}
+
+#[test]
+fn a_loaded_file_leaves_its_macros_and_keeps_its_hidden_variables_apart() {
+    let folder = Folder::new();
+    folder.write("a.scm", "(define-record-type a (make-a) a?) (define-syntax one (syntax-rules () ((_) 1)))");
+    folder.write(
+        "b.scm",
+        "(define-record-type a (make-b) b?) (define-syntax two (lambda (form) (helper))) (define (helper) 2) (display (two))",
+    );
+    let forms = r#"(for-each load (compile-file '("a.scm" "b.scm"))) (define old (make-a)) (define old? a?) (load "a.eshb")"#;
+    let check = "(list (one) (two) (old? old) (a? old) (b? (make-a)) (b? (make-b)))";
+    assert_eq!(folder.esh(&["-e", forms, "-p", check]).succeeds(), "2(1 2 #t #f #f #t)\n");
+
+    folder.write("c.scm", r#"(load "a.scm") (display (one))"#);
+    folder.eshc(&["--bytecode", "c.scm"]).succeeds();
+    assert_eq!(folder.esh(&["c.eshb"]).succeeds(), "1");
+}
+
+#[test]
+fn bytecode_beside_its_source_is_used_while_it_is_fresh() {
+    let folder = project();
+    folder.eshc(&["--bytecode", "user.sld"]).succeeds();
+    assert_eq!(run_main(&folder), (OUTPUT.to_owned(), false));
+    edit(&folder, "user.sld", "(twice (next!))", "(twice (next!)) 0");
+    assert_eq!(run_main(&folder), (OUTPUT.replacen('2', "0", 1), true));
+
+    folder.remove(&["user.sld"]);
+    assert_eq!(run_main(&folder).0, OUTPUT);
+    edit(&folder, "area.scm", "(* ", "(+ ");
+    folder.esh(&["main.scm"]).fails(70, "user.eshb was compiled against another version of (shapes)");
+}
+
+#[test]
+fn unusable_bytecode_is_refused_with_the_cause() {
+    let folder = Folder::new();
+    folder.write("lib.sld", "(define-library (lib) (export x) (import (scheme base)) (begin (define x 1)))");
+    folder.write("script.scm", "(display 2)");
+    folder.esh(&["-e", r#"(compile-file '("lib.sld" "script.scm"))"#]).succeeds();
+    for (file, source, forms, output) in [
+        ("lib.eshb", "lib.sld", "(import (lib)) (display x)", "1"),
+        ("script.eshb", "script.scm", r#"(load "script.eshb")"#, "2"),
+    ] {
+        let good = fs::read(folder.path(file)).unwrap();
+        let try_with = |bytes: &[u8]| {
+            folder.write(file, bytes);
+            folder.esh(&["-e", forms])
+        };
+        let other_version = [&good[..8], b"9.9.9\0\0\0", &good[16..]].concat();
+        assert_eq!(try_with(&other_version).succeeds(), output);
+        try_with(&good[..good.len() - 1]).fails(70, "is damaged: its checksum does not match");
+        folder.remove(&[source]);
+        try_with(&other_version).fails(70, "was compiled by esh 9.9.9");
+        try_with(&good[..20]).fails(70, "is damaged: it is cut short");
+        try_with(b"").fails(70, "is not a bytecode file");
+    }
+}
+
+#[test]
+fn compile_file_loses_nothing() {
+    let folder = Folder::new();
+    folder.write("a/x.scm", "1");
+    folder.write("b/x.scm", "(define-syntax m (lambda (form) car)) ((m) '(1))");
+    let compile =
+        |operands: &str| run(&mut folder.command(ESH, &["-e", &format!("(compile-file {operands})")]), "");
+    compile(r#"'("a/x.scm" "b/x.scm") "out""#).fails(70, "would be compiled to one file");
+    compile(r#""b/x.scm""#).fails(70, "has no written form");
+    compile(r#""absent.scm""#).fails(70, "cannot read absent.scm");
+    compile("5").fails(70, "the name of a file");
+    compile(r#""a/x.scm""#).succeeds();
+    compile(r#""a/x.eshb""#).fails(70, "would be overwritten");
+    assert!(!folder.path("b/x.eshb").exists() && !folder.path("out").exists());
+}

@@ -1,0 +1,1 @@
+(define (area p) (* (point-x p) (point-y p)))

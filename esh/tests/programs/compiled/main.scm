@@ -1,0 +1,7 @@
+(import (shapes) (user))
+(define-counter again!)
+(define-twin left 1)
+(define right 2)
+(swap! left right)
+(provided #t (write (list (area (make-point 2 3)) (go) (next!) (again!) left left-twin (pick otherwise) (pick 7 8))))
+(write table)

@@ -1,0 +1,16 @@
+(import (only (srfi 1) fold))
+(declare (block total bump! make-box))
+
+(define count 0)
+(define (car pair) 'own)
+(define (total items) (fold + count items))
+(define-syntax bump! (syntax-rules () ((_) (set! count (+ count 1)))))
+(define-record-type box (make-box content) box? (content unbox))
+
+(define (outside form) (guard (error (#t 'unbound)) (eval form (interaction-environment))))
+(outside '(bump!))
+(write (map outside '((total '(1 2)) count unbox (car '(1)))))
+(newline)
+(write (list count (car '(1)) (unbox (outside '(make-box 5)))))
+;> (4 unbound unbound 1)
+;> (1 own 5)
