@@ -59,7 +59,7 @@ fn home() -> Weak<Runtime> {
         let builder = Interpreter::builder().allow_all().guest().with_library_path([]);
         // SAFETY: this only notes the function, which stays loaded as the interpreter does.
         unsafe { libc::atexit(flush) };
-        Box::leak(Box::new(builder.command_line(command_line).build())).thread().runtime().weak().clone()
+        Box::leak(Box::new(builder.command_line(command_line).build())).runtime().weak().clone()
     };
     HOME.get_or_init(make).clone()
 }
