@@ -7,7 +7,7 @@ use esh_glue::{Entity, Type};
 use crate::condition::Condition;
 use crate::object::Owned;
 use crate::printer::Style;
-use crate::{Arity, ErrorKind, Thread};
+use crate::{Arity, ErrorKind, Thread, Value};
 
 /// The one of `candidates` that `name` is most likely a slip for. Of equals it is the first.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -64,6 +64,16 @@ impl Thread {
                 None => (!fields.is_empty()).then(|| format!("its fields are {}", fields.join(", "))),
             });
         }
+        let is_c_text = |value: Value| {
+            self.pointer_metaobject(value.type_id()).is_some_and(|pointer| pointer.pointee.is_byte())
+        };
+        if condition.kind == ErrorKind::Type
+            && message.contains("a string")
+            && message.contains("expected")
+            && object.is_some_and(is_c_text)
+        {
+            return vec!["this is a pointer to C's text; c-string copies that to a string".to_owned()];
+        }
         let is_misuse =
             matches!(condition.kind, ErrorKind::Type | ErrorKind::Arity) || condition.stands_for.is_some();
         let call = condition.span.as_ref().filter(|_| is_misuse).and_then(call_at);
@@ -87,7 +97,8 @@ impl Thread {
         libraries.sort_by_key(|library| {
             (!library.starts_with("(srfi") || is_standard, *library == "(scheme r5rs)")
         });
-        if let Some(library) = libraries.first() {
+        let binding = || (runtime.tools.equipment.get()?.find_binding)(name);
+        if let Some(library) = libraries.first().map(ToString::to_string).or_else(binding) {
             Some(format!("{name} comes with (import {library})"))
         } else if runtime.libc().is_some_and(|libc| libc.names.contains(c_name)) {
             Some(format!("{name} comes with (import (esh libc))"))

@@ -52,6 +52,8 @@ pub trait Supervisor {
 pub struct Equipment {
     /// Gives each instruction of some machine code as text, after its offset.
     pub disassemble: fn(&[u8]) -> Vec<(u32, String)>,
+    /// Gives the library of bindings to import for a name.
+    pub find_binding: fn(&str) -> Option<String>,
     /// Gives the header to include for a C name.
     pub find_header: fn(&str) -> Option<String>,
 }

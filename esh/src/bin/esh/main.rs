@@ -1,6 +1,7 @@
 //! The `esh` program. Unlike other hosts, it has the collector's `malloc`, its tools reach into the runtime,
 //! and with `--ix` it is also the child process that imports its headers.
 
+mod bindings;
 mod disassembler;
 mod headers;
 mod options;

@@ -8,7 +8,7 @@ use esh_runtime::tools::{Equipment, Step, Supervisor, lay_out, take_interrupt};
 use esh_runtime::{Error, ErrorKind, Result, Thread};
 use lexopt::{Arg, Parser, ValueExt};
 
-use crate::{disassembler, headers, profile};
+use crate::{bindings, disassembler, headers, profile};
 
 /// How wide `--dump` lets a line be.
 const WIDTH: usize = 100;
@@ -83,6 +83,7 @@ impl Tools {
         let (runtime, dumped) = (thread.runtime(), self.dumped.clone());
         runtime.tools.equipment.get_or_init(|| Equipment {
             disassemble: disassembler::disassemble,
+            find_binding: bindings::exporting,
             find_header: headers::declaring,
         });
         if self.traces_c {
