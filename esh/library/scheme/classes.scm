@@ -13,26 +13,34 @@
           ((or (is-a? class <class>) (is-a? class <c-type>)) default)
           (else (%wrong-argument who 0 "a class or type" class)))))
 
+;; The name of a class or other type.
 (define (class-name class)
   (or (%detail 'class-name class 0 #f) (%type-name class)))
 
+;; The parents of CLASS.
 (define (class-direct-supers class)
   (let ((ancestors (cdr (class-precedence-list class))))
     (list-copy (%detail 'class-direct-supers class 1 (if (null? ancestors) '() (list (car ancestors)))))))
 
+;; The object that CLASS asks for the methods that it lacks.
 (define (class-metaobject class)
   (%detail 'class-metaobject class 2 #f))
 
+;; What specialize-class made CLASS of.
 (define (class-parameters class)
   (list-copy (%detail 'class-parameters class 3 '())))
 
+;; The definitions of the slots of CLASS.
 (define (class-slots class)
   (map (lambda (placed) (list-copy (car placed))) (%detail 'class-slots class 5 '())))
 
+;; The name of one of the class-slots.
 (define (slot-definition-name slot) (car slot))
 
+;; The keywords and values of one of the class-slots.
 (define (slot-definition-options slot) (cdr slot))
 
+;; The value after a keyword in a list of keywords and values.
 (define get-keyword
   (case-lambda
     ((keyword options) (get-keyword keyword options #f))
@@ -53,6 +61,7 @@
 
 ;;; Making classes.
 
+;; A class, as define-class makes it.
 (define (make-class parents slots . options)
   (%check-options options '(#:name #:metaobject))
   (%check-lists 'make-class slots)
@@ -214,9 +223,11 @@
         ((#:setter) (add! generic (list owner <top>) %slot-writer))
         ((#:accessor) (add! (%setter-generic generic) (list owner <top>) %slot-writer))))))
 
+;; Whether OBJECT has a slot called NAME.
 (define (slot-exists? object name)
   (or (%has-member? object name) (pair? (%slot-place (type-of object) name))))
 
+;; Whether the slot called NAME has a value.
 (define (slot-bound? object name)
   (let ((place (%slot-place (type-of object) name)))
     (cond ((pair? place) (not (eq? ((car place) object) (%unbound-slot))))
@@ -226,6 +237,7 @@
 
 ;;; Instances.
 
+;; An instance of CLASS, on which initialize has been called with the options.
 (define (make class . options)
   (cond ((%class-details class)
          (let ((instance (%allocate-instance class)))

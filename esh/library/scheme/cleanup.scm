@@ -2,6 +2,7 @@
 ;;;
 ;;; A `guard` that declines leaves an extent and enters it again, so `dynamic-wind` alone would free twice.
 
+;; Gives the values of EXPRESSION, and runs the cleanup once, however control leaves.
 (define-syntax unwind-protect
   (syntax-rules ()
     ((_ expression cleanup more ...)

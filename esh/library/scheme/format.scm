@@ -4,6 +4,7 @@
 
 (include "format/template.scm" "format/directives.scm" "format/numbers.scm")
 
+;; Fills in the ~ directives of a template. The text goes to a port, for #t to the current one, or else is the result.
 (define (format destination . rest)
   (cond ((string? destination) (%format destination rest #f))
         ((not (or (boolean? destination) (and (output-port? destination) (textual-port? destination))))

@@ -6,17 +6,20 @@
 ;;;
 ;;; Where `...` is a word of the pattern language, a macro's own ellipsis is `:::`.
 
+;; Evaluates the first clause (PATTERN BODY ...) whose pattern fits the value, with its variables bound.
 (define-syntax match
   (syntax-rules ()
     ((_ expression clause ...)
      (let ((value expression))
        (%match-clauses value clause ...)))))
 
+;; A procedure that matches its one argument.
 (define-syntax match-lambda
   (syntax-rules ()
     ((_ clause ...)
      (lambda (value) (%match-clauses value clause ...)))))
 
+;; A procedure that matches the list of its arguments.
 (define-syntax match-lambda*
   (syntax-rules ()
     ((_ clause ...)
@@ -33,6 +36,7 @@
      ((letrec ((name (match-lambda* (((and pattern) ...) (let () body more ...))))) name)
       expression ...))))
 
+;; Like let*, with patterns in place of variables.
 (define-syntax match-let*
   (syntax-rules ()
     ((_ () body more ...)
@@ -40,6 +44,7 @@
     ((_ ((pattern expression) binding ...) body more ...)
      (match expression (pattern (match-let* (binding ...) body more ...))))))
 
+;; Like letrec, with patterns in place of variables.
 (define-syntax match-letrec
   (syntax-rules ()
     ((_ ((pattern expression) ...) body more ...)

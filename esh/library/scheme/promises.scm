@@ -8,21 +8,25 @@
   promise?
   (cell %promise-cell %set-promise-cell!))
 
+;; A promise to force the promise that EXPRESSION gives. A chain of these takes no stack.
 (define-syntax delay-force
   (syntax-rules ()
     ((_ expression)
      (%make-promise (cons #f (lambda () expression))))))
 
+;; A promise to evaluate EXPRESSION, once, when it is forced.
 (define-syntax delay
   (syntax-rules ()
     ((_ expression)
      (delay-force (%make-promise (cons #t expression))))))
 
+;; A promise that already has VALUE; or VALUE itself, if that is a promise.
 (define (make-promise value)
   (if (promise? value)
       value
       (%make-promise (cons #t value))))
 
+;; The value of a promise, which is computed the first time.
 (define (force object)
   (if (promise? object)
       (let advance ()

@@ -50,9 +50,11 @@
 (define (invoke-restart restart . arguments)
   (apply (restart/effector restart) arguments))
 
-;; These three return if nothing of their name is on offer.
+;; Goes on by the restart that uses VALUE in place of what was wrong, if that is on offer.
 (define (use-value value) (%try-restart 'use-value value))
+;; Goes on by the restart that defines the variable, if that is on offer.
 (define (store-value value) (%try-restart 'store-value value))
+;; Goes on by the restart that tries again, if that is on offer.
 (define (retry) (%try-restart 'retry))
 
 (define (%try-restart name . arguments)

@@ -3,14 +3,17 @@
 ;;; Each turns its arguments into a count and a procedure of an index. As with `map`, a result is made only
 ;;; at the end, so a continuation that comes back leaves earlier results as they were.
 
+;; A vector of the results of PROCEDURE on the elements of the vectors.
 (define (vector-map procedure first . others)
   (let ((count (%shortest 'vector-map "a vector" vector? vector-length (cons first others))))
     (list->vector (%map-indexes (%at-index procedure vector-ref first others) count))))
 
+;; Calls PROCEDURE on the elements of the vectors in order.
 (define (vector-for-each procedure first . others)
   (let ((count (%shortest 'vector-for-each "a vector" vector? vector-length (cons first others))))
     (%for-each-index (%at-index procedure vector-ref first others) count)))
 
+;; A string of the results of PROCEDURE on the characters of the strings.
 (define (string-map procedure first . others)
   (let ((count (%shortest 'string-map "a string" string? string-length (cons first others)))
         (step (%at-index procedure string-ref first others)))
@@ -21,6 +24,7 @@
             (error "string-map: expected the procedure to give a character, got" result))))
     (list->string (%map-indexes character-at count))))
 
+;; Calls PROCEDURE on the characters of the strings in order.
 (define (string-for-each procedure first . others)
   (let ((count (%shortest 'string-for-each "a string" string? string-length (cons first others))))
     (%for-each-index (%at-index procedure string-ref first others) count)))

@@ -3,16 +3,22 @@
 (define (%is-of-kind? kind object)
   (and (error-object? object) (eq? (cadr (condition->plist object)) kind)))
 
+;; Whether OBJECT says that a joined thread did not end in time.
 (define (join-timeout-exception? object) (%is-of-kind? 'join-timeout object))
+;; Whether OBJECT says that the owner of a mutex ended without unlocking it.
 (define (abandoned-mutex-exception? object) (%is-of-kind? 'abandoned-mutex object))
+;; Whether OBJECT says that a joined thread had been terminated.
 (define (terminated-thread-exception? object) (%is-of-kind? 'terminated-thread object))
+;; Whether OBJECT says that a joined thread had failed.
 (define (uncaught-exception? object) (%is-of-kind? 'uncaught object))
 
+;; What the joined thread had raised.
 (define (uncaught-exception-reason exception)
   (unless (uncaught-exception? exception)
     (%wrong-argument 'uncaught-exception-reason 0 "an uncaught exception" exception))
   (car (error-object-irritants exception)))
 
+;; The handler that raise would call now.
 (define (current-exception-handler)
   (let ((handlers (%handlers)))
     (if (pair? handlers)

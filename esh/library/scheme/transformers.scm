@@ -1,5 +1,6 @@
 ;;; The parts of syntax-case that can be written in Scheme.
 
+;; Binds pattern variables, as syntax-case does, for the templates of the body.
 (define-syntax with-syntax
   (syntax-rules ()
     ((_ ((pattern expression)) body more ...)
@@ -7,6 +8,7 @@
     ((_ ((pattern expression) ...) body more ...)
      (syntax-case (list expression ...) () ((pattern ...) (let () body more ...))))))
 
+;; A transformer for a macro that is used like a variable.
 (define-syntax identifier-syntax
   (syntax-rules (set!)
     ((_ template)

@@ -5,9 +5,11 @@
   weak-box?
   (ephemeron %weak-box-ephemeron))
 
+;; A box that does not keep OBJECT alive.
 (define (make-weak-box object)
   (%make-weak-box (make-ephemeron object #f)))
 
+;; What a weak box holds, unless that has been collected.
 (define weak-box-value
   (case-lambda
     ((box) (weak-box-value box #f))

@@ -107,10 +107,11 @@ fn describe_knows_c_and_scheme() {
             ", in libz.so.1\n  Update a running CRC-32",
             "112 bytes, aligned to 8",
             "uInt avail_in; // at 8",
-            "(write object [port])\n  Primitive procedure\n  Prints `object`",
+            "(write object [port])\n  Primitive procedure, in (scheme ",
+            "(scheme write)\n  Prints `object`",
             "in libc.so.6; write c:write",
             "(map procedure items)",
-            "Built-in procedure\n  A list of",
+            "\n  A list of",
             "(if TEST CONSEQUENT [ALTERNATIVE])\n  Built-in syntax\n  Evaluates",
             "(when test expression more ...)\n  Built-in macro\n  Evaluates",
             "int tm_sec; // at 0",
@@ -129,4 +130,22 @@ fn an_enumeration_is_named_in_a_result() {
     terminal.enter("(c-inline \"typedef enum { OFF, ON } state; state on(void) { return ON; }\")");
     terminal.enter("(on)").expect("$1 = 1 ; ON");
     terminal.enter("(printf \"open line\")").expect("open line\n$2 = 9");
+}
+
+#[test]
+fn a_fault_in_c_gives_up_only_its_call() {
+    let folder = folder(&[]);
+    let mut terminal = Terminal::start(esh(&folder, &[]), "xterm");
+    terminal.enter("(define (size n) (+ 1 (strlen (if (= n 0) (c-cast \"char *\" 8) \"text\"))))");
+    terminal.enter("(define (sizes n) (size n) (sizes (- n 1)))");
+    for form in ["(size 0)", "(sizes 50000)", "(qsort (c-array \"int\" 9) 9 4 (lambda (a b) (size 0)))"] {
+        terminal.enter(&format!(
+            "(dynamic-wind values (lambda () {form} (display 'went-on)) (lambda () (display 'closed)))"
+        ));
+        terminal
+            .expect("segmentation fault at address 0x8 in the C function strlen")
+            .expect("stays so.\nclosed");
+    }
+    terminal.enter("(collect-garbage) (size 1)").expect("$1 = 5");
+    assert_eq!(terminal.enter("(abort)").status(), Some(70));
 }

@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 
 use super::x86_64::interrupted_at;
+use crate::condition::Condition;
 use crate::engine::{Caller, Unwinding};
 use crate::{Error, ErrorKind, Thread};
 
@@ -17,7 +18,7 @@ pub fn describe_fault(signal: libc::c_int, details: &libc::siginfo_t) -> String 
 }
 
 impl Thread {
-    /// The failure that a fatal signal amounts to. Nothing can go on afterwards.
+    /// The failure that a fatal signal amounts to. The interrupted code cannot go on afterwards.
     ///
     /// # Safety
     /// This must be called from the handler of `signal`, with what the kernel gave it. The interrupted code
@@ -39,6 +40,14 @@ impl Thread {
         } else if let Some(site) = self.runtime().native.lock().site_before(instruction + 1) {
             self.caller = Caller { frame, site };
         }
-        self.settle(Error::new(ErrorKind::System, message))
+        match self.settle(Error::new(ErrorKind::System, message)) {
+            // C's stack may be damaged, so only the place of the fault is told. For `abort` that says nothing.
+            Unwinding::Failure(condition) if function.is_true() && signal != libc::SIGABRT => {
+                let mut condition = Condition::clone(&condition);
+                condition.frames.iter_mut().take(1).for_each(|frame| frame.c_frames = vec![instruction + 1]);
+                Unwinding::Failure(self.own(condition))
+            }
+            reason => reason,
+        }
     }
 }

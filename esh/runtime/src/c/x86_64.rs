@@ -138,6 +138,12 @@ pub(crate) fn interrupted_at(context: &libc::ucontext_t) -> (Address, Address) {
     (register(libc::REG_RIP), register(libc::REG_RBP))
 }
 
+/// Makes interrupted code go on at `instruction` instead, with `thread` in the pinned register.
+pub(super) fn resume_at(context: &mut libc::ucontext_t, instruction: Address, thread: *mut crate::Thread) {
+    context.uc_mcontext.gregs[libc::REG_RIP as usize] = instruction as i64;
+    context.uc_mcontext.gregs[libc::REG_R15 as usize] = thread as i64;
+}
+
 /// The double nearest to a `long double`.
 ///
 /// # Safety

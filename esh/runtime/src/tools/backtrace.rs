@@ -7,6 +7,7 @@ use esh_front::{Span, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::c::Address;
+use crate::code::Site;
 use crate::engine::Activation;
 use crate::{Thread, Value};
 
@@ -103,6 +104,60 @@ pub(super) fn title(procedure: &Procedure) -> String {
     }
 }
 
+/// The sites that a walk has met. The turns of a deep recursion are counted, and only a few are kept.
+#[derive(Default)]
+struct Trail {
+    sites: Vec<Site>,
+    /// For each such recursion, a position among its kept sites, and how many sites it has besides.
+    omissions: Vec<(usize, usize)>,
+    /// The period of the one that is being passed, and how far into a turn the walk is.
+    cycle: Option<(usize, usize)>,
+}
+
+impl Trail {
+    /// How often it looks for a cycle, and among how many of the last sites.
+    const INTERVAL: usize = 1024;
+    const WINDOW: usize = 8 * MAX_PERIOD;
+
+    fn push(&mut self, site: Site) {
+        let length = self.sites.len();
+        if let (Some((period, phase)), Some((_, omitted))) = (&mut self.cycle, self.omissions.last_mut()) {
+            let turn = length - *period;
+            if self.sites[turn + *phase] == site {
+                *phase += 1;
+                if phase == period {
+                    (*phase, *omitted) = (0, *omitted + *period);
+                }
+                return;
+            }
+            self.sites.extend_from_within(turn..turn + *phase);
+            self.cycle = None;
+        }
+        self.sites.push(site);
+        if let Some(start) = self
+            .sites
+            .len()
+            .checked_sub(Self::WINDOW)
+            .filter(|_| self.sites.len().is_multiple_of(Self::INTERVAL))
+        {
+            let window = &self.sites[start..];
+            self.cycle = (1..=MAX_PERIOD)
+                .find(|&period| window.starts_with(&window[period..]))
+                .map(|period| (period, 0));
+            self.omissions.extend(self.cycle.map(|_| (start + Self::WINDOW / 2, 0)));
+        }
+    }
+
+    /// How many times a run of the kept sites repeats in truth.
+    fn repeats(&self, Run { start, period, repeats }: Run) -> usize {
+        let own = self
+            .omissions
+            .iter()
+            .filter(|(position, _)| (start..start + period * repeats).contains(position));
+        repeats + own.map(|(_, omitted)| omitted / period).sum::<usize>()
+    }
+}
+
 impl Thread {
     /// The calls that led to the Rust or C code that is running, innermost first, and whether the last is the
     /// outermost. It is, unless they are many and there is a handler to take the error.
@@ -116,20 +171,24 @@ impl Thread {
 
     /// The same, looking at no more than so many frames.
     pub fn backtrace_within(&self, steps: usize) -> (Vec<Frame>, bool) {
-        let (mut sites, mut foreign) = (Vec::new(), Vec::new());
-        let native = self.runtime().native.lock();
-        let mut known = FxHashMap::default();
+        let (mut trail, mut foreign, mut room) = (Trail::default(), Vec::new(), 0..steps);
+        let (native, mut known) = (self.runtime().native.lock(), FxHashMap::default());
         self.walk(self.caller, &mut |activation| {
-            match activation {
-                Activation::Foreign { youngest, end } => foreign.push((sites.len(), youngest, end)),
-                Activation::Native { return_address, .. } => {
-                    sites.extend(*known.entry(return_address).or_insert_with(|| activation.site(&native)));
+            let site = match activation {
+                Activation::Foreign { youngest, end } => {
+                    foreign.extend(trail.cycle.is_none().then_some((trail.sites.len(), youngest, end)));
+                    None
                 }
-                _ => sites.extend(activation.site(&native)),
-            }
-            sites.len() < steps
+                Activation::Native { return_address, .. } => {
+                    *known.entry(return_address).or_insert_with(|| activation.site(&native))
+                }
+                _ => activation.site(&native),
+            };
+            site.into_iter().for_each(|site| trail.push(site));
+            room.next().is_some()
         });
         drop(native);
+        let (sites, is_complete) = (&trail.sites, !room.is_empty());
 
         let table = self.runtime().sites.lock();
         let frame_at = |position: usize| {
@@ -138,13 +197,16 @@ impl Thread {
             let frame = Frame::new(procedure.name.clone(), span);
             Some((position, Frame { instruction: Some((procedure, label)), ..frame }))
         };
-        let frames_of = |Run { start, period, repeats }| {
+        let frames_of = |run @ Run { start, period, .. }| {
             let mut frames: Vec<_> = (start..start + period).filter_map(frame_at).collect();
             let cycle = frames.len();
-            frames.last_mut().into_iter().for_each(|(_, last)| (last.repeats, last.cycle) = (repeats, cycle));
+            frames
+                .last_mut()
+                .into_iter()
+                .for_each(|(_, last)| (last.repeats, last.cycle) = (trail.repeats(run), cycle));
             frames
         };
-        let runs: Vec<Run> = fold(&sites).collect();
+        let runs: Vec<Run> = fold(sites).collect();
         let mut groups = runs.into_iter().map(frames_of).filter(|frames| !frames.is_empty());
         let mut listed = Vec::new();
         while listed.len() < INNERMOST
@@ -165,6 +227,6 @@ impl Thread {
                 }
             }
         }
-        (listed.into_iter().map(|(_, frame)| frame).collect(), sites.len() < steps)
+        (listed.into_iter().map(|(_, frame)| frame).collect(), is_complete)
     }
 }

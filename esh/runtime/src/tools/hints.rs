@@ -74,8 +74,8 @@ impl Thread {
         {
             return vec!["this is a pointer to C's text; c-string copies that to a string".to_owned()];
         }
-        let is_misuse =
-            matches!(condition.kind, ErrorKind::Type | ErrorKind::Arity) || condition.stands_for.is_some();
+        let is_misuse = matches!(condition.kind, ErrorKind::Type | ErrorKind::Arity)
+            || condition.span.as_ref().is_some_and(|span| span.line_text().contains("(raise SIG"));
         let call = condition.span.as_ref().filter(|_| is_misuse).and_then(call_at);
         Vec::from_iter(call.and_then(|(name, count)| self.hidden_function(environment, &name, count)))
     }

@@ -37,7 +37,9 @@ pub use self::report::{Report, wants_colour};
 pub use self::source::Written;
 pub use self::symbols::{Symbols, library_at};
 pub(crate) use self::x86_64::MachineFrame;
-use crate::{Result, Thread};
+use crate::condition::Condition;
+use crate::object::Owned;
+use crate::{Result, Thread, Value};
 
 /// A tool that has a say in how a thread goes on. It may call Scheme, and leave by any error or escape.
 pub trait Supervisor {
@@ -46,6 +48,12 @@ pub trait Supervisor {
 
     /// Hears of each safe point at which the thread has been asked for attention, as by [`Thread::wake`].
     fn attend(&self, thread: &mut Thread) -> Result<()>;
+
+    /// Hears of a fault in C, after [`crate::c::recover_from_faults`], and may give a continuation to escape to.
+    /// It runs in the signal's handler, and so must not call Scheme.
+    fn fault(&self, _: &mut Thread, _: Owned<Condition>) -> Option<Value> {
+        None
+    }
 }
 
 /// What a program can lend the tools, and a host that embeds esh is spared.

@@ -128,16 +128,13 @@ impl<'unit> Declarations<'unit> {
     }
 
     fn declare(&mut self, name: &str, entity: Entity) -> Option<Declaration> {
-        let last = *self.cursors.get(name)?.last()?;
+        let cursors = self.cursors.get(name)?;
+        let last = *cursors.last()?;
+        let place = definition(cursors).unwrap_or(last).location();
         let documentation = (self.externs.get(name).and_then(|found| found.documentation.clone()))
             .or_else(|| Some(last.brief_comment()))
             .filter(|comment| !comment.is_empty());
-        Some(Declaration {
-            name: name.to_owned(),
-            entity,
-            origin: self.origin(last.location()),
-            documentation,
-        })
+        Some(Declaration { name: name.to_owned(), entity, origin: self.origin(place), documentation })
     }
 
     fn function(

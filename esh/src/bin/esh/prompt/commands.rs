@@ -68,7 +68,7 @@ commands! {
         "help" "h" "?" => "[NAME]", "List the commands, or describe a name", help;
         "apropos" "a" => "WORD", "List the names with WORD in them, or those of a header: zlib.h", apropos;
         "describe" "d" => "NAME", "Show a declaration with its documentation, or a type's layout", describe;
-        "time" => "FORM", "Evaluate, and show the time and memory that it took", |call| call.apply("time");
+        "time" => "FORM", "Evaluate, and show the time and memory that it took", time;
         "profile" => "FORM", "Evaluate, and show where the time went", profile;
         "trace" => "NAME...", "Log the calls of these procedures", |call| call.apply("trace");
         "untrace" => "NAME...", "Stop that", |call| call.apply("untrace");
@@ -115,7 +115,7 @@ pub fn run(session: &'static Session, thread: &mut Thread, level: &Level, text: 
     };
     if operand.is_empty() != command.operand.is_empty() && !command.operand.starts_with('[') {
         return Err(Failure::Refused(format!(
-            "Write {}.",
+            "Usage: {}",
             format!(",{} {}", command.names[0], command.operand).trim_end()
         )));
     }
@@ -234,6 +234,15 @@ fn describe(Call { thread, level, operand, .. }: Call) -> Outcome {
         return Err(Failure::Refused(format!("Nothing here is named {name}.{}", String::from_iter(hints))));
     };
     tell(&text, "")
+}
+
+/// With an operand that is no form, `time` would be C's.
+fn time(call: Call) -> Outcome {
+    if call.operand.starts_with('(') {
+        call.apply("time")
+    } else {
+        Err("Only a form in brackets takes any time.".into())
+    }
 }
 
 fn profile(call: Call) -> Outcome {

@@ -16,7 +16,7 @@ use esh_runtime::{Error, ErrorKind, Result, Thread, Value};
 
 use super::input::{complain, say};
 use super::stepping::Reason;
-use super::{INPUT_NAME, Session, finish_profile};
+use super::{INPUT_NAME, Level, Session, finish_profile};
 use crate::options::Expression;
 
 /// How many of the innermost frames can be looked into.
@@ -66,6 +66,8 @@ impl Stop {
                 lines.push(format!("  ... up to #{}", keys.len() - 1));
                 break;
             }
+            // Two frames in a row take no more room than the line that would stand for one.
+            let (period, repeats) = if period * repeats == 2 { (2, 1) } else { (period, repeats) };
             for (number, frame) in self.frames.iter().enumerate().skip(start).take(period) {
                 lines.extend(symbols.describe(&frame.c_frames).iter().map(|line| format!("     {line}")));
                 let mark = if number == self.selected.get() { '>' } else { ' ' };
@@ -147,10 +149,15 @@ impl Session {
     pub(super) fn give_up(&self, thread: &mut Thread, index: Option<usize>) -> Error {
         let level = index.and_then(|index| self.levels.borrow().get(index).cloned());
         let Some(level) = level else { return thread.unsettle(Unwinding::Exit(FAILURE)) };
+        self.abandon(thread, &level);
+        thread.call(level.give_up.get(), &[Value::FALSE]).expect_err("a continuation does not return")
+    }
+
+    /// Forgets all that was to follow the program that `level` is running.
+    fn abandon(&self, thread: &Thread, level: &Level) {
         self.stepper.run();
         level.pending.take();
-        finish_profile(thread, &level);
-        thread.call(level.give_up.get(), &[Value::FALSE]).expect_err("a continuation does not return")
+        finish_profile(thread, level);
     }
 
     fn give_up_innermost(&self, thread: &mut Thread) -> Error {
@@ -220,6 +227,14 @@ impl Supervisor for &'static Session {
         }
         let frames = self.own_frames(thread, None);
         self.stop(thread, frames, true)
+    }
+
+    fn fault(&self, thread: &mut Thread, condition: Owned<Condition>) -> Option<Value> {
+        let level = self.level()?;
+        self.abandon(thread, &level);
+        self.report(thread, condition, &self.own_frames(thread, None));
+        complain("The call is given up. What C had locked or half done stays so.");
+        Some(level.give_up.get())
     }
 
     fn attend(&self, thread: &mut Thread) -> Result<()> {

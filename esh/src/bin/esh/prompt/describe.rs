@@ -102,9 +102,26 @@ fn explained(thread: &mut Thread, name: &str, explanation: Explanation) -> Optio
                 ..Description::default()
             }
         }
-        Explanation::Variable(global) => match global.home {
+        Explanation::Variable(global) => match global.home.clone() {
             Home::Foreign(id) => c_name(thread, id, &global)?,
-            _ => thread.value_named(&global).ok().map(|value| of_value(thread, name, value))?,
+            Home::Accessor => Description {
+                declaration: format!("({name} object)\n(set! ({name} object) value)"),
+                origin: "Accessor".to_owned(),
+                documentation: "Reaches this field of any C struct, record or object that has one."
+                    .to_owned(),
+                ..Description::default()
+            },
+            home => {
+                let mut description =
+                    thread.value_named(&global).ok().map(|value| of_value(thread, name, value))?;
+                if home != Home::Environment(thread.top_level().0.0) {
+                    let libraries = thread.with_expander(|expander| expander.libraries_exporting(name));
+                    description
+                        .origin
+                        .extend((!libraries.is_empty()).then(|| format!(", in {}", libraries.join(" "))));
+                }
+                description
+            }
         },
     })
 }
@@ -134,6 +151,11 @@ fn of_value(thread: &mut Thread, name: &str, value: Value) -> Description {
         };
     } else if let Some(closure) = value.to::<Closure>() {
         return of_closure(thread, name, closure);
+    } else if value == Value::OUT {
+        let documentation =
+            "Passes a fresh zeroed object, and adds what C leaves in it to the call's values.".to_owned();
+        let origin = "Stands for a pointer argument".to_owned();
+        return Description { declaration: name.to_owned(), origin, documentation, ..Description::default() };
     }
     let pointee = thread
         .pointer_metaobject(value.type_id())

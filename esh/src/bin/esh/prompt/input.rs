@@ -58,6 +58,7 @@ impl Input {
     pub fn read(&mut self, thread: &mut Thread, prompt: &str, scope: Scope) -> Result<Line> {
         if !matches!(self, Self::Plain { shows_prompts: false, .. }) {
             thread.end_line()?;
+            forget_end_of_input();
         }
         match self {
             Self::Editor(editor) => Ok(blocking(|| editor.read(prompt, scope))),
@@ -86,7 +87,6 @@ fn read_plainly(thread: &mut Thread, prompt: Option<&str>) -> Result<Line> {
         let Some(line) = line else {
             if prompt.is_some() {
                 put("\n");
-                forget_end_of_input();
             }
             return Ok(if text.is_empty() { Line::End } else { Line::Text(text) });
         };

@@ -20,6 +20,7 @@ use std::rc::Rc;
 
 use esh_front::bytecode::Home;
 use esh_front::{Datum, EnvironmentId, Explanation, Reader, Source, Syntax};
+use esh_runtime::c::recover_from_faults;
 use esh_runtime::engine::Unwinding;
 use esh_runtime::printer::Style;
 use esh_runtime::tools::{Local, Profiler, lay_out, take_interrupt};
@@ -136,6 +137,7 @@ impl Session {
                 "esh {}. Type ,help for the commands, and Ctrl-D to leave.",
                 env!("CARGO_PKG_VERSION")
             ));
+            recover_from_faults();
         }
         // A few errors pass every handler, such as a stack overflow in the handler of one.
         while let Err(error) = self.run_level(thread, None) {
