@@ -43,6 +43,7 @@ mod context;
 mod convert;
 #[doc(hidden)]
 pub mod derived;
+mod dispatch;
 mod environment;
 mod error;
 mod evaluation;
@@ -53,6 +54,7 @@ mod process;
 mod scope;
 mod serde;
 mod value;
+mod view;
 
 pub use esh_derive::{FromScheme, IntoScheme, Object, Trace, methods};
 pub use esh_ix::{Importer, Request as HeaderRequest};
@@ -63,6 +65,7 @@ pub use esh_runtime::engine::Engine;
 pub use self::builder::Builder;
 pub use self::context::{Callee, Context, Interpreter, Interrupter};
 pub use self::convert::{FromScheme, IntoScheme, Pair, Symbol, Values};
+pub use self::dispatch::{Class, Metaobject, Method};
 #[doc(hidden)]
 pub use self::environment::IMPORTER_OPTION;
 pub use self::error::{Call, Error, Location, Result};
@@ -73,3 +76,4 @@ pub use self::process::finish;
 pub use self::scope::{Argument, Arguments, Scope};
 pub use self::serde::Serde;
 pub use self::value::Value;
+pub use self::view::View;

@@ -80,6 +80,13 @@
       (set! (setter getter) generic))
     generic))
 
+;; A host's procedure has no next-method, so it may ask for that as its first argument.
+(define (%add-host-method! generic types rest? procedure takes-next?)
+  (define (make-procedure next class)
+    (lambda arguments (apply procedure next arguments)))
+  (%check-procedures "add-method!" procedure)
+  (add-method! generic (%make-method types rest? (if takes-next? make-procedure procedure) takes-next?)))
+
 ;;; Printing and equality.
 
 (define (%print-by-method generic object port takes-port?)

@@ -1,6 +1,7 @@
 //! The Rust API, used as a host uses it.
 
 mod conversions;
+mod dispatch;
 mod engines;
 mod futures;
 mod grants;

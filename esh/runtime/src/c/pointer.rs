@@ -260,6 +260,12 @@ impl Thread {
         self.unpack(value).map(|pointer| pointer.address).or_else(|| super::function::address_of(value))
     }
 
+    /// The same, unless its owner has been released.
+    pub fn live_address(&self, value: Value) -> Option<Address> {
+        self.c_address(value)
+            .filter(|_| self.unpack(value).is_none_or(|pointer| pointer.unreleased().is_ok()))
+    }
+
     /// The pointer that a program wants to go through: a C pointer, or a bytevector as an array of bytes.
     pub(super) fn dereference(&self, value: Value) -> Result<Pointer> {
         let bytes = |bytes: crate::object::Bytevector| Pointer {

@@ -147,7 +147,8 @@ impl<'a> Parser<'a> {
                 self.position += usize::from(is_tag);
                 let name = if is_tag { format!("{token} {}", self.peek(0)) } else { token.to_owned() };
                 let unknown = || malformed(format!("{name} is not a type in any imported header"));
-                named = Some(self.runtime.type_named(&name)?.ok_or_else(unknown)?);
+                let standard = || standard_integer(self.runtime, &name);
+                named = Some(self.runtime.type_named(&name)?.or_else(standard).ok_or_else(unknown)?);
             } else {
                 break;
             }
@@ -256,6 +257,22 @@ impl<'a> Parser<'a> {
 }
 
 /// The type that keywords such as `unsigned long` make, in any order.
+/// A type of `stddef.h` or `stdint.h`, for a host that writes a signature and has no header.
+fn standard_integer(runtime: &Runtime, name: &str) -> Option<Type> {
+    let scalar = match name {
+        "int8_t" => Scalar::SignedChar,
+        "uint8_t" => Scalar::UnsignedChar,
+        "int16_t" => Scalar::Short,
+        "uint16_t" => Scalar::UnsignedShort,
+        "int32_t" => Scalar::Int,
+        "uint32_t" => Scalar::UnsignedInt,
+        "int64_t" | "intptr_t" | "ptrdiff_t" | "ssize_t" => Scalar::Long,
+        "uint64_t" | "uintptr_t" | "size_t" => Scalar::UnsignedLong,
+        _ => return None,
+    };
+    Some(runtime.c_types.named(runtime.c_types.plain(Kind::Scalar(scalar)), name, None))
+}
+
 fn basic_kind(words: Vec<&str>) -> Result<Kind> {
     match (&words[..], Scalar::from_keywords(&words)) {
         (_, Some(scalar)) => Ok(Kind::Scalar(scalar)),

@@ -216,6 +216,11 @@ impl Thread {
         })
     }
 
+    /// The primitive, built-in class or procedure of the built-in library that has this name, for a host.
+    pub fn built_in(&mut self, name: &str) -> Result<Value> {
+        Primitive::constant_named(name).map_or_else(|| self.core(name), Ok)
+    }
+
     /// A procedure of the built-in library that the runtime itself calls.
     pub(crate) fn core(&mut self, name: &str) -> Result<Value> {
         let name = GlobalName { home: Home::BuiltIn("(esh core)".into()), name: name.into() };
