@@ -3,7 +3,8 @@
 BUILD_PACKAGES = gcc libc6-dev libclang-dev pkg-config
 DEMO_PACKAGES = $(BUILD_PACKAGES) zlib1g-dev libsqlite3-dev
 TEST_PACKAGES = $(DEMO_PACKAGES) libx11-dev libglib2.0-dev libevent-dev libmotif-dev python3 xvfb xauth \
-	xdotool fonts-dejavu-core libcairo2-dev libcurl4-openssl-dev libgmp-dev libuv1-dev g++
+	xdotool fonts-dejavu-core libcairo2-dev libcurl4-openssl-dev libgmp-dev libuv1-dev \
+	g++ libtinyxml2-dev libleveldb-dev libbox2d-dev
 
 CARGO_FLAGS = --release --locked
 ESH = $(abspath $(or $(CARGO_TARGET_DIR),target))/release/esh

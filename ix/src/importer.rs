@@ -23,8 +23,15 @@ pub const WORKER_OPTION: &str = concat!("--worker-", env!("CARGO_PKG_VERSION"));
 pub const COMPILER: &str = "cc";
 
 /// How the names of the environment variables that steer an import begin.
-const VARIABLES: [&str; 6] =
-    ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LIBCLANG_", "PKG_CONFIG", "BINDGEN_EXTRA_CLANG_ARGS"];
+const VARIABLES: [&str; 7] = [
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "LIBCLANG_",
+    "PKG_CONFIG",
+    "BINDGEN_EXTRA_CLANG_ARGS",
+];
 
 /// The result of running the importer.
 #[derive(Debug, Serialize, Deserialize)]

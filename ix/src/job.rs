@@ -20,6 +20,8 @@ pub struct Job {
     pub headers: Vec<String>,
     pub text: Option<String>,
     pub earlier: Vec<Source>,
+    /// How many of those, at the start, are only there by `-include`.
+    pub forced_includes: usize,
     pub earlier_packages: Vec<String>,
     pub earlier_links: Vec<String>,
     pub instances: Vec<String>,
@@ -28,6 +30,8 @@ pub struct Job {
     pub packages: Vec<String>,
     /// Flags for the compiler alone. An option that takes a path is followed by it as a separate flag.
     pub flags: Vec<String>,
+    /// Whether the glue is for use without a compiler, so that all is compiled that can be.
+    pub is_ahead_of_time: bool,
 }
 
 impl Job {
@@ -49,6 +53,7 @@ impl Job {
             job.links.push(base.link(link)?);
         }
         job.add_flags(&request.flags, &request.base)?;
+        job.forced_includes = job.earlier.len();
         for source in &request.earlier {
             job.earlier.push(match source {
                 Source::Header(header) => Source::Header(base.header(header)?),
@@ -62,6 +67,11 @@ impl Job {
             job.flags.extend(["-iquote".to_owned(), base.join("")?]);
         }
         Ok(job)
+    }
+
+    /// Whether its flags say that it is C++.
+    pub fn is_cxx(&self) -> bool {
+        self.flags.iter().any(|flag| flag == esh_glue::cxx::LANGUAGE_FLAG)
     }
 
     /// The earlier sources, and then its own.

@@ -21,5 +21,6 @@
            "generics.scm"
            "classes.scm"
            "bits.scm"
+           "cxx.scm"
            "match.scm"
            "format.scm"))

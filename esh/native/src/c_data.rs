@@ -144,6 +144,8 @@ impl Translator<'_> {
         let id = self
             .receiver_type(pointer)
             .filter(|_| index.known_type().is_none_or(|id| id == TypeId::FIXNUM))?;
+        // A class may have operators that take over.
+        self.thread.pointer_metaobject(id).filter(|ty| !ty.pointee.is_class())?;
         self.inline_place(primitive.value(), arguments, Access { id, pointer, index, part: None, value })
     }
 

@@ -37,6 +37,8 @@ pub enum ErrorKind {
     File,
     /// A system or C call failed.
     System,
+    /// C++ threw an exception.
+    Exception,
     /// Memory or stack ran out.
     Limit,
     /// A thread that was joined did not end in time.
@@ -73,6 +75,7 @@ impl ErrorKind {
             Self::Arity => "wrong-count",
             Self::File => "file",
             Self::System => "system",
+            Self::Exception => "c++-exception",
             Self::Limit => "limit",
             Self::Timeout => "join-timeout",
             Self::Terminated => "terminated-thread",

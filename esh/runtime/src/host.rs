@@ -175,8 +175,14 @@ impl esh_front::Host for ExpanderHost<'_> {
     }
 
     fn import_header(&mut self, request: &HeaderRequest) -> Result<Foreign, Error> {
-        let earlier: Vec<HeaderRequest> =
-            request.earlier.iter().filter_map(|&id| self.runtime.module_request(id)).collect();
+        let is_cxx = request.flags.iter().any(|flag| flag == esh_glue::cxx::LANGUAGE_FLAG);
+        let is_alike = |id: &&u32| self.runtime.is_cxx_module(**id) == is_cxx;
+        let earlier: Vec<HeaderRequest> = request
+            .earlier
+            .iter()
+            .filter(is_alike)
+            .filter_map(|&id| self.runtime.module_request(id))
+            .collect();
         let glue = self.runtime.host.import_header(request, &earlier).map_err(import_error)?;
         self.runtime.add_module(glue, Some(request.clone())).map_err(import_error)
     }

@@ -53,6 +53,7 @@ pub struct Runtime {
     /// The C types that have been used.
     pub c_types: CTypes,
     pub(crate) modules: Modules,
+    pub(crate) cxx: crate::c::cxx::State,
     pub(crate) callbacks: Mutex<Callbacks>,
     pub(crate) handles: Mutex<Handles>,
     pub(crate) owners: Owners,
@@ -109,6 +110,7 @@ impl Runtime {
             extensions: Extensions::default(),
             c_types: CTypes::default(),
             modules: Modules::default(),
+            cxx: Default::default(),
             callbacks: Mutex::default(),
             handles: Mutex::default(),
             symbols: Mutex::default(),

@@ -3,6 +3,7 @@
 //! The importer fills [`Contents`] and turns it into bytes. [`Glue`] reads those bytes in place, and
 //! decodes a [`Declaration`] or a [`Type`] only when it is asked for.
 
+pub mod cxx;
 mod error;
 mod format;
 mod macros;

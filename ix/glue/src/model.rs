@@ -74,7 +74,7 @@ pub struct Parameter {
     pub name: Option<String>,
     /// The type after adjustment: never an array or a function.
     pub ty: TypeIndex,
-    /// The length that it was declared with, as in `int fds[2]`.
+    /// The length that it was declared with, as in `int fds[2]`. It is 0 for an array of unknown length.
     pub bound: Option<u64>,
     /// Whether an attribute forbids NULL.
     pub nonnull: bool,
@@ -140,6 +140,8 @@ pub enum Entity {
     Macro(Macro),
     /// A function or variable that the glue's own code holds.
     Compiled(Wrapper),
+    /// Something of C++.
+    Cxx(crate::cxx::Entity),
 }
 
 /// The way to a function or variable in the glue's [`Code`].
@@ -178,6 +180,13 @@ pub struct Code<Bytes> {
 pub struct Recipe {
     pub sources: Vec<Source>,
     pub flags: Vec<String>,
+}
+
+impl Recipe {
+    /// Whether it is C++.
+    pub fn is_cxx(&self) -> bool {
+        self.flags.iter().any(|flag| flag == crate::cxx::LANGUAGE_FLAG)
+    }
 }
 
 /// A piece of C to read.

@@ -10,7 +10,7 @@ use memmap2::Mmap;
 use serde::Deserialize;
 
 use crate::format::{self, Directory, Meaning};
-use crate::{Code, Declaration, Entity, Error, Problem, Recipe, Type, TypeIndex, write};
+use crate::{Code, Declaration, Entity, Error, Problem, Recipe, Type, TypeIndex, cxx, write};
 
 const CUT_SHORT: Problem = Problem::Damaged("it is cut short");
 const MALFORMED: Problem = Problem::Damaged("an entry is malformed");
@@ -119,6 +119,14 @@ impl Glue {
         let mut entries: Vec<_> = self.blame(entries.collect())?;
         entries[Directory::LIBRARIES] = write::encode(&Vec::<String>::new());
         Ok(write::file(self.directory, &entries))
+    }
+
+    /// The thunks of C++ that cannot simply be called, in order.
+    pub fn faults(&self) -> Result<Vec<(cxx::Thunk, cxx::Fault)>, Error> {
+        Ok(match self.declaration(cxx::FAULTS)?.map(|declaration| declaration.entity) {
+            Some(Entity::Cxx(cxx::Entity::Faults(faults))) => faults,
+            _ => Vec::new(),
+        })
     }
 
     /// The whole file.

@@ -8,7 +8,7 @@ use std::hash::Hasher;
 
 use esh_glue::{Layout, Record, Type, TypeIndex};
 
-/// Fills in every fingerprint. A record comes after those that it holds, so one pass is enough.
+/// Fills in every fingerprint, which starts as 0 or as what else tells a class from others. A record comes after those that it holds, so one pass is enough.
 pub fn assign(table: &mut [Type]) {
     for position in 0..table.len() {
         let Type::Record(Record { is_union, layout: Some(layout), .. }) = &table[position] else { continue };
@@ -16,7 +16,7 @@ pub fn assign(table: &mut [Type]) {
         fingerprint.layout(*is_union, layout);
         let hash = fingerprint.hasher.finish();
         if let Type::Record(Record { layout: Some(layout), .. }) = &mut table[position] {
-            layout.fingerprint = hash;
+            layout.fingerprint ^= hash;
         }
     }
 }

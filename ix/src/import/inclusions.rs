@@ -40,8 +40,18 @@ impl Inclusions {
 
     /// The job's own headers and all that they include.
     pub fn own_files(&self, job: &Job) -> HashSet<String> {
-        let is_own = |at: &Location| source::is_generated(at) && at.line as usize > job.earlier.len();
-        let mut pending: Vec<_> = self.0.iter().filter(|inclusion| is_own(&inclusion.location)).collect();
+        self.reached_from(|line| line > job.earlier.len())
+    }
+
+    /// The same for the earlier sources that have been imported themselves.
+    pub fn imported_files(&self, job: &Job) -> HashSet<String> {
+        self.reached_from(|line| (job.forced_includes + 1..=job.earlier.len()).contains(&line))
+    }
+
+    /// The files that some lines of the generated file lead to.
+    fn reached_from(&self, is_chosen: impl Fn(usize) -> bool) -> HashSet<String> {
+        let is_root = |at: &Location| source::is_generated(at) && is_chosen(at.line as usize);
+        let mut pending: Vec<_> = self.0.iter().filter(|inclusion| is_root(&inclusion.location)).collect();
         let mut files = HashSet::new();
         while let Some(Inclusion { included, .. }) = pending.pop() {
             if files.insert(included.clone()) {
@@ -49,6 +59,18 @@ impl Inclusions {
             }
         }
         files
+    }
+
+    /// The files that include one of these `names`.
+    pub fn includers(&self, names: &[&str]) -> HashSet<String> {
+        let matching = self.0.iter().filter(|inclusion| names.contains(&inclusion.name.as_str()));
+        matching.map(|inclusion| inclusion.location.file.clone()).collect()
+    }
+
+    /// The files that the job names itself.
+    pub fn named_files(&self) -> HashSet<String> {
+        let named = self.0.iter().filter(|inclusion| source::is_generated(&inclusion.location));
+        named.map(|inclusion| inclusion.included.clone()).collect()
     }
 
     /// Watches each file that was read, and each place where a name that was looked up could be found.
@@ -75,7 +97,8 @@ impl Inclusions {
 /// The folders in which clang looks for headers, apart from its own.
 fn search_path(job: &Job) -> Vec<PathBuf> {
     let given = job.flags.windows(2).filter(|pair| INCLUDE_OPTIONS.contains(&pair[0].as_str()));
-    let variables: Vec<_> = ["CPATH", "C_INCLUDE_PATH"].into_iter().filter_map(env::var_os).collect();
+    let variables: Vec<_> =
+        ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"].into_iter().filter_map(env::var_os).collect();
     (given.map(|pair| PathBuf::from(&pair[1])))
         .chain(variables.iter().flat_map(env::split_paths))
         .chain(platform::INCLUDE_FOLDERS.map(PathBuf::from))

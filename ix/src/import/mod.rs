@@ -7,6 +7,7 @@
 mod attributes;
 mod clang;
 mod compile;
+mod cxx;
 mod declarations;
 mod externs;
 mod fingerprint;
@@ -31,7 +32,7 @@ use self::compile::Compiler;
 use self::compile::instance::Instance;
 use self::declarations::Declarations;
 use self::inclusions::Inclusions;
-use self::link::Linker;
+use self::link::{Linker, Wanted};
 use self::probes::Probes;
 use self::source::Sources;
 use self::watch::Watch;
@@ -41,7 +42,7 @@ use crate::{Error, Import, Request};
 /// Imports with neither the cache nor a child process. libclang stays loaded and installs signal handlers,
 /// which suits a build script; other programs should use an [`Importer`](crate::Importer).
 pub fn import_in_process(request: &Request) -> Result<Import, Error> {
-    run(Job::new(request)?)
+    run(Job { is_ahead_of_time: true, ..Job::new(request)? })
 }
 
 pub fn run(mut job: Job) -> Result<Import, Error> {
@@ -51,20 +52,25 @@ pub fn run(mut job: Job) -> Result<Import, Error> {
 
     let searches_for_libraries = job.links.is_empty() && job.packages.is_empty();
     let links_given = add_packages(&mut job, &mut watch)?;
-    let (sources, survey) = survey(&mut job, &mut watch)?;
-    let mut contents = read(&job, &sources, &survey, &mut watch)?;
+    let (sources, survey) = survey_in_either_language(&mut job, &mut watch)?;
+    let (given, suggested) = job.links.split_at(links_given);
+    let link = |declared: Wanted, watch: &mut Watch| {
+        let mut linker = Linker::new(&job.library_folders, watch);
+        match searches_for_libraries {
+            true => Ok(linker.search(declared, &job.headers, suggested)),
+            false => linker.link(given),
+        }
+    };
+    let mut contents = if job.is_cxx() {
+        cxx::read(&job, &sources, survey, link, &mut watch)?
+    } else {
+        let contents = read(&job, &sources, &survey, &mut watch)?;
+        Contents { libraries: link(link::wanted(&contents), &mut watch)?, ..contents }
+    };
     contents.files.iter_mut().for_each(|file| *file = sources.tidy(file));
     contents.recipe = Recipe { sources: job.sources().collect(), flags: job.flags.clone() };
     // The temporary files must be gone before the inputs are stamped.
     drop(sources);
-
-    let (given, suggested) = job.links.split_at(links_given);
-    let mut linker = Linker::new(&job.library_folders, &mut watch);
-    contents.libraries = if searches_for_libraries {
-        linker.search(&contents, &job.headers, suggested)
-    } else {
-        linker.link(given)?
-    };
     let (inputs, is_settled) = watch.finish();
     Ok(Import { glue: contents.into_bytes(), inputs, is_settled })
 }
@@ -92,12 +98,27 @@ fn add_packages(job: &mut Job, watch: &mut Watch) -> Result<usize, Error> {
     Ok(links_given)
 }
 
+/// Headers that are named as C++, or that compile only as C++, are C++.
+fn survey_in_either_language(job: &mut Job, watch: &mut Watch) -> Result<(Sources, Unit), Error> {
+    let mut as_cxx = cxx::translated(job.clone());
+    if !job.is_cxx() && !cxx::is_suggested_by(job) {
+        let error = match survey(job, watch) {
+            Err(error @ Error::DoesNotCompile(_)) if job.text.is_none() && job.earlier.is_empty() => error,
+            outcome => return outcome,
+        };
+        return survey(&mut as_cxx, watch).map_err(|_| error).inspect(|_| *job = as_cxx);
+    }
+    *job = as_cxx;
+    survey(job, watch)
+}
+
 /// Parses the headers for their directives. While one is missing and a package provides it, that package's
 /// flags join the job.
 fn survey(job: &mut Job, watch: &mut Watch) -> Result<(Sources, Unit), Error> {
     loop {
         let sources = Sources::new(job)?;
-        let unit = Unit::parse(source::PATH, &sources.includes()?, &source::flags(job), Focus::Preprocessor)?;
+        let focus = if job.is_cxx() { Focus::Reparsing } else { Focus::Preprocessor };
+        let unit = Unit::parse(source::PATH, &sources.includes()?, &source::flags(job), focus)?;
         let diagnostics = unit.diagnostics();
         let package = (diagnostics.iter().find_map(source::missing_header))
             .and_then(|header| packages::providing(header, watch))
@@ -120,7 +141,7 @@ fn survey(job: &mut Job, watch: &mut Watch) -> Result<(Sources, Unit), Error> {
 /// happens at a prompt, or one that relied on such a text.
 fn superseded_text(job: &Job, sources: &Sources, diagnostics: &[clang::Diagnostic]) -> Option<usize> {
     let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error)?;
-    let places = [error.note.as_ref().filter(|_| source::is_redefinition(error)), error.location.as_ref()];
+    let places = [error.notes.last().filter(|_| source::is_redefinition(error)), error.location.as_ref()];
     let mut positions = places.into_iter().flatten().filter_map(|place| sources.position(&place.file));
     positions.find(|&position| matches!(job.earlier.get(position), Some(Source::Text(_))))
 }

@@ -11,6 +11,7 @@ use clang_sys::*;
 use esh_glue::{Field, Layout, Parameter, Record, Scalar, Signature, Type, TypeIndex};
 
 use super::clang::{ClangType, Cursor};
+use super::cxx::names;
 use super::{attributes, fingerprint};
 
 #[derive(Default)]
@@ -20,9 +21,14 @@ pub struct Types<'unit> {
     /// Typedefs, records and enumerations, by their first declaration.
     declared: HashMap<Cursor<'unit>, TypeIndex>,
     records_without_fields: Vec<(TypeIndex, ClangType<'unit>)>,
+    is_cxx: bool,
 }
 
 impl<'unit> Types<'unit> {
+    pub fn for_cxx() -> Self {
+        Types { is_cxx: true, ..Types::default() }
+    }
+
     pub fn lower(&mut self, ty: ClangType<'unit>) -> TypeIndex {
         let index = self.lower_unqualified(ty);
         if ty.is_const() { self.add_const(index) } else { index }
@@ -33,6 +39,24 @@ impl<'unit> Types<'unit> {
         let lowered = match ty.kind() {
             CXType_Void => Type::Void,
             CXType_Elaborated => return self.lower(ty.named()),
+            // A name such as `value_type` means nothing outside its class.
+            CXType_Typedef if self.is_cxx && !names::is_global(ty.declaration()) => {
+                return self.lower(ty.canonical());
+            }
+            CXType_LValueReference | CXType_RValueReference => Type::Pointer(self.lower(ty.pointee())),
+            CXType_NullPtr => Type::Pointer(self.intern(Type::Void)),
+            kind @ (CXType_WChar | CXType_Char16 | CXType_Char32) => {
+                let (name, scalar) = match kind {
+                    CXType_WChar => ("wchar_t", Scalar::Int),
+                    CXType_Char16 => ("char16_t", Scalar::UnsignedShort),
+                    _ => ("char32_t", Scalar::UnsignedInt),
+                };
+                Type::Typedef {
+                    name: name.into(),
+                    target: self.intern(Type::Scalar(scalar)),
+                    alignment: None,
+                }
+            }
             CXType_Typedef | CXType_Record | CXType_Enum => return self.lower_declared(ty.declaration()),
             CXType_Pointer if ty.size() == Some(size_of::<usize>() as u64) => {
                 Type::Pointer(self.lower(ty.pointee()))
@@ -66,7 +90,7 @@ impl<'unit> Types<'unit> {
         let (ty, bound) = match *underlying {
             Type::Array { element, length } => {
                 let element = if is_const { self.add_const(element) } else { element };
-                (self.intern(Type::Pointer(element)), length)
+                (self.intern(Type::Pointer(element)), length.or(Some(0)))
             }
             Type::Function(_) => (self.intern(Type::Pointer(declared)), None),
             _ => (self.lower_unqualified(written), None),
@@ -85,14 +109,19 @@ impl<'unit> Types<'unit> {
 
     /// Completes the records, and returns the table.
     pub fn finish(mut self) -> Vec<Type> {
-        while let Some((index, ty)) = self.records_without_fields.pop() {
-            let layout = self.layout(ty);
-            if let Type::Record(record) = &mut self.table[index.0 as usize] {
-                record.layout = layout;
-            }
-        }
+        while self.complete_next(|_| 0).is_some() {}
         fingerprint::assign(&mut self.table);
         self.table
+    }
+
+    /// Gives a record its fields, and a fingerprint to start from, and returns it.
+    pub fn complete_next(&mut self, seed: impl FnOnce(ClangType) -> u64) -> Option<ClangType<'unit>> {
+        let (index, ty) = self.records_without_fields.pop()?;
+        let layout = self.layout(ty).map(|layout| Layout { fingerprint: seed(ty), ..layout });
+        if let Type::Record(record) = &mut self.table[index.0 as usize] {
+            record.layout = layout;
+        }
+        Some(ty)
     }
 
     fn lower_declared(&mut self, declaration: Cursor<'unit>) -> TypeIndex {
@@ -101,8 +130,8 @@ impl<'unit> Types<'unit> {
             return index;
         }
         let index = match declaration.kind() {
-            CXCursor_TypedefDecl => self.typedef(declaration),
-            CXCursor_EnumDecl => self.intern(enumeration(declaration)),
+            CXCursor_TypedefDecl | CXCursor_TypeAliasDecl => self.typedef(declaration),
+            CXCursor_EnumDecl => self.intern(enumeration(declaration, self.is_cxx)),
             _ => self.place_record(declaration),
         };
         self.declared.insert(first, index);
@@ -119,7 +148,7 @@ impl<'unit> Types<'unit> {
 
     fn place_record(&mut self, declaration: Cursor<'unit>) -> TypeIndex {
         let ty = declaration.ty();
-        for field in ty.fields() {
+        for field in ty.fields().into_iter().filter(|field| field.is_public()) {
             let mut held = field.ty().canonical();
             loop {
                 held = match held.kind() {
@@ -136,6 +165,7 @@ impl<'unit> Types<'unit> {
         let spelling = match (declaration.is_unnamed(), is_union) {
             (true, true) => "union (unnamed)".to_owned(),
             (true, false) => "struct (unnamed)".to_owned(),
+            (false, _) if self.is_cxx => names::record(ty),
             (false, _) => ty.spelling(),
         };
         let index = self.push(Type::Record(Record { is_union, spelling, layout: None }));
@@ -145,7 +175,7 @@ impl<'unit> Types<'unit> {
 
     fn layout(&mut self, record: ClangType<'unit>) -> Option<Layout> {
         let (size, alignment) = (record.size()?, record.alignment()?);
-        let fields = record.fields().into_iter().map(|field| {
+        let fields = record.fields().into_iter().filter(|field| field.is_public()).map(|field| {
             Some(Field {
                 // Some versions of libclang name an anonymous member "(anonymous struct at ...)".
                 name: Some(field.name()).filter(|name| !name.is_empty() && !name.contains('(')),
@@ -204,14 +234,17 @@ pub fn enumerator_value(enumerator: Cursor) -> i128 {
     }
 }
 
-fn enumeration(declaration: Cursor) -> Type {
+fn enumeration(declaration: Cursor, is_cxx: bool) -> Type {
     let Some(representation) = scalar(declaration.enum_representation()) else {
         return opaque(declaration.ty());
     };
     let enumerators = (declaration.children().into_iter())
         .filter(|child| child.kind() == CXCursor_EnumConstantDecl)
         .map(|enumerator| (enumerator.name(), enumerator_value(enumerator)));
-    let tag = tagged_name(declaration).map(|_| declaration.name());
+    let tag = match is_cxx {
+        true => (!declaration.is_unnamed()).then(|| names::spelling(declaration.ty())),
+        false => tagged_name(declaration).map(|_| declaration.name()),
+    };
     Type::Enum { tag, representation, enumerators: enumerators.collect() }
 }
 

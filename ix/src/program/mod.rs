@@ -1,5 +1,6 @@
 //! The `ix` program: its command line, its output files and its exit status.
 
+mod cxx;
 mod object;
 mod progress;
 mod rust;

@@ -8,7 +8,7 @@ use super::{Failure, Selection};
 
 pub fn print(glue: &Glue, selection: &Selection, out: &mut impl Write) -> Result<(), Failure> {
     let names: Vec<String> = match selection {
-        Selection::All => glue.names().map(String::from).collect(),
+        Selection::All => glue.names().filter(|name| super::cxx::is_shown(name)).map(String::from).collect(),
         Selection::Name(name) => {
             let spellings = ["", "struct ", "union ", "enum "].map(|keyword| format!("{keyword}{name}"));
             let names: Vec<_> = spellings.into_iter().filter(|name| glue.contains(name)).collect();
@@ -79,6 +79,7 @@ impl Printer<'_> {
             }
             Entity::Type(ty) if name.contains(' ') => format!("{name}{};", self.body(*ty)?),
             Entity::Type(ty) => self.typedef(name, *ty)?,
+            Entity::Cxx(entity) => super::cxx::declaration(self.0, name, entity)?,
             Entity::Skipped { reason, .. } => format!("// {name} is not imported: {reason}"),
         })
     }
@@ -184,6 +185,7 @@ impl Printer<'_> {
     fn parameter(&self, parameter: &Parameter) -> Text {
         let name = parameter.name.as_deref().unwrap_or_default();
         let declared = match (parameter.bound, self.0.ty(parameter.ty)?) {
+            (Some(0), Type::Pointer(element)) => self.declare(element, &format!("{name}[]"))?,
             (Some(bound), Type::Pointer(element)) => self.declare(element, &format!("{name}[{bound}]"))?,
             _ => self.declare(parameter.ty, name)?,
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use esh_glue::{Entity, Glue};
+use esh_glue::{Entity, Glue, cxx};
 
 use super::Failure;
 use crate::import::link;
@@ -28,6 +28,7 @@ pub fn print(
     let mut skipped: BTreeMap<String, Vec<_>> = BTreeMap::new();
     // Only the requested headers count here: libc's declare much that other libraries define, or none.
     let (defined, mut undefined) = (link::definitions(glue.libraries()), Vec::new());
+    let faults = glue.faults()?;
     for name in glue.names() {
         let Some(declaration) = glue.declaration(name)? else { continue };
         let is_included = declaration.origin.is_none_or(|(file, _)| !requested[file as usize]);
@@ -47,7 +48,14 @@ pub fn print(
             Entity::Compiled(wrapper) if matches!(glue.ty(wrapper.ty)?, esh_glue::Type::Function(_)) => {
                 functions += 1
             }
-            Entity::Compiled(_) => variables += 1,
+            Entity::Compiled(_) | Entity::Cxx(cxx::Entity::Variable { .. }) => variables += 1,
+            Entity::Cxx(cxx::Entity::Functions(set)) => {
+                functions += set.overloads.iter().filter(|overload| overload.thunk.is_some()).count();
+                for (_, reason) in super::cxx::omissions(&faults, &set) {
+                    skipped.entry(reason).or_default().push((is_included, false, name));
+                }
+            }
+            Entity::Cxx(_) => {}
             Entity::Skipped { reason, .. } => {
                 // The best examples are public names from the headers that were asked for.
                 skipped.entry(reason).or_default().push((is_included, name.starts_with('_'), name));
@@ -83,6 +91,7 @@ pub fn print(
     }
     for (reason, mut names) in skipped {
         names.sort_unstable();
+        names.dedup();
         let names: Vec<_> = names.iter().map(|&(_, _, name)| name).collect();
         writeln!(out, "  {}: {reason}", some_of(&names))?;
     }

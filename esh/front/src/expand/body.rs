@@ -164,7 +164,11 @@ impl<'a> Expansion<'a> {
             Special::SyntaxError => return Err(syntax_error(form)),
             Special::Import if is_top_level => self.import(form.operands)?,
             Special::DefineLibrary if is_top_level => self.define_library(form.form, false)?,
-            Special::CInclude | Special::CInline if is_top_level => self.c_include(form)?,
+            Special::CInclude | Special::CInline | Special::CxxInclude | Special::CxxInline
+                if is_top_level =>
+            {
+                self.c_include(form)?
+            }
             Special::DefineCExport if is_top_level => {
                 let definition = self.c_export(form)?;
                 self.sweep(&[definition], define, steps)?;

@@ -95,7 +95,7 @@ impl Expansion<'_> {
             | DefineGeneric | DefineAccessor | Declare => Err(form
                 .form
                 .error("a definition cannot stand where an expression must: it belongs in a body")),
-            DefineLibrary | Import | CInclude | CInline | DefineCExport => {
+            DefineLibrary | Import | CInclude | CInline | CxxInclude | CxxInline | DefineCExport => {
                 Err(form.form.error(format!("`{}` belongs at the top level", form.special.name())))
             }
             SyntaxRules => Err(form.form.error("`syntax-rules` belongs in the definition of a macro")),

@@ -131,6 +131,10 @@ specials! {
     DefineCExport = "define-c-export", "\"DECLARATION\" PROCEDURE [#:on-error VALUE]";
     /// Tells the compiler what it may integrate in the rest of the file, and what is private to that.
     Declare = "declare", "(usual-integrations NAME ...) or (integrate NAME ...) or (block EXPORT ...) ...";
+    /// Imports a C++ header and all that it includes, and links its libraries.
+    CxxInclude = "c++-include", "\"HEADER\" [#:link LIBRARY] [#:pkg PACKAGE] [#:flags (FLAG ...)]";
+    /// Imports C++ declarations, and compiles any definitions among them.
+    CxxInline = "c++-inline", "\"C++ SOURCE\" [#:link LIBRARY] [#:pkg PACKAGE] [#:flags (FLAG ...)]";
     /// Gives the call's values, or raises an error with `errno` if the first says that it failed.
     CCheck = "c-check", "CALL";
     Else = "else";

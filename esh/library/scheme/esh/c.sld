@@ -12,4 +12,7 @@
    ;; Calls
    &out c-by-value c-callback
    ;; Lifetimes
-   c-handle c-handle-ref c-own c-pin c-release c-unpin))
+   c-handle c-handle-ref c-own c-pin c-release c-unpin
+   ;; C++
+   c++->list c++-delete c++-dynamic-cast c++-for-each c++-include c++-inline c++-move c++-new c++-state
+   c++-subclass c++-super))

@@ -297,9 +297,9 @@ impl Thread {
     }
 
     /// A fresh object for `&out`.
-    fn output(&mut self, pointee: Type, bound: Option<usize>) -> Result<Place> {
+    pub(super) fn output(&mut self, pointee: Type, bound: Option<usize>) -> Result<Place> {
         let types = &self.runtime().c_types;
-        if pointee.size().is_none() || pointee.is_byte() && bound.is_none() {
+        if pointee.size().is_none() || pointee.is_byte() && bound.is_none() || bound == Some(0) {
             let message = format!(
                 "&out cannot tell how much room {} needs; pass a bytevector or a c-array",
                 pointee.declare("*")

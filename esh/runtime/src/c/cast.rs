@@ -56,7 +56,8 @@ fn to_pointer(thread: &mut Thread, ty: Type, pointee: Type, value: Value) -> Res
             bounds: Bounds::of(bytes.address(), bytes.length() + terminator),
         }
     } else if let Some(source) = thread.unpack(value) {
-        Pointer { address: source.address, pointee, bounds: whole_bounds(thread, source) }
+        let address = thread.cast_address(source.address, source.pointee, pointee)?;
+        Pointer { address, pointee, bounds: whole_bounds(thread, source) }
     } else if thread.is_procedure(value) && super::function::address_of(value).is_none() {
         Pointer {
             address: thread.address_for(value, Destination { ty, pointee })?,

@@ -39,6 +39,9 @@ const IN_MEMORY: [Class; 2] = [Class::Memory; 2];
 /// The classes of a type's two words, or none if it goes in memory.
 pub(super) fn classify(ty: Type) -> Result<Option<[Class; 2]>> {
     ty.known_size()?;
+    if ty.is_class() {
+        return Err(refusal(ty, "only a thunk knows how C++ passes a class; use a std::function"));
+    }
     if let Some(opaque) = opaque_in_registers(ty)? {
         let culprit = if opaque == ty { "it".to_owned() } else { format!("its member of type {opaque}") };
         return Err(refusal(ty, &format!("{culprit} has no counterpart in Scheme")));

@@ -236,6 +236,7 @@ impl Thread {
         let size = ty.known_size()?;
         let scalar: [u64; 4];
         let source = match ty.kind {
+            _ if let Some(class) = ty.class() => return super::cxx::assign(self, class, address, value),
             Kind::Record(_) => self.record_address(ty, value)?,
             Kind::Array(element, Some(length)) => self.array_image(ty, element, length, value)?.address,
             _ => {

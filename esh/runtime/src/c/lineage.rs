@@ -39,6 +39,9 @@ pub(super) fn of_pointers_to(kernel: &Kernel, pointee: Type) -> TypeIndex {
 
 /// The records that a pointer to `record` also points to. In C that is a struct's first member.
 fn bases(record: Interned<Record>) -> Vec<Type> {
+    if let Some(class) = record.class() {
+        return class.bases().collect();
+    }
     let first = record.fields().unwrap_or_default().first().filter(|_| !record.is_union());
     Vec::from_iter(first.map(|field| field.ty).filter(|ty| matches!(ty.kind, Kind::Record(_))))
 }

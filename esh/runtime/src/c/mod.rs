@@ -13,6 +13,7 @@ mod cast;
 mod classify;
 mod convert;
 mod crossing;
+pub mod cxx;
 mod escape;
 mod export;
 mod fault;
@@ -52,6 +53,7 @@ pub use self::interned::Interned;
 pub use self::libraries::open as open_library;
 pub(crate) use self::module::{Binding, Modules};
 pub use self::module::{Variable, load_library_image};
+pub use self::owner::IS_RELEASED_OFFSET;
 pub(crate) use self::owner::Owners;
 pub use self::place::CField;
 pub use self::pointer::{Form, PointerType};
@@ -67,6 +69,7 @@ use crate::Thread;
 pub type Address = usize;
 
 pub(crate) fn install(thread: &mut Thread) {
+    cxx::install(thread);
     function::install(thread);
     macros::install(thread);
     primitives::install(thread);

@@ -5,14 +5,17 @@ use smallvec::SmallVec;
 
 use super::convert::sequence;
 use super::pointer::Pointer;
-use super::{Field, Interned, Kind, Record, Type};
+use super::{Field, Interned, Kind, Record, Type, cxx};
 use crate::object::Keyword;
 use crate::{Error, ErrorKind, Result, Thread, Value};
 
 /// A pointer to a fresh collected object. The values go to its members in order, or by keyword.
 #[primitive("c-new")]
-fn c_new(thread: &mut Thread, ty: Value, values: &[Value]) -> Result<Value> {
-    let ty = thread.c_type(ty)?;
+pub(super) fn c_new(thread: &mut Thread, written: Value, values: &[Value]) -> Result<Value> {
+    let ty = thread.c_type(written)?;
+    if let Some(class) = ty.class() {
+        return cxx::new(thread, written, class, values);
+    }
     let object = match (ty.kind, values) {
         (_, &[only]) if let Some(object) = super::macros::initialized(thread, ty, only)? => {
             object.pointer(thread)?
@@ -36,7 +39,9 @@ fn c_new(thread: &mut Thread, ty: Value, values: &[Value]) -> Result<Value> {
 fn c_array(thread: &mut Thread, ty: Value, content: Value) -> Result<Value> {
     let element = thread.c_type(ty)?;
     let array = match (content.to::<usize>(), thread.array_length_for(element, content)?) {
-        (Some(count), _) => thread.allocate_c(element, count)?,
+        (Some(count), _) => {
+            thread.allocate_c(element, count).and_then(|array| cxx::new_array(thread, array))?
+        }
         (None, Some(count)) => array_of(thread, element, count, content)?,
         (None, None) => return Err(Error::wrong_argument(1, "a count, a list or a vector", content)),
     };
@@ -92,11 +97,24 @@ fn new_record(thread: &mut Thread, ty: Type, record: Interned<Record>, values: &
         }
     }
     let object = thread.allocate_with_room(ty, bytes)?;
-    for (name, value) in initializers {
+    initialize(thread, object, &initializers).map(|()| object)
+}
+
+/// Gives `values` to the members of `object`, in order or by keyword.
+pub(super) fn initialize_members(
+    thread: &mut Thread,
+    object: Pointer,
+    record: Interned<Record>,
+    values: &[Value],
+) -> Result<()> {
+    initialize(thread, object, &pair_with_members(object.pointee, record, values)?)
+}
+
+fn initialize(thread: &mut Thread, object: Pointer, initializers: &[(&str, Value)]) -> Result<()> {
+    initializers.iter().try_for_each(|&(name, value)| {
         let member = name.split('.').try_fold(object.element(0)?, |place, name| place.field(thread, name))?;
-        member.initialize(thread, value).map_err(|error| error.about(format_args!("field {name}")))?;
-    }
-    Ok(object)
+        member.initialize(thread, value).map_err(|error| error.about(format_args!("field {name}")))
+    })
 }
 
 /// Each value with the name of the member that it is for.

@@ -3,6 +3,8 @@
 //! An owned pointer, and each that is derived from it, is a box that refers to an [`Owner`]. A child's owner
 //! refers to its parent's and is always made after it, so destroying the latest first keeps children first.
 
+mod resident;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,6 +12,8 @@ use esh_gc::{Depth, Marker};
 use esh_macros::primitive;
 use parking_lot::Mutex;
 
+use self::resident::Residence;
+use super::Address;
 use super::pointer::Pointer;
 use crate::engine::Unwinding;
 use crate::object::{Closure, Owned, Resident};
@@ -22,11 +26,16 @@ const WEIGHT_BYTES: usize = 16 << 10;
 pub(super) struct Owner {
     serial: u64,
     /// The pointer as it was before it was owned, which is what the destructor gets.
-    pointer: Value,
+    pub pointer: Value,
     destructor: Value,
     parent: Option<Owned<Owner>>,
     pub is_released: Racy<bool>,
+    /// Present for an object of C++, whose destructor is no procedure.
+    residence: Option<Residence>,
 }
+
+/// Where an owner says whether it has been released.
+pub const IS_RELEASED_OFFSET: usize = std::mem::offset_of!(Owner, is_released);
 
 impl Resident for Owner {
     const TYPE: TypeId = TypeId::OWNER;
@@ -47,7 +56,10 @@ pub(crate) struct Owners {
 pub(crate) struct Table {
     /// Those that have not been found unreachable. The table does not keep them alive.
     live: BTreeMap<u64, Owned<Owner>>,
+    /// These are by their precedence instead.
     doomed: BTreeMap<u64, Owned<Owner>>,
+    /// Those of both kinds that are of C++ objects, by their addresses.
+    residents: BTreeMap<Address, Owned<Owner>>,
     /// Each parent with each of its children.
     families: BTreeSet<(u64, u64)>,
     count: u64,
@@ -58,6 +70,9 @@ pub(crate) struct Table {
 }
 
 impl Table {
+    /// The bit of a precedence that no serial number has.
+    const FREE_STANDING: u64 = 1 << 63;
+
     pub fn doomed(&self) -> impl Iterator<Item = Value> {
         self.doomed.values().map(|owner| owner.value())
     }
@@ -67,8 +82,8 @@ impl Table {
         let count = self.doomed.len();
         let old_count = std::mem::replace(&mut self.old_count, self.count);
         let first = if marker.depth() == Depth::Minor { old_count + 1 } else { 0 };
-        self.doomed
-            .extend(self.live.extract_if(first.., |_, owner| !marker.is_marked(owner.value().payload())));
+        let dead = self.live.extract_if(first.., |_, owner| !marker.is_marked(owner.value().payload()));
+        self.doomed.extend(dead.map(|(_, owner)| (owner.precedence(), owner)));
         self.doomed().for_each(|owner| marker.mark_word(owner.bits() as usize));
         self.doomed.len() > count
     }
@@ -79,13 +94,24 @@ impl Table {
             self.families.range((parent, 0)..=(parent, u64::MAX)).next_back().map(|pair| pair.1)
         };
         let serial = std::iter::successors(latest_child(&owner.serial), latest_child).last()?;
-        self.live.get(&serial).or(self.doomed.get(&serial)).copied()
+        self.live.get(&serial).or(self.doomed.get(&(serial | Self::FREE_STANDING))).copied()
     }
 
     /// Takes `owner` out, and says whether this is the first to do so, who must see that it is destroyed.
     fn take(&mut self, owner: &Owner) -> bool {
         owner.parent.inspect(|parent| _ = self.families.remove(&(parent.serial, owner.serial)));
-        self.live.remove(&owner.serial).or_else(|| self.doomed.remove(&owner.serial)).is_some()
+        let keys = [owner.serial, owner.serial | Self::FREE_STANDING];
+        let was_there = self
+            .live
+            .remove(&owner.serial)
+            .or_else(|| keys.iter().find_map(|key| self.doomed.remove(key)))
+            .is_some();
+        owner
+            .residence
+            .iter()
+            .filter(|_| was_there)
+            .for_each(|residence| _ = self.residents.remove(&residence.start));
+        was_there
     }
 }
 
@@ -98,11 +124,48 @@ pub(super) struct ByHand {
 }
 
 impl Thread {
-    fn release(&mut self, owner: Owned<Owner>) -> Result<()> {
+    fn add_owner(
+        &mut self,
+        pointer: Value,
+        destructor: Value,
+        parent: Option<Owned<Owner>>,
+        residence: Option<Residence>,
+    ) -> Owned<Owner> {
+        let owners = &self.runtime().owners;
+        owners.are_used.store(true, Ordering::Relaxed);
+        let mut table = owners.table.lock();
+        table.count += 1;
+        let owner = self.own(Owner {
+            serial: table.count,
+            pointer,
+            destructor,
+            parent,
+            is_released: Racy::new(false),
+            residence,
+        });
+        table.live.insert(owner.serial, owner);
+        table.families.extend(parent.map(|parent| (parent.serial, owner.serial)));
+        table.residents.extend(owner.residence.as_ref().map(|residence| (residence.start, owner)));
+        let malloc_bytes = esh_gc::manual::SCANNED.block_bytes();
+        let growth = malloc_bytes.saturating_sub(std::mem::replace(&mut table.malloc_bytes, malloc_bytes));
+        self.note_external(WEIGHT_BYTES + growth);
+        owner
+    }
+
+    pub(super) fn release(&mut self, owner: Owned<Owner>) -> Result<()> {
         self.release_descendants(owner)?;
         let is_first = self.runtime().owners.table.lock().take(&owner);
         // The destructor may use the owned pointer that it has captured, so it is released only afterwards.
-        let outcome = if is_first { self.call(owner.destructor, &[owner.pointer]).map(drop) } else { Ok(()) };
+        let outcome = match &owner.residence {
+            // C++ may have deleted an instance of a subclass.
+            _ if !is_first || owner.is_released.get() => Ok(()),
+            None => self.call(owner.destructor, &[owner.pointer]).map(drop),
+            Some(residence) => {
+                self.runtime().unpin(owner.value());
+                super::cxx::Storage { address: residence.start, destructor: residence.destructor }
+                    .destroy(self)
+            }
+        };
         owner.is_released.set(true);
         outcome
     }
@@ -148,7 +211,7 @@ impl Thread {
             let _ = self.enter(|thread| {
                 let mut table = owners.table.lock();
                 let Table { live, doomed, .. } = &mut *table;
-                doomed.append(live);
+                doomed.extend(std::mem::take(live).into_values().map(|owner| (owner.precedence(), owner)));
                 drop(table);
                 owners.has_doomed.store(true, Ordering::Release);
                 thread.run_finalizers()
@@ -216,17 +279,7 @@ fn c_own(thread: &mut Thread, pointer: Value, destructor: Value, parent: Option<
     if unpacked.bounds.owner.is_some_and(|owner| thread.is_eqv(owner.pointer, pointer)) {
         return Err(Error::new(ErrorKind::General, "this is owned already:").with(pointer));
     }
-    let owners = &thread.runtime().owners;
-    owners.are_used.store(true, Ordering::Relaxed);
-    let mut table = owners.table.lock();
-    table.count += 1;
-    let owner =
-        thread.own(Owner { serial: table.count, pointer, destructor, parent, is_released: Racy::new(false) });
-    table.live.insert(owner.serial, owner);
-    table.families.extend(parent.map(|parent| (parent.serial, owner.serial)));
-    let malloc_bytes = esh_gc::manual::SCANNED.block_bytes();
-    let growth = malloc_bytes.saturating_sub(std::mem::replace(&mut table.malloc_bytes, malloc_bytes));
-    thread.note_external(WEIGHT_BYTES + growth);
+    let owner = thread.add_owner(pointer, destructor, parent, None);
     thread.pack(Pointer { bounds: unpacked.bounds.owned_by(Some(owner)), ..unpacked })
 }
 
@@ -235,8 +288,22 @@ fn c_own(thread: &mut Thread, pointer: Value, destructor: Value, parent: Option<
 #[primitive("c-release")]
 fn c_release(thread: &mut Thread, object: Value) -> Result<()> {
     let (runtime, pointer) = (thread.runtime(), thread.unpack(object));
-    if let Some(owner) = pointer.and_then(|pointer| pointer.bounds.owner) {
-        return thread.release(owner);
+    if let Some(pointer) = pointer {
+        let is_of_cxx = pointer.pointee.is_of_cxx();
+        match pointer.bounds.owner.or_else(|| thread.resident_at(pointer.address)) {
+            // What a method gives only keeps its receiver alive.
+            Some(owner)
+                if (is_of_cxx || owner.residence.is_some())
+                    && !owner.is_released.get()
+                    && !thread.is_whole_of(pointer, owner)? =>
+            {
+                return Err(Error::new(ErrorKind::Type, "this belongs to another object:").with(object));
+            }
+            Some(owner) => return thread.release(owner),
+            // It has no destructor.
+            None if is_of_cxx && pointer.bytes().is_some() => return Ok(()),
+            None => {}
+        }
     }
     let address = pointer.map(|pointer| pointer.address);
     let is_known = runtime.callbacks.lock().release_any(address, object)

@@ -3,7 +3,7 @@
 use super::convert::{IntegerRange, no_room};
 use super::owner::Owner;
 use super::pointer::{Bounds, Pointer};
-use super::{Address, Field, Kind, Type, macros};
+use super::{Address, Field, Kind, Type, cxx, macros};
 use crate::dispatch::Member;
 use crate::object::{Owned, Symbol};
 use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
@@ -79,7 +79,15 @@ impl Place {
             {
                 member.place(thread, self)
             }
-            (_, Some(name)) => self.field(thread, name.name()),
+            (_, Some(name)) => self
+                .field(thread, name.name())
+                .or_else(|error| cxx::inner_field(thread, self, name.name())?.ok_or(error)),
+            (Kind::Record(_), None)
+                if let Some(place) =
+                    self.pointer(thread).and_then(|object| cxx::subscript(thread, object, step))? =>
+            {
+                Ok(place)
+            }
             (_, None) => Err(Error::wrong_type(&format!("a field of {}", self.ty), step)),
         }
     }
@@ -110,6 +118,7 @@ impl Place {
     /// What is here. An aggregate is not copied: its value is a pointer to this place.
     pub fn load(self, thread: &mut Thread) -> Result<Value> {
         match (self.ty.kind, self.bits) {
+            _ if let Some(class) = self.ty.class() => cxx::load(thread, self, class),
             (Kind::Record(_) | Kind::Array(..) | Kind::Function(_), _) => {
                 let pointer = self.pointer(thread)?;
                 thread.pack(pointer)
@@ -173,7 +182,14 @@ impl Place {
 impl Pointer {
     /// Where the first step of `c-ref` leads: to an element, or to a field of the first.
     pub fn step(self, thread: &mut Thread, step: Value) -> Result<Place> {
+        let is_one_object = || self.pointee.is_class() && self.length().is_none_or(|length| length == 1);
         match step.to::<i64>() {
+            _ if is_one_object()
+                && step.to::<Symbol>().is_none()
+                && let Some(place) = cxx::subscript(thread, self, step)? =>
+            {
+                Ok(place)
+            }
             Some(index) => self.element(index),
             None if step.to::<Symbol>().is_some() => self.element(0)?.step(thread, step),
             None => Err(Error::wrong_type("an index or a field's name", step)),

@@ -37,9 +37,9 @@ impl Form {
     /// The slot of the address past the last that may be used.
     pub const END: usize = 2;
     /// The slot that is not zero if an array ends there.
-    const IS_EXACT: usize = 3;
+    pub const IS_EXACT: usize = 3;
     /// The slot of the owner.
-    const OWNER: usize = 4;
+    pub const OWNER: usize = 4;
 }
 
 /// The metaobject of a type of pointers.
@@ -61,6 +61,7 @@ impl Metaobject for PointerType {
             Kind::Record(record) => {
                 request.offer_member(|name| record.field(name).ok().flatten().map(CField));
                 request.offer_member(|name| super::macros::IndirectMember::find(record, name));
+                super::cxx::resolve(record, request);
             }
             _ => {}
         }
@@ -289,6 +290,12 @@ impl Thread {
 
     /// A pointer to one fresh, zeroed object of type `ty`, at the start of `bytes` bytes.
     pub(super) fn allocate_with_room(&mut self, ty: Type, bytes: usize) -> Result<Pointer> {
+        if !ty.is_trivial() {
+            let message = format!(
+                "{ty} must be constructed, so it cannot be copied or kept in an array as C would; use c-new or a std::vector"
+            );
+            return Err(Error::new(ErrorKind::Type, message));
+        }
         let address = match ty.alignment() {
             ..=16 => self.allocate(ty.format(), bytes)?,
             alignment => self.allocate_aligned(ty.format(), bytes, alignment)?,

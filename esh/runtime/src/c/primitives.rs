@@ -10,7 +10,7 @@ pub use super::cast::C_CAST;
 use super::place::Place;
 use super::pointer::{Bounds, Pointer};
 use super::wide::Encoding;
-use super::{Address, Kind, Type};
+use super::{Address, Kind, Type, cxx};
 use crate::dispatch::PRINT;
 use crate::object::{Bytevector, Keyword, Symbol, Text};
 use crate::{Error, ErrorKind, IntoValue, Result, Thread, TypeId, Value};
@@ -74,7 +74,7 @@ fn c_array_to_list(thread: &mut Thread, array: Value, count: Option<usize>) -> R
 
 fn follow(thread: &mut Thread, pointer: Value, steps: &[Value]) -> Result<Place> {
     let pointer = thread.dereference(pointer)?;
-    let Some((&first, others)) = steps.split_first() else { return pointer.element(0) };
+    let Some((&first, others)) = steps.split_first() else { return cxx::dereferenced(thread, pointer) };
     others.iter().try_fold(pointer.step(thread, first)?, |place, &step| place.step(thread, step))
 }
 
@@ -112,6 +112,9 @@ fn c_address(thread: &mut Thread, pointer: Value, steps: &[Value]) -> Result<Val
 /// A fresh collected copy of the object or array at `pointer`.
 #[primitive("c-copy")]
 fn c_copy(thread: &mut Thread, pointer: Value) -> Result<Value> {
+    if let Some(copy) = cxx::copy(thread, pointer)? {
+        return Ok(copy);
+    }
     let source = thread.dereference(pointer)?;
     let length = source.length().map_or_else(|| source.element(0).map(|_| 1), Ok)?;
     let copy = thread.allocate_c(thread.runtime().c_types.unqualified(source.pointee), length)?;
@@ -133,6 +136,7 @@ fn bytes_at<'a>(thread: &mut Thread, value: Value, count: Option<usize>) -> Resu
         None => thread.dereference(value)?,
     };
     match (count, pointer.bytes()) {
+        (None, _) if let Some(bytes) = cxx::bytes_of(thread, pointer)? => Ok(bytes),
         (None, _) if pointer.pointee.is_byte() || pointer.pointee.kind == Kind::Void => Ok(pointer.text()),
         (None, _) => Err(Error::wrong_type("a pointer to bytes, or else a count", value)),
         (Some(count), Some(limit)) if count > limit => {
@@ -218,6 +222,11 @@ fn c_by_value(thread: &mut Thread, pointer: Value) -> Result<Value> {
 
 /// Whether C's `if` would take `value` for true.
 #[primitive("c-true?")]
+fn c_true(thread: &mut Thread, value: Value) -> Result<bool> {
+    cxx::truth(thread, value)
+}
+
+/// The same for a value that is no object of C++.
 pub(super) fn is_true_in_c(value: Value) -> bool {
     value.is_true() && value != Value::character('\0') && value.to_complex() != Some(0.0.into())
 }

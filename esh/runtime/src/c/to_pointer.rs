@@ -43,6 +43,7 @@ impl Destination {
             {
                 true
             }
+            (Kind::Record(_), _) if source.is_class() => false,
             (Kind::Record(record), _) => {
                 let fields = record.fields().unwrap_or_default();
                 let leading = fields.iter().take(if record.is_union() { fields.len() } else { 1 });
@@ -101,10 +102,11 @@ pub(super) fn from_pointer(
         }
         _ => false,
     };
-    if pointer.bytes().is_some() {
-        thread.hand_over(pointer.bounds.start);
+    thread.lend(pointer);
+    if destination.accepts(pointer.pointee) || is_whole_array() {
+        return Ok(Some(pointer.address));
     }
-    Ok((destination.accepts(pointer.pointee) || is_whole_array()).then_some(pointer.address))
+    thread.upcast(pointer.address, pointer.pointee, destination.pointee)
 }
 
 fn from_string(thread: &mut Thread, value: Value, destination: Destination) -> Result<Option<Address>> {

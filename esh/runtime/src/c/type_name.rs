@@ -21,6 +21,8 @@ impl Thread {
     pub fn c_type(&mut self, value: Value) -> Result<Type> {
         if let Some(ty) = value.to() {
             return Ok(ty);
+        } else if let Some(subclass) = value.to::<crate::object::Owned<super::cxx::Subclass>>() {
+            return Ok(subclass.ty);
         }
         let text: Text =
             value.to().ok_or_else(|| Error::wrong_type("a C type, or its name as a string", value))?;
@@ -57,14 +59,23 @@ fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
+/// The length of the word that `text` starts with. One of C++ goes on over `::` and over a template's arguments.
+fn word_length(text: &str) -> usize {
+    let mut depth = 0;
+    let end = text.find(|character| {
+        let is_inside = depth > 0 || character == '<';
+        depth += i32::from(character == '<') - i32::from(character == '>');
+        !is_inside && !is_word_character(character) && character != ':'
+    });
+    end.unwrap_or(text.len())
+}
+
 fn tokenize(text: &str) -> Result<Vec<&str>> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     while let Some(first) = rest.chars().next() {
         let length = match first {
             _ if rest.starts_with("...") => 3,
-            _ if is_word_character(first) => {
-                rest.find(|character| !is_word_character(character)).unwrap_or(rest.len())
-            }
+            _ if is_word_character(first) => word_length(rest),
             _ => first.len_utf8(),
         };
         tokens.extend(Some(&rest[..length]).filter(|token| !IGNORED.contains(token)));
@@ -162,7 +173,7 @@ impl<'a> Parser<'a> {
     /// The derivations of a declarator, in the order that they apply to its base type.
     fn declarator(&mut self, may_be_named: bool) -> Result<Vec<Derivation>> {
         let mut derivations = Vec::new();
-        while self.accept("*") {
+        while self.accept("*") || self.accept("&") {
             derivations.push(Derivation::Pointer { is_const: self.accept("const") });
         }
         let mut inner = Vec::new();
@@ -245,7 +256,7 @@ impl<'a> Parser<'a> {
             }
             let declared = self.type_name(true)?;
             let (ty, bound) = match declared.kind {
-                Kind::Array(element, length) => (types.plain(Kind::Pointer(element)), length),
+                Kind::Array(element, length) => (types.plain(Kind::Pointer(element)), length.or(Some(0))),
                 Kind::Function(_) => (types.plain(Kind::Pointer(declared)), None),
                 Kind::Void => return Err(malformed("a parameter cannot be void")),
                 _ => (declared, None),

@@ -8,6 +8,7 @@ use std::{fmt, ptr};
 
 use esh_gc::Format;
 use esh_glue::Scalar;
+use esh_glue::cxx::class_name;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -69,7 +70,7 @@ pub struct Parameter {
     pub name: Option<String>,
     /// Its type, which is never an array or a function.
     pub ty: Type,
-    /// The length that it was declared with, as in `int fds[2]`.
+    /// The length that it was declared with, as in `int fds[2]`. It is 0 for an array of unknown length.
     pub bound: Option<usize>,
     /// Whether it refuses NULL.
     pub nonnull: bool,
@@ -80,6 +81,7 @@ pub struct Record {
     description: esh_glue::Record,
     module: &'static Module,
     fields: OnceCell<Vec<Field>>,
+    pub(super) extension: super::cxx::Extension,
 }
 
 /// A member of a record.
@@ -151,6 +153,11 @@ impl CType {
         ["bool", "boolean", "bool_t"].iter().any(|ending| name.ends_with(ending))
     }
 
+    /// Its name, if it is an enumeration that has one.
+    pub(super) fn enumeration(&self) -> Option<&str> {
+        self.name.as_deref()?.strip_prefix("enum ")
+    }
+
     /// Whether C takes the two for one type, qualifiers and the signedness of bytes aside.
     pub fn is_compatible(&self, other: &Self) -> bool {
         match (self.kind, other.kind) {
@@ -164,7 +171,8 @@ impl CType {
             (Kind::Record(left), Kind::Record(right)) => {
                 let (this, that) = (&left.description, &right.description);
                 left == right
-                    || this.spelling == that.spelling && (this.layout.is_none() || that.layout.is_none())
+                    || class_name(&this.spelling) == class_name(&that.spelling)
+                        && (this.layout.is_none() || that.layout.is_none())
             }
             (Kind::Opaque(_), Kind::Opaque(_)) => self.name == other.name,
             (left, right) => left == right,
@@ -254,6 +262,7 @@ impl Interned<Record> {
     /// The member called `name`, or the one that a macro of that name stands for.
     pub fn field(self, name: &str) -> Result<Option<Field>> {
         match self.declared_field(name)? {
+            None if let Some(class) = self.class() => Ok(class.fixed_field(name)),
             None => super::macros::aliased_field(self, name),
             found => Ok(found),
         }
@@ -266,6 +275,10 @@ impl Interned<Record> {
             None => self.find_field(&|own| own.trim_start_matches("__") == name.trim_start_matches("__")),
             found => Ok(found),
         }
+    }
+
+    pub(super) fn module(self) -> &'static Module {
+        self.module
     }
 
     pub(super) fn ty(self) -> Type {
@@ -355,7 +368,12 @@ impl CTypes {
     pub(super) fn record(&self, description: esh_glue::Record, module: &'static Module) -> Type {
         let identity =
             (description.spelling.clone(), description.layout.as_ref().map(|layout| layout.fingerprint));
-        let make = || Interned::keep(&self.records, Record { description, module, fields: OnceCell::new() });
+        let make = || {
+            Interned::keep(
+                &self.records,
+                Record { description, module, fields: OnceCell::new(), extension: Default::default() },
+            )
+        };
         let record = *self.by_identity.lock().entry(identity).or_insert_with(make);
         self.plain(Kind::Record(record))
     }

@@ -57,6 +57,7 @@ impl TypeId {
             | Self::SETTABLE
             | Self::HOST_FUNCTION
             | Self::C_FUNCTION
+            | Self::CXX_FUNCTION
             | Self::C_MACRO => Self::PROCEDURE,
             _ => return None,
         })

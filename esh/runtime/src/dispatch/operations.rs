@@ -52,6 +52,11 @@ pub trait Member: Any + Send + Sync {
     fn get(&self, thread: &mut Thread, object: Value) -> Result<Value>;
     /// Replaces the content of the field.
     fn set(&self, thread: &mut Thread, object: Value, value: Value) -> Result<()>;
+    /// What `(set! (.name object argument ...) value)` does.
+    fn store(&self, thread: &mut Thread, arguments: &[Value], value: Value) -> Result<()> {
+        Arity::new(2, false).check(arguments.len() + 1)?;
+        self.set(thread, arguments[0], value)
+    }
     /// What `(.name object argument ...)` gives. It may finish with [`Thread::tail_call`].
     fn call(&self, thread: &mut Thread, arguments: &[Value]) -> Result<Value> {
         Arity::new(1, false).check(arguments.len())?;

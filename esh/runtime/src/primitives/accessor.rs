@@ -37,7 +37,7 @@ impl Thread {
 impl Accessor {
     fn apply(&self, thread: &mut Thread, arguments: &[Value]) -> Result<Value> {
         let is_getter = self.setter.is_true();
-        Arity::new(if is_getter { 1 } else { 2 }, is_getter).check(arguments.len())?;
+        Arity::new(if is_getter { 1 } else { 2 }, true).check(arguments.len())?;
         let (last, mut object) = (self.path.len() - 1, arguments[0]);
         for position in 0..last {
             object = match thread.method(object, self.path[position]) {
@@ -56,7 +56,10 @@ impl Accessor {
         };
         match thread.method(object, self.path[last]) {
             Some(member) if is_getter => member.call(thread, arguments),
-            Some(member) => member.set(thread, object, arguments[1]).map(|()| Value::UNSPECIFIED),
+            Some(member) => {
+                let (place, value) = arguments.split_at(arguments.len() - 1);
+                member.store(thread, place, value[0]).map(|()| Value::UNSPECIFIED)
+            }
             None => self
                 .substitute(thread, last, !is_getter, arguments)
                 .and_then(|other| thread.tail_call(other, arguments)),

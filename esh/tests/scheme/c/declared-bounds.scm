@@ -4,6 +4,8 @@
 
 (define (last block)
   (guard (problem (#t (error-object-message problem))) (last_of_block block "short")))
+(fails (getgroups 64 &out))
+;> getgroups: argument 2 (__list): &out cannot tell how much room __gid_t * needs; pass a bytevector or a c-array
 (define short (c-array "unsigned char" 39))
 (strlen short)
 (show (last (make-bytevector 40 7)) (last (c-array "unsigned char" (make-list 40 8))) (last (calloc 40 1))

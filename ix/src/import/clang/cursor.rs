@@ -12,7 +12,7 @@ use super::{ClangType, Unit, queries, take_string};
 /// A declaration, an expression, an attribute or a directive.
 #[derive(Clone, Copy)]
 pub struct Cursor<'unit> {
-    raw: CXCursor,
+    pub(super) raw: CXCursor,
     unit: PhantomData<&'unit Unit>,
 }
 

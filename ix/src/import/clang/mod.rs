@@ -4,6 +4,7 @@
 #![allow(non_upper_case_globals, reason = "libclang's constants keep their C names")]
 
 mod cursor;
+mod cxx;
 mod ty;
 
 use std::ffi::{CStr, CString};
@@ -30,6 +31,8 @@ pub enum Focus {
     /// Macro definitions and inclusions become cursors, beside the code.
     Preprocessor,
     Code,
+    /// Like `Preprocessor`, and the headers are precompiled for [`Unit::reparse`].
+    Reparsing,
 }
 
 /// A parsed translation unit.
@@ -45,8 +48,8 @@ pub struct Diagnostic {
     pub is_fatal: bool,
     pub location: Option<Location>,
     pub message: String,
-    /// The place that its last note refers to.
-    pub note: Option<Location>,
+    /// The places that its notes refer to.
+    pub notes: Vec<Location>,
 }
 
 impl Unit {
@@ -58,14 +61,15 @@ impl Unit {
         let path = terminated(path)?;
         let owned_flags = flags.iter().map(|flag| terminated(flag)).collect::<Result<Vec<_>, _>>()?;
         let arguments: Vec<_> = owned_flags.iter().map(|flag| flag.as_ptr()).collect();
-        let mut file = CXUnsavedFile {
-            Filename: path.as_ptr(),
-            Contents: source.as_ptr().cast(),
-            Length: source.len() as _,
-        };
+        let mut file = unsaved(&path, source);
         let options = match focus {
             Focus::Preprocessor => CXTranslationUnit_DetailedPreprocessingRecord,
             Focus::Code => CXTranslationUnit_None,
+            Focus::Reparsing => {
+                CXTranslationUnit_DetailedPreprocessingRecord
+                    | CXTranslationUnit_PrecompiledPreamble
+                    | CXTranslationUnit_CreatePreambleOnFirstParse
+            }
         };
         // SAFETY: Each pointer is to a local that outlives the call, and libclang copies what it keeps.
         let unit = unsafe {
@@ -88,6 +92,16 @@ impl Unit {
         Ok(unit)
     }
 
+    /// Parses another `source` at the same `path`. The includes that both start with are not read again.
+    pub fn reparse(&mut self, path: &str, source: &str) -> Result<(), Error> {
+        let failure = || Error::Importer("libclang cannot read the headers again".into());
+        let path = CString::new(path).map_err(|_| failure())?;
+        let mut file = unsaved(&path, source);
+        // SAFETY: Nothing borrows the unit, the pointers outlive the call, and libclang copies what it keeps.
+        let status = unsafe { clang_reparseTranslationUnit(self.raw, 1, &mut file, CXReparse_None) };
+        if status == CXError_Success { Ok(()) } else { Err(failure()) }
+    }
+
     /// The top-level cursors, in source order within each of the preprocessor and the code.
     pub fn cursors(&self) -> Vec<Cursor<'_>> {
         // SAFETY: The unit is live, and the cursor borrows it.
@@ -100,11 +114,10 @@ impl Unit {
             let read = |index| {
                 let raw = clang_getDiagnostic(self.raw, index);
                 let notes = clang_getChildDiagnostics(raw);
-                let last_note = clang_getNumDiagnosticsInSet(notes)
-                    .checked_sub(1)
-                    .map(|last| clang_getDiagnosticInSet(notes, last));
+                let notes = (0..clang_getNumDiagnosticsInSet(notes))
+                    .map(|index| clang_getDiagnosticLocation(clang_getDiagnosticInSet(notes, index)));
                 let diagnostic = Diagnostic {
-                    note: last_note.and_then(|note| Location::new(clang_getDiagnosticLocation(note))),
+                    notes: notes.filter_map(|location| Location::new(location)).collect(),
                     is_error: clang_getDiagnosticSeverity(raw) >= CXDiagnostic_Error,
                     is_fatal: clang_getDiagnosticSeverity(raw) == CXDiagnostic_Fatal,
                     location: Location::new(clang_getDiagnosticLocation(raw)),
@@ -126,6 +139,10 @@ impl Drop for Unit {
             clang_disposeIndex(self.index);
         }
     }
+}
+
+fn unsaved(path: &CStr, source: &str) -> CXUnsavedFile {
+    CXUnsavedFile { Filename: path.as_ptr(), Contents: source.as_ptr().cast(), Length: source.len() as _ }
 }
 
 /// Copies a string and disposes of it.

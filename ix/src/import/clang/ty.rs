@@ -9,7 +9,7 @@ use super::{Cursor, Unit, queries, take_string};
 /// A type, with the typedefs and qualifiers that it was written with.
 #[derive(Clone, Copy)]
 pub struct ClangType<'unit> {
-    raw: CXType,
+    pub(super) raw: CXType,
     unit: PhantomData<&'unit Unit>,
 }
 

@@ -14,7 +14,7 @@ use crate::import::watch::Watch;
 use crate::importer::COMPILER;
 
 /// Unwind tables stay, for exceptions and backtraces that pass through. The rest keeps the library small.
-const LINKING: [&str; 5] =
+pub const LINKING: [&str; 5] =
     ["-shared", "-s", "-Wl,-Bsymbolic,-z,lazy,-z,noseparate-code", "-Wl,--as-needed", "-lm"];
 
 pub struct Compiler<'a> {
@@ -62,9 +62,9 @@ impl Failure {
 }
 
 /// Watches the compiler, and the places where another could appear before it.
-pub fn watch(watch: &mut Watch) {
+pub fn watch(compiler: &str, watch: &mut Watch) {
     let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let candidates = folders.iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join(COMPILER));
+    let candidates = folders.iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join(compiler));
     candidates.inspect(|path| watch.add(path)).find(|path| path.is_file());
 }
 
@@ -122,7 +122,7 @@ impl Compiler<'_> {
 }
 
 /// Makes each undefined symbol weak, so that one which no library has spoils only the code that uses it.
-fn weaken(bytes: &mut [u8]) -> Option<HashSet<String>> {
+pub fn weaken(bytes: &mut [u8]) -> Option<HashSet<String>> {
     let file = object::File::parse(&*bytes).ok()?;
     let (table, _) = file.section_by_name(".dynsym")?.file_range()?;
     let undefined = file.dynamic_symbols().filter(ObjectSymbol::is_undefined);

@@ -3,7 +3,7 @@
 //! All of it goes into one shared library, so that functions share their static variables as in one file of C.
 //! Each thing is reached through a *locator*, a function that gives its address.
 
-mod cc;
+pub mod cc;
 pub mod instance;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -108,7 +108,7 @@ impl<'unit> Wrappers<'unit> {
             if self.texts.is_empty() {
                 break;
             }
-            cc::watch(watch);
+            cc::watch(crate::importer::COMPILER, watch);
             let text: String = self.texts.values().map(String::as_str).collect();
             let failure = match compiler.compile(&text, &self.definitions) {
                 Ok(library) => {

@@ -188,7 +188,7 @@ impl<'unit> Declarations<'unit> {
             for (parameter, declared) in parameters.iter_mut().zip(function.parameters()) {
                 parameter.name =
                     parameter.name.take().or(Some(declared.name()).filter(|name| !name.is_empty()));
-                parameter.bound = parameter.bound.or(declared.ty().canonical().length());
+                parameter.bound = parameter.bound.max(self.types.parameter(declared.ty()).bound);
             }
             for position in attributes::nonnull_parameters(function) {
                 if let Some(parameter) = parameters.get_mut(position) {

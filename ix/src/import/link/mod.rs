@@ -13,6 +13,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use self::library::Library;
+pub use self::search::{Wanted, wanted};
 use super::platform;
 use super::watch::Watch;
 use crate::Error;

@@ -26,10 +26,9 @@ const MATCHES_OUTSIDE_SYSTEM: usize = 4;
 pub type Wanted<'a> = BTreeMap<&'a str, HashSet<&'a [u8]>>;
 
 impl Linker<'_> {
-    /// What to load for `contents`. `suggested` are the links of earlier includes, and of the packages that
+    /// What to load for the `declared` symbols. `suggested` are the links of earlier includes, and of the packages that
     /// provided the `headers`.
-    pub fn search(&mut self, contents: &Contents, headers: &[String], suggested: &[String]) -> Vec<String> {
-        let declared = wanted(contents);
+    pub fn search(&mut self, declared: Wanted, headers: &[String], suggested: &[String]) -> Vec<String> {
         let mut wanted = declared.clone();
         let links = [platform::LIBC, platform::LIBM].into_iter().chain(suggested.iter().map(String::as_str));
         let mut likely: Vec<_> = links.flat_map(|link| self.resolve(link, 0).unwrap_or_default()).collect();
@@ -83,7 +82,8 @@ impl Linker<'_> {
     }
 }
 
-fn wanted(contents: &Contents) -> Wanted<'_> {
+/// The symbols that the functions and variables of C are linked by.
+pub fn wanted(contents: &Contents) -> Wanted<'_> {
     let mut wanted = Wanted::new();
     for declaration in &contents.declarations {
         if let Entity::Function { symbol, .. } | Entity::Variable { symbol, .. } = &declaration.entity

@@ -10,6 +10,9 @@ use crate::{Datum, HeaderRequest, Syntax, TYPE_NAME_MARK};
 /// The procedure that `c-check` expands into a call of.
 pub(crate) const C_CHECK_HOOK: &str = "%c-check";
 
+/// What tells the importer that a header is C++, as it would a compiler.
+const CXX_FLAG: &str = "-xc++";
+
 /// The procedures whose first argument is a type.
 const TYPE_TAKERS: [&str; 8] =
     ["c-alignof", "c-array", "c-callback", "c-cast", "c-new", "c-offsetof", "c-sizeof", "c-type"];
@@ -20,7 +23,10 @@ impl Expansion<'_> {
         let header = form.operands.first().and_then(Syntax::as_string).ok_or_else(|| form.malformed())?;
         let mut request = HeaderRequest {
             header: header.to_owned(),
-            is_text: matches!(form.special, Special::CInline),
+            is_text: matches!(form.special, Special::CInline | Special::CxxInline),
+            flags: Vec::from_iter(
+                matches!(form.special, Special::CxxInclude | Special::CxxInline).then(|| CXX_FLAG.to_owned()),
+            ),
             base: folder_of(&form.operands[0]),
             earlier: self.world.environment(self.environment).headers.clone(),
             ..HeaderRequest::default()
@@ -66,7 +72,7 @@ impl Expansion<'_> {
         if !matches!(callee.home, Home::Primitive) || !TYPE_TAKERS.contains(&callee.name.as_str()) {
             return None;
         }
-        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter));
         let mut words = words.filter(|word| !matches!(*word, "" | "const" | "volatile"));
         let name = match words.next()? {
             keyword @ ("struct" | "union" | "enum") => format!("{keyword} {}", words.next()?),

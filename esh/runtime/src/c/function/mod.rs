@@ -70,7 +70,7 @@ impl CFunction {
         self.callable().ok().filter(|_| self.habit == Habit::Ordinary && self.format.is_none())
     }
 
-    fn callable(&self) -> Result<(Address, &'static Function)> {
+    pub(super) fn callable(&self) -> Result<(Address, &'static Function)> {
         match &self.target {
             _ if self.habit == Habit::ReturnsTwice => Err(Error::new(
                 ErrorKind::Import,

@@ -1,8 +1,7 @@
 //! Macros that have no tree. Each call goes to a function that the macro was compiled to: one that the glue
 //! carries, if it takes the arguments without loss, and else one that is compiled for exactly their types.
 
-use esh_front::HeaderRequest;
-use esh_glue::{Entity, Source, Wrapper};
+use esh_glue::{Entity, Wrapper};
 
 use super::Definition;
 use super::evaluate::Evaluation;
@@ -75,33 +74,12 @@ impl Definition {
             );
             Error::new(ErrorKind::Import, message)
         };
-        let mut recipe = self.module.glue().recipe()?;
-        let earlier = recipe.sources.into_iter().map(|source| {
-            let is_text = matches!(source, Source::Text(_));
-            let (Source::Header(header) | Source::Text(header)) = source;
-            HeaderRequest {
-                header,
-                is_text,
-                flags: std::mem::take(&mut recipe.flags),
-                ..HeaderRequest::default()
-            }
-        });
-        let earlier: Vec<_> = earlier.collect();
-        // A header that a recipe names without a path is not one in the current folder.
-        let request = HeaderRequest {
-            is_text: true,
-            base: Some("/".into()),
-            instances: vec![call.clone()],
-            ..HeaderRequest::default()
-        };
-        let runtime = thread.runtime();
-        let glue = runtime.host.import_header(&request, &earlier).map_err(failure)?;
-        let wrapper = match glue.declaration(&self.name)?.map(|declaration| declaration.entity) {
+        let module = thread.runtime().import_instance(&[self.module], &call).map_err(failure)?;
+        let wrapper = match module.glue().declaration(&self.name)?.map(|declaration| declaration.entity) {
             Some(Entity::Macro(mut compiled)) => compiled.instances.pop(),
             _ => None,
         };
-        let wrapper = wrapper.ok_or_else(|| failure("its header has changed".to_owned()))?;
-        Ok((runtime.module(runtime.add_module(glue, None).map_err(failure)?.id), wrapper))
+        Ok((module, wrapper.ok_or_else(|| failure("its header has changed".to_owned()))?))
     }
 }
 

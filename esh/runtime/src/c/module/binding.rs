@@ -1,6 +1,6 @@
 //! The values and variables that a module's names stand for.
 
-use esh_glue::{Entity, Literal, Scalar};
+use esh_glue::{Entity, Literal, Scalar, cxx};
 
 use super::Module;
 use super::code::Locator;
@@ -89,7 +89,7 @@ impl Module {
         Ok(*self.globals_by_name.lock().entry(name.into()).or_insert(global))
     }
 
-    fn entity(&self, name: &str) -> Result<Entity> {
+    pub(super) fn entity(&self, name: &str) -> Result<Entity> {
         Ok(self.glue().declaration(name)?.ok_or_else(|| unusable("the glue lacks it".into()))?.entity)
     }
 
@@ -120,6 +120,17 @@ impl Module {
                 Meaning::Value(value) => value,
                 Meaning::Expression(definition) => return variable(Storage::Macro(definition)),
             },
+            Entity::Cxx(cxx::Entity::Variable { thunk, ty }) => {
+                let address = thread.thunk(self, thunk).map_err(|error| error.within(name))?;
+                // SAFETY: the thunk of a variable has this signature.
+                return variable(Storage::Compiled(
+                    unsafe { std::mem::transmute::<Address, Locator>(address) },
+                    self.ty(ty)?,
+                ));
+            }
+            Entity::Cxx(entity) => {
+                thread.cxx_value(self, name, entity).map_err(|error| error.within(name))?
+            }
             Entity::Constant { ty, value } => thread.constant(self.ty(ty)?, value)?,
             Entity::Type(ty) => self.ty(ty)?.into_value(thread)?,
             Entity::Skipped { reason, callable: true } => {
@@ -136,8 +147,13 @@ impl Thread {
         if let Some(text) = name.strip_prefix(esh_front::TYPE_NAME_MARK) {
             return self.runtime().type_in_scope(module, text).map(|ty| Binding::Value(ty.value()));
         }
-        let module = self.runtime().module(module);
-        module.bind(self, name, module.entity(name).map_err(|error| error.within(name))?)
+        let module = self.runtime().module(module).definer_of(name).map_err(|error| error.within(name))?;
+        let entity = match module.entity(name) {
+            // It is a function template with some of its arguments.
+            Err(_) if module.is_cxx() => Entity::Cxx(cxx::Entity::Functions(cxx::Functions::unknown(name))),
+            entity => entity.map_err(|error| error.within(name))?,
+        };
+        module.bind(self, name, entity)
     }
 
     pub(in crate::c) fn errno_place(&mut self) -> Place {

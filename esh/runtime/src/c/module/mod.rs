@@ -2,6 +2,8 @@
 
 mod binding;
 mod code;
+mod cxx;
+mod instance;
 
 use once_cell::sync::OnceCell;
 use std::cell::Cell;
@@ -36,6 +38,7 @@ pub(super) struct Module {
     glue: Arc<Names>,
     libraries: Libraries,
     request: Option<HeaderRequest>,
+    cxx: Option<cxx::Code>,
     loaded_types: Mutex<FxHashMap<TypeIndex, Type>>,
     code: OnceCell<std::result::Result<ManuallyDrop<Library>, String>>,
     /// The names that its macros have used.
@@ -46,11 +49,12 @@ pub(super) struct Module {
     runtime: &'static Runtime,
 }
 
-struct Names(Glue);
+/// A glue, and whether it is of C++, where a name may be an instance or a member of one that is declared.
+struct Names(Glue, bool);
 
 impl ForeignNames for Names {
     fn contains(&self, name: &str) -> bool {
-        self.0.contains(name)
+        if self.1 { cxx::declared_prefix(&self.0, name).is_some() } else { self.0.contains(name) }
     }
 
     fn all(&self) -> Vec<String> {
@@ -79,11 +83,13 @@ impl Runtime {
         request: Option<HeaderRequest>,
     ) -> std::result::Result<Foreign, String> {
         let libraries = Libraries::new(glue.libraries());
-        let glue = Arc::new(Names(glue));
+        let cxx = cxx::Code::of(&glue);
+        let glue = Arc::new(Names(glue, cxx.is_some()));
         let module = Module {
             glue: glue.clone(),
             libraries,
             request,
+            cxx,
             loaded_types: Mutex::default(),
             code: Default::default(),
             globals: boxcar::Vec::new(),
@@ -153,7 +159,17 @@ impl Runtime {
                 incomplete = incomplete.or(Some(ty));
             }
         }
-        Ok(incomplete)
+        if incomplete.is_some() || !self.cxx_imports().any(|module| module.glue.contains(name)) {
+            return Ok(incomplete);
+        }
+        Ok(self
+            .instantiate(name)
+            .map_err(|reason| crate::Error::new(crate::ErrorKind::Import, reason))?
+            .type_named(name))
+    }
+
+    pub(super) fn module_count(&self) -> usize {
+        self.modules.all.count()
     }
 
     /// The type that `text` is in a scope that imported `module`.
@@ -173,6 +189,10 @@ impl Runtime {
 impl Module {
     pub(super) fn types(&self) -> &CTypes {
         &self.runtime.c_types
+    }
+
+    pub(super) fn runtime(&self) -> &'static Runtime {
+        self.runtime
     }
 
     pub(super) fn glue(&self) -> &Glue {

@@ -1,0 +1,455 @@
+//! Chooses among the overloads of a name.
+
+use std::borrow::Cow;
+use std::ptr;
+
+use esh_glue::cxx::{self, Entity};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::class::Route;
+use super::overload::{Group, Overload, Slot};
+use super::rank::{self, Argument, Rank, Tier};
+use super::request;
+use crate::c::{Form, Interned, Kind};
+use crate::{Error, ErrorKind, FromValue, Result, Runtime, Thread, TypeId, Value};
+
+/// How many candidates an error lists.
+const MAX_LISTED: usize = 16;
+/// How many lists of argument types a callee remembers. Each call looks through them.
+const MAX_REMEMBERED: usize = 64;
+
+/// The overloads of a name, as one procedure.
+pub struct Callee {
+    pub(super) name: Box<str>,
+    /// What the importer calls it: a name, `.method`, `new TYPE` or an operator. It is empty if only the declared
+    /// overloads count.
+    request: Box<str>,
+    groups: Vec<&'static Group>,
+    pub(super) purpose: Purpose,
+    pub(super) choices: boxcar::Vec<(Keys, Option<Choice>)>,
+    /// What the compiler has made, by the request.
+    instances: Mutex<FxHashMap<String, &'static Overload>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Function,
+    /// It is called on an object, which a static member ignores.
+    Method,
+    /// An operator with an operand whose overloads are the compiler's to find.
+    OpenOperator,
+    /// The constructors that convert implicitly, which get no help from others.
+    Conversion,
+}
+
+/// All that the choice of an overload depends on, of one argument.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    /// An integer that an `int` holds.
+    Int,
+    /// A fixnum that it does not.
+    Long,
+    /// `#f`.
+    False,
+    /// Any other value of this type.
+    Of(TypeId),
+}
+
+pub(super) type Keys = SmallVec<[Key; 6]>;
+
+/// How an argument gets to a thunk.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    /// As it would to any function of C.
+    Plain,
+    /// As the address of its base, which is at this offset.
+    Base(usize),
+    /// By way of more work.
+    Converted,
+}
+
+/// An overload, and how arguments of certain types get to it.
+#[derive(Clone)]
+pub(super) struct Choice {
+    pub overload: &'static Overload,
+    /// How many arguments it ignores: a static member does the receiver.
+    pub skipped: usize,
+    pub passes: SmallVec<[Pass; 6]>,
+}
+
+struct Candidate {
+    overload: &'static Overload,
+    ranks: Vec<Rank>,
+}
+
+enum Verdict {
+    Best(Candidate),
+    Ambiguous(Vec<Candidate>),
+    None,
+}
+
+impl Key {
+    /// It is absent for a value whose content matters.
+    #[inline]
+    fn of(value: Value) -> Option<Self> {
+        Some(match (value.as_fixnum(), value.type_id()) {
+            (Some(integer), _) if i32::try_from(integer).is_ok() => Self::Int,
+            (Some(_), _) => Self::Long,
+            _ if value == Value::FALSE => Self::False,
+            (_, TypeId::PAIR | TypeId::VECTOR | TypeId::BIGNUM | TypeId::C_BY_VALUE | TypeId::CXX_MOVED) => {
+                return None;
+            }
+            (_, id) => Self::Of(id),
+        })
+    }
+}
+
+impl Pass {
+    fn of(thread: &Thread, value: Value, slot: Slot, is_receiver: bool) -> Self {
+        let form = thread.pointer_metaobject(value.type_id()).map(|ty| ty.form);
+        let (Some(record), Argument::Pointer { pointee, is_moved: false }) =
+            (slot.record(), Argument::of(thread, value))
+        else {
+            let is_marked = [TypeId::OUT, TypeId::C_BY_VALUE, TypeId::CXX_MOVED].contains(&value.type_id());
+            let is_null = value == Value::FALSE && !slot.takes_temporary();
+            return if is_marked || slot.record().is_some() && !is_null {
+                Self::Converted
+            } else {
+                Self::Plain
+            };
+        };
+        match (Route::between(pointee, record).and_then(|route| route.offset()), form) {
+            (Some(0), Some(Form::Foreign | Form::Single)) => Self::Plain,
+            (Some(offset), _) if is_receiver || !slot.may_keep() || form == Some(Form::Foreign) => {
+                Self::Base(offset)
+            }
+            _ => Self::Converted,
+        }
+    }
+}
+
+impl Candidate {
+    /// Whether no argument suits `other` better, and some suits this better.
+    fn beats(&self, other: &Self) -> bool {
+        self.ranks != other.ranks && self.ranks.iter().zip(&other.ranks).all(|(own, others)| own <= others)
+    }
+
+    fn is_exact(&self) -> bool {
+        self.ranks
+            .iter()
+            .skip(self.overload.description.has_receiver.into())
+            .all(|rank| rank.0 == Tier::Exact)
+    }
+}
+
+impl Callee {
+    pub(super) fn new(name: &str, request: &str, groups: Vec<&'static Group>, purpose: Purpose) -> Self {
+        Self {
+            name: name.into(),
+            request: request.into(),
+            groups,
+            purpose,
+            choices: boxcar::Vec::new(),
+            instances: Mutex::default(),
+        }
+    }
+
+    pub(super) fn keep(self, runtime: &Runtime) -> &'static Self {
+        Interned::keep(&runtime.cxx.callees, self).get()
+    }
+
+    pub(super) fn value(&'static self) -> Value {
+        Value::typed(TypeId::CXX_FUNCTION, ptr::from_ref(self) as usize)
+    }
+
+    fn overloads(&self) -> impl Iterator<Item = &'static Overload> {
+        let is_wanted =
+            |overload: &&Overload| self.purpose != Purpose::Conversion || overload.description.converts;
+        self.groups.iter().flat_map(|&group| &group.overloads).filter(is_wanted)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.groups.iter().all(|group| group.overloads.is_empty() && group.templates.is_empty())
+    }
+
+    fn skipped(&self, has_receiver: bool) -> usize {
+        usize::from(self.purpose == Purpose::Method && !has_receiver)
+    }
+
+    /// The groups that have a template for `count` arguments.
+    fn open_groups(&self, count: usize) -> impl Iterator<Item = &&'static Group> {
+        let accepts = move |template: &cxx::Template| {
+            let count = (count - self.skipped(template.has_receiver)) as u32;
+            template.least <= count && template.most.is_none_or(|most| count <= most)
+        };
+        self.groups.iter().filter(move |group| group.templates.iter().any(accepts))
+    }
+
+    pub(super) fn has_templates(&self, count: usize) -> bool {
+        self.open_groups(count).next().is_some()
+    }
+
+    /// Each value with its parameter, and whether it is the receiver; nothing if their numbers differ.
+    fn paired<'a>(
+        &self,
+        overload: &'a Overload,
+        values: &'a [Value],
+    ) -> Option<impl Iterator<Item = (Value, Slot, bool)> + use<'a>> {
+        let values = Some(&values[self.skipped(overload.description.has_receiver)..])
+            .filter(|values| overload.accepts(values.len()))?;
+        let pairs = values.iter().zip(&overload.prototype.parameters).enumerate();
+        Some(pairs.map(|(position, (&value, &slot))| {
+            (value, slot, position == 0 && overload.description.has_receiver)
+        }))
+    }
+
+    fn candidate(
+        &self,
+        thread: &Thread,
+        overload: &'static Overload,
+        values: &[Value],
+        converts: bool,
+    ) -> Option<Candidate> {
+        let rank = |(value, slot, is_receiver): (Value, Slot, bool)| {
+            rank::rank(thread, value, slot, converts && !is_receiver)
+                .filter(|_| !is_receiver || matches!(Argument::of(thread, value), Argument::Pointer { .. }))
+        };
+        let skipped = self.skipped(overload.description.has_receiver);
+        let ranks = std::iter::repeat_n(Some(Tier::Exact.into()), skipped)
+            .chain(self.paired(overload, values)?.map(rank));
+        let ranks = ranks.collect::<Option<_>>()?;
+        overload.refusal(values.len() - skipped).is_none().then_some(Candidate { overload, ranks })
+    }
+
+    fn judge(&self, thread: &Thread, overloads: &[&'static Overload], values: &[Value]) -> Verdict {
+        let viable = |converts| {
+            overloads
+                .iter()
+                .filter_map(|overload| self.candidate(thread, overload, values, converts))
+                .collect::<Vec<_>>()
+        };
+        let mut candidates = viable(false);
+        if self.purpose != Purpose::Conversion
+            && candidates.iter().all(|candidate| candidate.ranks.iter().any(|rank| rank.0 == Tier::User))
+        {
+            candidates = viable(true);
+        }
+        let unbeaten: Vec<bool> =
+            candidates.iter().map(|own| !candidates.iter().any(|other| other.beats(own))).collect();
+        let mut best: Vec<Candidate> = Vec::new();
+        for (candidate, _) in candidates.into_iter().zip(unbeaten).filter(|&(_, is_unbeaten)| is_unbeaten) {
+            // Two imports may have one header in common.
+            if best.iter().all(|other| {
+                other.overload.description.declaration != candidate.overload.description.declaration
+            }) {
+                best.push(candidate);
+            }
+        }
+        match best.len() {
+            0 | 1 => best.pop().map_or(Verdict::None, Verdict::Best),
+            _ => Verdict::Ambiguous(best),
+        }
+    }
+
+    /// Whether a declared overload takes `values`.
+    pub(super) fn suits(&self, thread: &Thread, values: &[Value]) -> bool {
+        !matches!(self.judge(thread, &self.overloads().collect::<Vec<_>>(), values), Verdict::None)
+    }
+
+    /// The overload that C++ would call, or why there is none.
+    fn decide(&self, thread: &Thread, values: &[Value]) -> std::result::Result<&'static Overload, Error> {
+        let verdict = self.judge(thread, &self.overloads().collect::<Vec<_>>(), values);
+        let is_hopeful = |overload: &Overload| {
+            let hopes = |(value, slot, is_receiver): (Value, Slot, bool)| {
+                rank::rank(thread, value, slot, true).is_some()
+                    || !is_receiver && rank::is_hopeful(thread, value, slot)
+            };
+            self.paired(overload, values).is_some_and(|mut pairs| pairs.all(hopes))
+        };
+        let needs_compiler = !self.request.is_empty()
+            && match &verdict {
+                Verdict::Best(best) => {
+                    !best.is_exact() && self.open_groups(values.len()).any(|group| !group.is_standard)
+                }
+                Verdict::Ambiguous(_) => self.has_templates(values.len()),
+                Verdict::None => {
+                    self.purpose == Purpose::OpenOperator
+                        || self.has_templates(values.len())
+                        || self.overloads().any(is_hopeful)
+                }
+            };
+        let complaint = match needs_compiler.then(|| self.instance(thread, values)) {
+            Some(Ok(overload)) => return Ok(overload),
+            outcome => outcome.and_then(std::result::Result::err),
+        };
+        match verdict {
+            Verdict::Best(best) => Ok(best.overload),
+            Verdict::Ambiguous(tied) => {
+                let lines = tied.iter().map(|candidate| candidate.overload.description.declaration.clone());
+                let head = format!(
+                    "the call with {} is ambiguous; choose with (c-by-value (c-new TYPE x)) or c-cast",
+                    request::describe(thread, values)
+                );
+                Err(listing(head, lines.collect()))
+            }
+            Verdict::None => Err(self.mismatch(thread, values, complaint)),
+        }
+    }
+
+    /// What was instantiated ahead for exactly these arguments, or else what the compiler makes of them, or else
+    /// what was instantiated for others that they convert to.
+    fn instance(&self, thread: &Thread, values: &[Value]) -> std::result::Result<&'static Overload, String> {
+        let (runtime, text) = (thread.runtime(), request::call(thread, &self.request, values));
+        if let Some(&known) = self.instances.lock().get(&text) {
+            return Ok(known);
+        }
+        let name = cxx::instances(&self.request);
+        let ready = Group::all_named(runtime.cxx_imports(), &name).unwrap_or_default();
+        let ready: Vec<_> = ready.into_iter().flat_map(|group| &group.overloads).collect();
+        let compiled = || {
+            let module = runtime.instantiate(&text)?;
+            let group = Group::all_named([module].into_iter(), &name).unwrap_or_default().pop();
+            let overload = group.and_then(|group| group.overloads.first()).ok_or("its header has changed")?;
+            match overload.refusal(values.len()) {
+                Some(reason) => Err(reason.to_owned()),
+                None => self
+                    .candidate(thread, overload, values, true)
+                    .map(|_| overload)
+                    .ok_or("C++ would convert an argument in a way that may lose part of it".to_owned()),
+            }
+        };
+        let overload = match self.judge(thread, &ready, values) {
+            Verdict::Best(best) if best.is_exact() => best.overload,
+            Verdict::Best(best) => compiled().unwrap_or(best.overload),
+            _ => compiled()?,
+        };
+        Ok(*self.instances.lock().entry(text).or_insert(overload))
+    }
+
+    #[cold]
+    fn mismatch(&self, thread: &Thread, values: &[Value], complaint: Option<String>) -> Error {
+        let declared =
+            self.overloads().map(|overload| match overload.refusal(overload.prototype.parameters.len()) {
+                Some(reason) => format!("{} (not imported: {reason})", overload.description.declaration),
+                None => overload.description.declaration.clone(),
+            });
+        let templates = self
+            .groups
+            .iter()
+            .flat_map(|group| &group.templates)
+            .map(|template| template.declaration.clone());
+        let omitted = self
+            .groups
+            .iter()
+            .flat_map(|group| &group.omitted)
+            .map(|(own, reason)| format!("{own} (not imported: {reason})"));
+        let complaint = complaint.map_or(String::new(), |complaint| format!(": {complaint}"));
+        let lines = declared.chain(templates.filter(|own| !own.ends_with("(...)"))).chain(omitted).collect();
+        listing(format!("no overload takes {}{complaint}", request::describe(thread, values)), lines)
+    }
+
+    fn choice(&self, thread: &Thread, overload: &'static Overload, values: &[Value]) -> Choice {
+        let pairs = self.paired(overload, values).into_iter().flatten();
+        let passes =
+            pairs.map(|(value, slot, is_receiver)| Pass::of(thread, value, slot, is_receiver)).collect();
+        Choice { overload, skipped: self.skipped(overload.description.has_receiver), passes }
+    }
+
+    /// The choice for `values`, if there is one.
+    #[inline]
+    pub(super) fn find(&self, thread: &Thread, values: &[Value]) -> Option<Cow<'_, Choice>> {
+        let matches = |keys: &Keys| {
+            keys.len() == values.len()
+                && keys.iter().zip(values).all(|(&key, &value)| Some(key) == Key::of(value))
+        };
+        if let Some((_, (_, choice))) = self.choices.iter().find(|(_, (keys, _))| matches(keys)) {
+            return choice.as_ref().map(Cow::Borrowed);
+        }
+        let choice = self.decide(thread, values).ok().map(|overload| self.choice(thread, overload, values));
+        let keys = values.iter().map(|&value| Key::of(value)).collect::<Option<Keys>>();
+        if let Some(keys) = keys.filter(|_| self.choices.count() < MAX_REMEMBERED) {
+            self.choices.push((keys, choice.clone()));
+        }
+        choice.map(Cow::Owned)
+    }
+
+    /// The same, or an error that lists the candidates.
+    #[inline]
+    pub(super) fn choose(&self, thread: &Thread, values: &[Value]) -> Result<Cow<'_, Choice>> {
+        self.find(thread, values).map_or_else(|| self.choose_again(thread, values).map(Cow::Owned), Ok)
+    }
+
+    /// A later import may have helped, and 0 may have been meant as NULL.
+    #[cold]
+    fn choose_again(&self, thread: &Thread, values: &[Value]) -> Result<Choice> {
+        let error = match self.decide(thread, values) {
+            Ok(overload) => return Ok(self.choice(thread, overload, values)),
+            Err(error) => error,
+        };
+        let takes_null = |overload: &&Overload| {
+            let is_null = |value: Value, slot: Slot| {
+                value == Value::fixnum(0) && !slot.is_reference() && matches!(slot.ty.kind, Kind::Pointer(_))
+            };
+            self.paired(overload, values).is_some_and(|mut pairs| {
+                pairs.all(|(value, slot, _)| {
+                    is_null(value, slot) || rank::rank(thread, value, slot, true).is_some()
+                })
+            })
+        };
+        match self.overloads().filter(takes_null).collect::<Vec<_>>()[..] {
+            [only] => Ok(self.choice(thread, only, values)),
+            _ => Err(error),
+        }
+    }
+}
+
+fn listing(head: String, candidates: Vec<String>) -> Error {
+    let lines = candidates.iter().take(MAX_LISTED).map(|candidate| format!("\n  {candidate}"));
+    let rest =
+        candidates.len().checked_sub(MAX_LISTED + 1).map(|others| format!("\n  and {} more", others + 1));
+    let intro = if candidates.is_empty() { "" } else { "; the candidates are:" };
+    Error::new(ErrorKind::Type, format!("{head}{intro}{}", lines.chain(rest).collect::<String>()))
+}
+
+impl FromValue for &'static Callee {
+    const EXPECTED: &'static str = "a C++ function";
+
+    fn from_value(value: Value) -> Option<Self> {
+        // SAFETY: only `Callee::value` makes this type word, from an interned callee.
+        value.is(TypeId::CXX_FUNCTION).then(|| unsafe { &*(value.payload() as *const Callee) })
+    }
+}
+
+impl Thread {
+    /// The value of `name`, which `module` declares as something that is not a variable.
+    pub(in crate::c) fn cxx_value(
+        &mut self,
+        module: &'static crate::c::module::Module,
+        name: &str,
+        entity: Entity,
+    ) -> Result<Value> {
+        let runtime = self.runtime();
+        match entity {
+            Entity::Functions(functions) => {
+                // A namespace may be spread over several headers.
+                let others = runtime.cxx_imports().filter(|&other| {
+                    !ptr::eq(other, module) && functions.class.is_none() && module.follows(other)
+                });
+                let mut groups = Group::all_named(others, name)?;
+                groups.insert(0, Group::load(module, name, functions)?);
+                Ok(Callee::new(name, name, groups, Purpose::Function).keep(runtime).value())
+            }
+            Entity::Expression(overload) => {
+                let group = Group::load(
+                    module,
+                    name,
+                    cxx::Functions { overloads: vec![overload], ..Default::default() },
+                )?;
+                Callee::new(name, "", vec![group], Purpose::Function).call(self, &[])
+            }
+            _ => Err(Error::new(ErrorKind::Import, "it is not a value")),
+        }
+    }
+}

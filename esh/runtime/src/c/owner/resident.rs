@@ -1,0 +1,117 @@
+//! The owners of C++ objects that lie in the collected heap.
+//!
+//! Such an object dies with its owner, even if its own nodes in `malloc`'s heap point back at it. Only once it has
+//! been lent to C++ does its address keep it alive, by an anchor: the word after it then refers to the owner.
+
+use super::{Owner, Table};
+use crate::c::Address;
+use crate::c::pointer::Pointer;
+use crate::object::Owned;
+use crate::{Racy, Result, Thread, Value};
+
+pub(super) struct Residence {
+    pub start: Address,
+    anchor: Address,
+    pub destructor: Option<Address>,
+    /// A list of what the object may point into.
+    kept: Value,
+    /// Whether some object may hold this one, and so has to be destroyed before it.
+    pub is_held: Racy<bool>,
+}
+
+impl Owner {
+    /// Whether `address` is within its object of C++.
+    pub(in crate::c) fn holds(&self, address: Address) -> bool {
+        self.residence
+            .as_ref()
+            .is_some_and(|residence| (residence.start..residence.anchor).contains(&address))
+    }
+
+    pub(in crate::c) fn kept(&self) -> Value {
+        self.residence.as_ref().map_or(Value::NULL, |residence| residence.kept)
+    }
+
+    fn mark_held(&self) {
+        self.residence.iter().for_each(|residence| residence.is_held.set(true));
+    }
+
+    /// Its key among the doomed, of which the greatest is destroyed first.
+    pub(super) fn precedence(&self) -> u64 {
+        let is_held = self.residence.as_ref().is_some_and(|residence| residence.is_held.get());
+        if is_held { self.serial } else { self.serial | Table::FREE_STANDING }
+    }
+}
+
+impl Thread {
+    /// Gives an owner to the `object` of `bytes` bytes, whose memory has room for an anchor.
+    pub(in crate::c) fn house(
+        &mut self,
+        object: Pointer,
+        bytes: usize,
+        destructor: Option<Address>,
+        kept: Value,
+    ) -> Result<Pointer> {
+        kept.pairs().filter_map(|pair| pair.car().to::<Owned<Owner>>()).for_each(|owner| owner.mark_held());
+        let anchor = object.address + bytes.next_multiple_of(size_of::<Value>());
+        let residence =
+            Residence { start: object.address, anchor, destructor, kept, is_held: Racy::new(false) };
+        let pointer = self.pack(object)?;
+        Ok(Pointer {
+            bounds: object.bounds.owned_by(Some(self.add_owner(
+                pointer,
+                Value::FALSE,
+                None,
+                Some(residence),
+            ))),
+            ..object
+        })
+    }
+
+    /// Notes that C may keep `pointer`, so that its object lives for as long as C can reach it.
+    #[inline]
+    pub(in crate::c) fn lend(&self, pointer: Pointer) {
+        if let Some(owner) = pointer.bounds.owner.filter(|owner| owner.holds(pointer.address))
+            && let Some(residence) = owner.residence.as_ref()
+        {
+            owner.mark_held();
+            // SAFETY: the anchor is a word of the object's cell that nothing else uses.
+            unsafe { (residence.anchor as *mut Address).write_volatile(owner.value().payload()) };
+            self.hand_over(residence.start);
+        } else if pointer.bytes().is_some() {
+            self.hand_over(pointer.bounds.start);
+        }
+    }
+
+    /// The owner of the object that `address` is in, if that has yet to be destroyed.
+    pub(in crate::c) fn resident_at(&self, address: Address) -> Option<Owned<Owner>> {
+        let table = self.runtime().owners.table.lock();
+        table
+            .residents
+            .range(..=address)
+            .next_back()
+            .map(|(_, &owner)| owner)
+            .filter(|owner| owner.holds(address))
+    }
+
+    /// Whether `pointer` is to the object of `owner` or to a base of it, rather than to something that it has.
+    pub(in crate::c) fn is_whole_of(&mut self, pointer: Pointer, owner: Owned<Owner>) -> Result<bool> {
+        let whole = self.dereference(owner.pointer)?;
+        Ok(pointer.pointee.kind == crate::c::Kind::Void
+            || self.upcast(whole.address, whole.pointee, pointer.pointee)? == Some(pointer.address))
+    }
+
+    /// Does `destroy` in the place of any destructor that `pointer` was given.
+    pub(in crate::c) fn destroy_by_hand(
+        &mut self,
+        pointer: Pointer,
+        destroy: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let Some(owner) = pointer.bounds.owner else { return destroy(self) };
+        if !self.is_whole_of(pointer, owner)? {
+            return destroy(self);
+        }
+        self.release_descendants(owner)?;
+        self.finish_release_by_hand(super::ByHand { owner, is_final: true });
+        destroy(self)
+    }
+}
