@@ -143,7 +143,7 @@ impl Translator<'_> {
 
     /// Keeps a pointer argument alive during the call, in which C may hold it only in a register: its owner, and
     /// the copy that a conversion may have made.
-    fn keep_in_frame(&mut self, operand: Operand, address: ir::Value) {
+    pub fn keep_in_frame(&mut self, operand: Operand, address: ir::Value) {
         let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
             StackSlotKind::ExplicitSlot,
             2 * WORD as u32,

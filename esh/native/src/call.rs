@@ -6,6 +6,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_codegen::isa::CallConv;
 use esh_front::bytecode::{Binary, Ternary, Unary};
+use esh_runtime::c::cxx;
 use esh_runtime::code::{Site, Template};
 use esh_runtime::engine::{Entry, REGISTER_ARGUMENTS, layout};
 use esh_runtime::object::{Closure, Owned};
@@ -94,6 +95,7 @@ impl Translator<'_> {
             TypeId::PRIMITIVE => self.inline_primitive(callee.to()?, arguments),
             TypeId::ACCESSOR => self.inline_accessor(callee.to()?, arguments),
             TypeId::C_FUNCTION => self.call_c(callee.to()?, arguments),
+            TypeId::CXX_FUNCTION => self.call_cxx(callee, callee.to()?, arguments),
             _ => None,
         }
     }
@@ -142,13 +144,17 @@ impl Translator<'_> {
 
     /// Caches the kernel's lookup of a member, for the type that the call has seen.
     fn inline_accessor(&mut self, accessor: Owned<Accessor>, arguments: &[Operand]) -> Option<Operand> {
-        let (object, value) = match (arguments, accessor.setter.is_true()) {
-            (&[object], true) => (object, None),
-            (&[object, value], false) => (object, Some(value)),
+        let (&[selector], &[object, ..]) = (&*accessor.path, arguments) else { return None };
+        let id = self.receiver_type(object)?;
+        let member: &dyn std::any::Any = &**self.thread.method_of(id, selector)?;
+        let value = match (arguments, accessor.setter.is_true()) {
+            (_, true) if let Some(method) = member.downcast_ref::<cxx::Method>() => {
+                return self.call_cxx(accessor.value(), method.known_callee()?, arguments);
+            }
+            ([_], true) => None,
+            (&[_, value], false) => Some(value),
             _ => return None,
         };
-        let (&[selector], id) = (&*accessor.path, self.receiver_type(object)?) else { return None };
-        let member: &dyn std::any::Any = &**self.thread.method_of(id, selector)?;
         let Some(&RecordField(position)) = member.downcast_ref() else {
             return self.inline_c_field(accessor.value(), id, member.downcast_ref()?, arguments);
         };

@@ -10,6 +10,7 @@ mod barrier;
 mod c_call;
 mod c_data;
 mod call;
+mod cxx_call;
 mod emit;
 mod flow;
 mod jit;

@@ -51,6 +51,13 @@ fn text<'a>(address: Address, limit: usize) -> Option<&'a [u8]> {
     Some(unsafe { std::slice::from_raw_parts(address as *const u8, length) })
 }
 
+/// The content of the string of C++ at `place`, if one is there.
+fn string<'a>(thread: &mut Thread, place: Place) -> Option<&'a [u8]> {
+    let is_there = place.ty.class()?.is_text() && is_readable(place.address, place.ty.size()?);
+    let bytes = super::cxx::bytes_of(thread, place.pointer(thread).ok().filter(|_| is_there)?).ok()??;
+    (bytes.is_empty() || is_readable(bytes.as_ptr().addr(), bytes.len())).then_some(bytes)
+}
+
 fn is_text(ty: Type) -> bool {
     ty.kind == Kind::Scalar(Scalar::Char)
 }
@@ -68,6 +75,10 @@ pub(super) fn print(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
     {
         return printer.write_str(&String::from_utf8_lossy(text));
     }
+    let string = string(printer.thread, Place::foreign(address, pointee));
+    if let Some(text) = string.filter(|_| printer.style() == Style::Display) {
+        return printer.write_str(&String::from_utf8_lossy(text));
+    }
     let length = pointer.length().filter(|&length| length != 1);
     write!(
         printer,
@@ -77,6 +88,7 @@ pub(super) fn print(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
     let first = Place::foreign(address, pointee);
     match (pointee.kind, pointee.size().filter(|&size| size <= room)) {
         (_, None) => {}
+        _ if string.is_some() => printer.write_char(' ').and_then(|()| object(printer, first))?,
         _ if is_text(pointee) => printer.write_char(' ').and_then(|()| quoted(printer, address, room))?,
         _ if printer.is_brief() => {}
         _ if let Some(length) = length => {
@@ -135,6 +147,9 @@ fn fields(
 fn object(printer: &mut Printer<'_>, place: Place) -> fmt::Result {
     let (Place { address, ty, .. }, size) = (place, place.ty.size().unwrap_or(0));
     match ty.kind {
+        _ if let Some(text) = string(printer.thread, place) => {
+            quoted(printer, text.as_ptr().addr(), text.len())
+        }
         Kind::Record(record) => {
             printer.write_char('{')?;
             fields(printer, place, record, &mut "")?;
@@ -205,6 +220,7 @@ impl Thread {
         let mut names = self.record_field_names(object);
         if let Some(Kind::Record(record)) = self.unpack(object).map(|pointer| pointer.pointee.kind) {
             add_field_names(record.fields().unwrap_or_default(), &mut names);
+            names.extend(record.class().into_iter().flat_map(|class| class.method_names()));
         }
         names
     }

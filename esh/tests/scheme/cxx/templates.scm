@@ -48,7 +48,7 @@ std::string raw() { return {\"\\xff\\0\", 2}; }
 (show (larger 2.5 1.5) (larger "a" "b") calls)
 ;> 2.5 "b" 2
 (define (complains? pattern thunk)
-  (guard (problem (#t (and (regexp-search pattern (error-object-message problem)) #t))) (thunk) #f))
+  (guard (problem (#t (and (regexp-match pattern (error-object-message problem)) #t))) (thunk) #f))
 (show (complains? "^broken: no overload takes \\(int\\): c-inline:8: [^\n]*\n[^\n]*T broken[^\n]*$" (lambda () (broken 1))))
 ;> #t
 (define stack (c-new "Stack<double>"))

@@ -91,6 +91,15 @@ enum Verdict {
 }
 
 impl Key {
+    /// The type of the values that have it.
+    pub fn type_id(self) -> TypeId {
+        match self {
+            Self::Int | Self::Long => TypeId::FIXNUM,
+            Self::False => TypeId::BOOLEAN,
+            Self::Of(id) => id,
+        }
+    }
+
     /// It is absent for a value whose content matters.
     #[inline]
     fn of(value: Value) -> Option<Self> {

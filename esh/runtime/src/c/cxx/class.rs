@@ -163,6 +163,12 @@ impl Class {
         self.bases.iter().map(|&(ty, _)| ty)
     }
 
+    /// The names of its methods, with those that it inherits.
+    pub fn method_names(&self) -> Vec<String> {
+        let inherited = self.bases().filter_map(|base| base.class()).flat_map(Self::method_names);
+        self.members.iter().filter(|name| !name.contains(' ')).cloned().chain(inherited).collect()
+    }
+
     /// Whether it or a base has a function whose name passes a test.
     pub(super) fn has_member_that(&self, passes: &dyn Fn(&str) -> bool) -> bool {
         self.members.iter().any(|name| passes(name))

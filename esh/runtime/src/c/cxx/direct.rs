@@ -1,10 +1,12 @@
 //! The calls that native code can make without the runtime: those whose choice of overload is known, and whose
 //! arguments and result need no more than C's.
 
+use esh_glue::Scalar;
 use esh_glue::cxx::Trait;
 
 use super::callee::{Callee, Choice, Key, Pass};
 use super::member::Method;
+use crate::TypeId;
 use crate::c::{CFunction, Kind, Type};
 use crate::object::Owned;
 
@@ -40,8 +42,17 @@ impl Callee {
         let (_, (keys, choice)) = seen.last()?;
         let choice = choice.as_ref().filter(|choice| !choice.passes.contains(&Pass::Converted))?;
         let function = choice.overload.loaded(choice.passes.len())?;
+        // Both booleans suit a `bool` best, and otherwise they are not alike.
+        let slots = std::iter::repeat_n(None, choice.skipped)
+            .chain(choice.overload.prototype.parameters.iter().map(Some));
+        let keys = keys.iter().zip(slots).map(|(&key, slot)| match key.type_id() {
+            TypeId::BOOLEAN if slot.is_some_and(|slot| slot.ty.kind == Kind::Scalar(Scalar::Bool)) => {
+                Some(Key::Of(TypeId::BOOLEAN))
+            }
+            _ => (key != Key::Of(TypeId::BOOLEAN)).then_some(key),
+        });
         Some(Direct {
-            keys: keys.to_vec(),
+            keys: keys.collect::<Option<_>>()?,
             passes: choice.passes.to_vec(),
             function,
             outcome: choice.outcome()?,

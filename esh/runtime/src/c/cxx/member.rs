@@ -1,23 +1,18 @@
 //! What the dispatch kernel is told of a pointer to an object: its methods, its operators, and what a smart pointer
 //! passes on.
 
-use std::fmt::{self, Write};
-
 use esh_glue::cxx::{self, Role, Trait};
 use once_cell::sync::OnceCell;
 
 use super::callee::{Callee, Purpose};
 use super::class::Class;
+use super::object;
 use super::overload::Group;
-use super::{object, text};
 use crate::c::place::Place;
-use crate::c::pointer::{self, Pointer};
+use crate::c::pointer::Pointer;
 use crate::c::{CField, Field, Interned, Kind, Record};
-use crate::dispatch::{
-    CALL, CallMethod, Member, OfferMember, Operator, OperatorMethod, PRINT, PrintMethod, Request,
-};
+use crate::dispatch::{CALL, CallMethod, Member, OfferMember, Operator, OperatorMethod, Request};
 use crate::primitives::accessor::no_member;
-use crate::printer::{Printer, Style};
 use crate::{Arity, Error, ErrorKind, Result, Thread, Value};
 
 const ARROW: &str = "operator->";
@@ -65,9 +60,6 @@ pub(in crate::c) fn resolve(record: Interned<Record>, request: &mut Request<'_>)
     if class.is_some_and(|class| class.has_member(APPLY)) {
         request.offer(CALL, apply as CallMethod);
     }
-    if class.is_some_and(Class::is_text) {
-        request.offer(PRINT, print_text as PrintMethod);
-    }
 }
 
 impl Class {
@@ -81,7 +73,7 @@ impl Class {
                 Purpose::Method,
             ))
         };
-        self.record.callee(&format!(".{name}"), make)
+        self.record.callee(name, make)
     }
 
     fn visible_group(&self, name: &str) -> Result<&'static Group> {
@@ -165,14 +157,6 @@ fn class_of(thread: &Thread, object: Value) -> Result<&'static Class> {
 fn apply(thread: &mut Thread, object: Value, arguments: &[Value]) -> Result<Value> {
     let (callee, values) = (class_of(thread, object)?.method(APPLY)?, [&[object], arguments].concat());
     callee.call(thread, &values).map_err(|error| error.within(&callee.name))
-}
-
-fn print_text(printer: &mut Printer<'_>, value: Value) -> fmt::Result {
-    let object = printer.thread.unpack(value).filter(|_| printer.style() == Style::Display);
-    match object.and_then(|object| text::bytes_of(printer.thread, object).ok().flatten()) {
-        Some(bytes) => printer.write_str(&String::from_utf8_lossy(bytes)),
-        None => pointer::print(printer, value),
-    }
 }
 
 /// Whether C++'s `if` would take `value` for true.
