@@ -133,8 +133,8 @@ impl Object {
 
     fn export(&self, thread: &mut Thread, number: usize) -> Option<usize> {
         let export = &self.unit.exports()[number];
-        let environment = match &export.library {
-            Some(library) => thread.library_environment(&self.unit, library),
+        let environment = match export.library {
+            Some(library) => thread.library_environment(library),
             None => self.top_level.get().copied(),
         };
         thread.c_export(environment?, &export.name)

@@ -119,7 +119,7 @@ fn eshc_refuses_what_it_cannot_do_and_loses_nothing() {
     for (arguments, complaint) in [
         (&[][..], "no Scheme file"),
         (&["-c", "--shared", "a.scm"], "only one"),
-        (&["-c", "a.scm", "b.o"], "only into"),
+        (&["--bytecode", "a.scm", "b.o"], "cannot go into"),
     ] {
         folder.eshc(arguments).fails(2, complaint);
     }

@@ -15,6 +15,7 @@ mod listing;
 mod part;
 mod record;
 mod replay;
+mod script;
 mod syntax;
 
 use std::path::{Path, PathBuf};
@@ -25,8 +26,8 @@ use serde::{Deserialize, Serialize};
 pub use self::file::{Problem, Unit};
 pub(crate) use self::inputs::{Input, Provenance};
 pub(crate) use self::record::Recorder;
-pub use self::record::{Compiled, Packing};
 pub use self::replay::Replay;
+pub use self::script::{Compiled, Order, Packing};
 use crate::{Error, Foreign, HeaderRequest};
 
 /// The ending of a bytecode file's name.
@@ -59,8 +60,8 @@ pub struct CExport {
     pub ty: String,
     /// The headers that were included above it.
     pub headers: Vec<HeaderRequest>,
-    /// The written name of the library that defines it, unless the top level does.
-    pub library: Option<String>,
+    /// The fingerprint of the library that defines it, unless the top level does.
+    pub library: Option<u64>,
 }
 
 /// What a [`Host`](crate::Host) that can load compiled code does.

@@ -57,10 +57,9 @@ impl Expander {
         })
     }
 
-    /// The top level of the library `name` in `unit`, once that has been loaded.
-    pub fn library_of(&self, unit: &Unit, name: &str) -> Option<EnvironmentId> {
-        let key = unit.head.libraries.iter().rfind(|key| key.written() == name)?;
-        Some(self.world.libraries.search(|library| library.provenance.key == *key)?.1.environment)
+    /// The top level of the library that has this fingerprint, if it is loaded.
+    pub fn library_with(&self, fingerprint: u64) -> Option<EnvironmentId> {
+        Some(self.world.libraries.search(|library| library.provenance.key.fingerprint == fingerprint)?.1.environment)
     }
 
     /// The code that runs the libraries of `unit`, which is loaded unless they all are already.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use bytes::Bytes;
-use esh_front::unit::{Compiled, EXTENSION, Original, Packing, Problem, Store, Unit};
+use esh_front::unit::{Compiled, EXTENSION, Order, Original, Packing, Problem, Store, Unit};
 use esh_front::{Foreign, HeaderRequest, Reader, Source};
 use esh_glue::Glue;
 use esh_macros::primitive;
@@ -77,9 +77,9 @@ impl Thread {
         })
     }
 
-    /// The top level of the library `name` of `unit`, once that is loaded.
-    pub fn library_environment(&self, unit: &Unit, name: &str) -> Option<Environment> {
-        self.runtime().expander.lock().library_of(unit, name).map(Environment)
+    /// The top level of the library that has this fingerprint, if it is loaded.
+    pub fn library_environment(&self, fingerprint: u64) -> Option<Environment> {
+        self.runtime().expander.lock().library_with(fingerprint).map(Environment)
     }
 
     /// Links the code of the libraries that are loaded and have not run, and gives it as closures that nothing roots.
@@ -89,14 +89,14 @@ impl Thread {
     }
 
     /// Compiles the file at `path`, and runs none of it but what its macros need.
-    pub fn compile_file(&mut self, path: &Path, packing: Packing, is_listed: bool) -> Result<Compiled> {
+    pub fn compile_file(&mut self, path: &Path, order: Order) -> Result<Compiled> {
         let bytes = fs::read(path).map_err(|error| unreadable(path, error))?;
         if Unit::is_bytecode(&bytes) {
             return Err(import_error(format!("{} is bytecode already", path.display())).into());
         }
         let source = Source::from_bytes(&path.display().to_string(), Some(path.to_owned()), bytes)?;
         self.enter(|thread| {
-            thread.expand(|expander, host| expander.compile_file(source, packing, is_listed, host))
+            thread.expand(|expander, host| expander.compile_file(source, order, host))
         })
     }
 
@@ -262,7 +262,7 @@ fn compile_file(
         })
     };
     for (source, code, listing) in &jobs {
-        let compiled = thread.compile_file(source, Packing::Headers, listing.is_some())?;
+        let compiled = thread.compile_file(source, Order { packing: Packing::Headers, is_listed: listing.is_some(), top_level: None })?;
         save(code, compiled.unit.bytes())?;
         listing.iter().try_for_each(|path| save(path, compiled.listing.as_bytes()))?;
     }

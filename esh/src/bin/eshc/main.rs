@@ -4,6 +4,7 @@ mod header;
 mod link;
 mod options;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
@@ -13,7 +14,7 @@ use std::{env, fs, iter};
 
 use esh::compiled::{C_CODE, Program, TRIAL_VARIABLE};
 use esh::{Builder, Context, Error, IMPORTER_OPTION, Interpreter, Result};
-use esh_front::unit::{Compiled, Packing, Unit};
+use esh_front::unit::{Compiled, Order, Packing, Unit};
 use esh_runtime::c::Kind;
 use options::{Command, Options, Product};
 
@@ -74,7 +75,8 @@ fn compile(scheme: &mut Context, options: &Options) -> Result<()> {
 
     let packing = if *product == Product::Bytecode { Packing::Headers } else { Packing::Everything };
     let Compiled { unit, listing: text } =
-        scheme.with_thread(|thread| thread.compile_file(source, packing, listing.is_some()))?;
+        scheme.with_thread(|thread| {
+ thread.compile_file(source, Order { packing, is_listed: listing.is_some(), top_level: Some(thread.top_level().0) })})?;
     check_exports(scheme, &unit)?;
     let has_header = options.header.is_some()
         || !unit.exports().is_empty() && matches!(product, Product::Shared | Product::Object);
@@ -114,6 +116,10 @@ fn compile(scheme: &mut Context, options: &Options) -> Result<()> {
 
 /// A declaration that would fail when the object is loaded fails now, before it is put into a header.
 fn check_exports(scheme: &mut Context, unit: &Unit) -> Result<()> {
+    let mut names = HashSet::new();
+    if let Some(again) = unit.exports().iter().find(|export| !names.insert(&export.name)) {
+        return Err(Error::new(format!("two files export {} to C", again.name)));
+    }
     scheme.with_thread(|thread| {
         unit.exports().iter().try_for_each(|export| {
             let text = thread.string(&export.ty)?.value();

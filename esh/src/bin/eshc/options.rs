@@ -88,8 +88,8 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, lexop
             return Err("only one Scheme file can be named: it brings the libraries that it imports".into());
         }
     };
-    if !options.c_inputs.is_empty() && matches!(options.product, Product::Object | Product::Bytecode) {
-        return Err("C files and libraries can be linked only into a program or a shared library".into());
+    if !options.c_inputs.is_empty() && options.product == Product::Bytecode {
+        return Err("C files and libraries cannot go into bytecode".into());
     } else if options.trial.is_some() && options.product != Product::Program {
         return Err("only a program can have a trial run".into());
     }

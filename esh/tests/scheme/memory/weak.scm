@@ -20,7 +20,6 @@
 (show (nearly-all? ephemeron-broken? circular) (nearly-all? (lambda (box) (eq? 'gone (weak-box-value box 'gone))) boxes))
 ;> #t #t
 
-(define alone (make-ephemeron (list 'key) 'datum))
-(collect-garbage)
+(define alone (do ((all circular (cdr all))) ((ephemeron-broken? (car all)) (car all))))
 (show (ephemeron-broken? alone) (ephemeron-key alone) (ephemeron-datum alone))
 ;> #t #f #f

@@ -1,4 +1,5 @@
 ;; The command line, features and the clocks.
+;compiled: its command line names the compiled file
 (include "../report.inc")
 
 (show (command-line))

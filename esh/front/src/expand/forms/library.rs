@@ -71,8 +71,9 @@ impl Expansion<'_> {
             inner.while_defining(&name, |inner| inner.library(declarations, form))?;
 
         recorder.is_volatile |= contacts(self.host) != earlier_contacts;
-        recorder.exports[first_export..].iter_mut().for_each(|export| export.library = Some(name.clone()));
         let provenance = Provenance::new(parts, form, &recorder.inputs[first_input..], recorder.is_volatile);
+        let exported = recorder.exports[first_export..].iter_mut();
+        exported.for_each(|export| export.library = Some(provenance.key.fingerprint));
         let pending = Some((body, std::mem::take(&mut self.world.environment(environment).needs)));
         let library = Library { exports: Arc::new(exports), passed_on, pending, environment, provenance };
         recorder.add_library(self.world, self.host, &library, form.span());

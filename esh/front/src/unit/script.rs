@@ -1,0 +1,196 @@
+//! Compiles a whole file ahead of time. None of its code runs, but what its macros need.
+
+use std::mem;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::file::Attachment;
+use super::listing::Listing;
+use super::part::Survey;
+use super::{Provenance, Recorder, Unit, digest};
+use crate::bytecode::Procedure;
+use crate::error::Result;
+use crate::expand::{Expansion, Special, declare_assignments};
+use crate::tree::Expression;
+use crate::world::{Origin, World};
+use crate::{EnvironmentId, Expander, Foreign, Host, Reader, Source, Span, Symbol, Syntax};
+
+/// How a file is to be compiled.
+#[derive(Clone, Copy)]
+pub struct Order {
+    /// What its unit carries.
+    pub packing: Packing,
+    /// Whether a listing is wanted.
+    pub is_listed: bool,
+    /// The top level for a script, if it is to be the one that `eval` means in its macros. It must be new.
+    pub top_level: Option<EnvironmentId>,
+}
+
+/// How much of what a file uses goes into its unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// The glue of its headers. Libraries are sought on the library path when it is loaded.
+    Headers,
+    /// All libraries and glue. The expander must have loaded nothing else, since that would go in too.
+    Everything,
+}
+
+/// What [`Expander::compile_file`] makes.
+pub struct Compiled {
+    /// The bytecode.
+    pub unit: Unit,
+    /// What it defines, uses and has integrated, for people to read; empty unless it was asked for.
+    pub listing: String,
+}
+
+/// A file's top level while it is compiled, and how much of it the parts so far hold.
+struct Script<'a> {
+    world: &'a mut World,
+    host: &'a mut dyn Host,
+    recorder: Recorder,
+    id: EnvironmentId,
+    import_count: usize,
+    assigned: FxHashSet<Symbol>,
+    /// The files that are being read for their macros, the outermost first.
+    visiting: Vec<Arc<Source>>,
+}
+
+impl Script<'_> {
+    fn expand(&mut self, form: &Syntax) -> Result<Vec<Expression>> {
+        declare_assignments(self.world.environment(self.id), form);
+        Expansion::new(self.world, self.host, self.id)
+            .recorded_by(&mut self.recorder)
+            .top_level(std::slice::from_ref(form))
+    }
+
+    fn compile(&mut self, form: &Syntax) -> Result<()> {
+        let steps = self.expand(form)?;
+        let code = Arc::new(self.world.compile(
+            Expression::sequence(steps).at(form.span()),
+            self.id,
+            &mut |_, _| {},
+        )?);
+        if let Some(listing) = &mut self.recorder.listing {
+            listing.add("Top level".to_owned(), self.id, &code);
+        }
+        self.write(Some(code), form.span());
+        self.visit(form)
+    }
+
+    /// Writes what has changed since the last part.
+    fn write(&mut self, code: Option<Arc<Procedure>>, span: Option<&Span>) {
+        let environment = self.world.environment(self.id);
+        let defined = environment.changes.replace(Vec::new()).unwrap_or_default();
+        let has_grown = environment.assigned.len() != self.assigned.len();
+        let candidates = has_grown.then(|| environment.assigned.iter().cloned()).into_iter().flatten();
+        let assigned = candidates.filter(|name| self.assigned.insert(name.clone())).collect();
+        let first_import = mem::replace(&mut self.import_count, environment.imports.len());
+        let survey = Survey {
+            world: self.world,
+            own: &self.recorder.writer.as_ref().expect("it writes").numbering.own,
+        };
+        let part = survey.part(self.id, first_import, defined, assigned).map(|mut part| {
+            part.code = code;
+            part
+        });
+        self.recorder.write(self.world, self.host, part, false, span);
+    }
+
+    /// If `form` is `(load "FILE")`, learns the macros and imports that the file will bring when it runs.
+    fn visit(&mut self, form: &Syntax) -> Result<()> {
+        let Some([head, file]) = form.as_list() else { return Ok(()) };
+        let is_load = head.as_word() == Some("load")
+            && !self.world.environment(self.id).definitions.contains_key(&Symbol::from("load").into());
+        // A file that is not there yet may be by the time that the program runs.
+        let source =
+            file.as_string().filter(|_| is_load).and_then(|path| self.host.read_source(path.as_ref()).ok());
+        let Some(source) = source.filter(|new| self.visiting.iter().all(|old| old.text() != new.text()))
+        else {
+            return Ok(());
+        };
+        let forms = self.world.open_file(self.id, Reader::new(source.clone()).remaining_forms()?)?;
+        let (writer, exports) = (self.recorder.writer.take(), self.recorder.exports.len());
+        self.visiting.push(source);
+        let outcome = forms.iter().try_for_each(|form| self.expand(form).and_then(|_| self.visit(form)));
+        self.visiting.pop();
+        self.recorder.writer = writer;
+        self.recorder.exports.truncate(exports);
+        let environment = self.world.environment(self.id);
+        (environment.changes, self.import_count) = (Some(Vec::new()), environment.imports.len());
+        outcome
+    }
+}
+
+impl Expander {
+    /// Compiles a script, a program or a file of libraries.
+    pub fn compile_file(&mut self, source: Arc<Source>, order: Order, host: &mut dyn Host) -> Result<Compiled> {
+        let Order { packing, is_listed, top_level } = order;
+        let forms = Reader::new(source.clone()).remaining_forms()?;
+        let is_program = forms.first().is_some_and(crate::is_program);
+        let id = top_level.filter(|_| !is_program).unwrap_or_else(|| self.world.add_environment(!is_program));
+        self.world.environment(id).changes = Some(Vec::new());
+        self.world.is_packing = packing == Packing::Everything;
+        let is_library = |form: &Syntax| form.head_word() == Some(Special::DefineLibrary.name());
+        let is_library_file = !forms.is_empty() && forms.iter().all(is_library);
+        let forms = if is_library_file { forms } else { self.world.open_file(id, forms)? };
+
+        let names = self.world.libraries.names();
+        let recorder = Recorder { listing: is_listed.then(Listing::default), ..Recorder::writing(id) };
+        let (world, assigned) = (&mut self.world, FxHashSet::default());
+        let mut script =
+            Script { world, host, recorder, id, import_count: 0, assigned, visiting: Vec::new() };
+        let outcome = if is_library_file {
+            forms.iter().try_for_each(|form| {
+                Expansion::new(script.world, script.host, id)
+                    .recorded_by(&mut script.recorder)
+                    .define_library(form, false)
+            })
+        } else {
+            script.write(None, None);
+            forms.iter().try_for_each(|form| script.compile(form))
+        };
+        let Script { world, host, mut recorder, .. } = script;
+        // Compiling a library does not define it.
+        recorder.libraries.iter().for_each(|key| world.libraries.restore_name(&key.written(), &names));
+        outcome?;
+
+        if packing == Packing::Everything {
+            for Provenance { key, unit, .. } in world.libraries.iter().map(|library| &library.provenance) {
+                let exports = unit.iter().flat_map(Unit::exports).filter(|export| export.library == Some(key.fingerprint));
+                recorder.exports.extend(exports.cloned());
+            }
+        }
+        let unit = recorder.finish(world, source.original(), is_program)?;
+        let listing =
+            recorder.listing.take().map(|listing| listing.print(&unit, world, host)).unwrap_or_default();
+        Ok(Compiled { unit: pack(&unit, packing, &recorder, world, host), listing })
+    }
+}
+
+fn pack(unit: &Unit, packing: Packing, recorder: &Recorder, world: &World, host: &mut dyn Host) -> Unit {
+    let mut libraries = Vec::new();
+    let mut glue: Vec<&Foreign> = Vec::new();
+    if packing == Packing::Everything {
+        let carried = world.libraries.iter().map(|library| &library.provenance);
+        libraries.extend(carried.filter_map(|provenance| Some((&provenance.key, provenance.unit.as_ref()?))));
+        let imports = world.environments.iter().flat_map(|environment| &environment.imports);
+        glue.extend(imports.filter_map(|import| {
+            if let Origin::Foreign(foreign) = &import.origin { Some(foreign) } else { None }
+        }));
+        let libc = host.libc().map(|libc| libc.id);
+        glue.retain(|foreign| Some(foreign.id) != libc);
+    } else {
+        let headers = recorder.linked.values().filter(|(_, foreign)| recorder.request(foreign.id).is_some());
+        glue.extend(headers.map(|(_, foreign)| foreign));
+    }
+    glue.sort_by_key(|foreign| foreign.id);
+    glue.dedup_by_key(|foreign| foreign.id);
+    let libraries =
+        libraries.into_iter().map(|(key, unit)| (Attachment::Library(key.clone()), &unit.bytes()[..]));
+    let glue = glue
+        .into_iter()
+        .map(|foreign| foreign.names.bytes())
+        .map(|bytes| (Attachment::Glue(digest(bytes)), bytes));
+    unit.attaching(libraries.chain(glue))
+}
