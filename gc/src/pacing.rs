@@ -3,9 +3,9 @@
 //! Each kind of work is paid for by allocation in proportion to it, so the collector's share of the run time
 //! stays bounded whatever the size of the live data, the stacks or C's heap.
 //!
-//! A major collection, which is any but a minor one, grants headroom: as many bytes as it had to read.
-//! Without generations that is the budget until the next collection. With them it is dealt out as nurseries
-//! for as long as minor collections pay, so the heap is never much larger than it would be without.
+//! A major collection, which is any but a minor one, grants headroom: as many bytes as it had to read, and
+//! more in a small heap. Without generations that is the budget until the next collection. With them it is dealt
+//! out as nurseries for as long as minor collections pay, so the heap is never much larger than it would be without.
 
 use std::num::NonZeroU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,6 +18,14 @@ use crate::config::{Config, Depth};
 /// For each thread that allocates. A larger floor spreads the fixed cost of a collection further; a smaller
 /// one keeps new objects in cache.
 const MINIMUM_BUDGET_BYTES: u64 = 4 << 20;
+
+/// A small heap gets this many times its live data as headroom, up to the size below. Collecting it less often
+/// costs little memory.
+const SMALL_HEAP_FACTOR: u64 = 3;
+const SMALL_HEAP_HEADROOM_BYTES: u64 = 32 << 20;
+
+/// While minor collections fail to pay, each trial is followed by twice as many major ones, up to this many.
+const MOST_SKIPPED_TRIALS: u64 = 8;
 
 /// Free pages stay resident up to twice the budget, and at least this much. Keeping more saves page faults
 /// when the live size swings, and makes an idle process larger.
@@ -101,6 +109,9 @@ struct Plan {
     is_major_due: bool,
     /// The one reason for that which also counts under stress: half the headroom has been promoted.
     is_crowded: bool,
+    /// How many major collections go by before minor ones are tried again, and what that count started at.
+    trials_to_skip: u64,
+    backoff: u64,
     headroom_bytes: u64,
     kept_bytes: u64,
     static_bytes: u64,
@@ -267,13 +278,17 @@ impl Pacer {
 
     fn budget_after_major(&self, plan: &mut Plan, outcome: &Outcome, floor_bytes: u64) -> u64 {
         let granted_bytes = self.heap_floor_bytes.saturating_sub(outcome.live_bytes).max(floor_bytes);
-        let headroom_bytes = (outcome.live_bytes + outcome.root_bytes).max(granted_bytes);
+        let headroom_bytes = (outcome.live_bytes + outcome.root_bytes)
+            .max((outcome.live_bytes * SMALL_HEAP_FACTOR).min(SMALL_HEAP_HEADROOM_BYTES))
+            .max(granted_bytes);
         (plan.headroom_bytes, plan.kept_bytes) = (headroom_bytes, headroom_bytes.saturating_mul(2));
         plan.is_crowded = false;
         self.external_bytes.store(0, Relaxed);
 
         let fixed_bytes = outcome.root_bytes + outcome.revisited_bytes;
-        plan.is_major_due = !self.is_generational || fixed_bytes > headroom_bytes / 4;
+        plan.is_major_due =
+            !self.is_generational || fixed_bytes > headroom_bytes / 4 || plan.trials_to_skip > 0;
+        plan.trials_to_skip = plan.trials_to_skip.saturating_sub(1);
         if plan.is_major_due {
             return headroom_bytes;
         }
@@ -300,8 +315,11 @@ impl Pacer {
             || plan.is_crowded
             || plan.since_major.spent_bytes / HEADROOMS_PER_MAJOR >= plan.headroom_bytes;
         if !has_paid {
+            plan.trials_to_skip = plan.backoff;
+            plan.backoff = (2 * plan.backoff).clamp(1, MOST_SKIPPED_TRIALS);
             return rest_bytes;
         }
+        plan.backoff = 0;
         // The nursery and the free pages shrink by steps, since survival comes in waves.
         plan.kept_bytes -= plan.kept_bytes / 4;
         let last_bytes = self.budget_bytes.load(Relaxed);

@@ -17,6 +17,7 @@ mod integrated;
 mod interpreter;
 pub mod layout;
 mod safe_point;
+mod scrub;
 pub mod services;
 mod stack;
 mod stretch;

@@ -3,6 +3,7 @@
 
 use std::sync::atomic::Ordering;
 
+use esh_gc::Depth;
 use esh_macros::primitive;
 
 use super::x86_64::stack_pointer;
@@ -16,6 +17,15 @@ impl Thread {
     pub(crate) fn needs_attention(&self) -> bool {
         stack_pointer() < self.stack_limit.load(Ordering::Relaxed)
     }
+}
+
+fn collect_if_due(thread: &mut Thread) -> Option<Shortage> {
+    let collector = &thread.runtime().collector;
+    collector.wants_collection().then_some(())?;
+    if collector.due_depth() != Depth::Minor {
+        thread.scrub_frames();
+    }
+    thread.collect(None)
 }
 
 /// Sees to whatever lowered the stack or raised its limit.
@@ -44,8 +54,7 @@ pub(crate) fn poll(thread: &mut Thread) -> Result<Value> {
         thread.request_attention();
         return Err(thread.unsettle(reason));
     }
-    let shortage = runtime.collector.wants_collection().then(|| thread.collect(None)).flatten();
-    if let Some(shortage) = shortage {
+    if let Some(shortage) = collect_if_due(thread) {
         // Signals and finalizers get their turn at the handler's first safe point.
         thread.request_attention();
         let error = Error::new(ErrorKind::Limit, "out of memory: the heap has reached its limit");
