@@ -5,11 +5,12 @@ DEMO_PACKAGES = $(BUILD_PACKAGES) zlib1g-dev libsqlite3-dev
 TEST_PACKAGES = $(DEMO_PACKAGES) libx11-dev libglib2.0-dev libevent-dev libmotif-dev python3 xvfb xauth \
 	xdotool fonts-dejavu-core libcairo2-dev libcurl4-openssl-dev libgmp-dev libuv1-dev \
 	g++ libtinyxml2-dev libleveldb-dev libbox2d-dev
+MEMORY_PEER_PACKAGES = libgc-dev libmimalloc-dev git python3 sqlite3
 
 CARGO_FLAGS = --release --locked
 ESH = $(abspath $(or $(CARGO_TARGET_DIR),target))/release/esh
 
-.PHONY: build demo test test-long lint bench
+.PHONY: build demo test test-long soak lint bench bench-memory
 
 build:
 	@.ci/packages $(BUILD_PACKAGES)
@@ -25,10 +26,15 @@ test:
 	cargo test $(CARGO_FLAGS) --workspace
 
 # The tests again with debug assertions and Cranelift's verifier, many more seeds, and a host's least build.
-test-long:
+test-long: soak
 	@.ci/packages $(TEST_PACKAGES)
 	ESH_TEST_SEEDS=40 cargo test --locked --workspace
 	cargo test --locked -p esh-scheme --no-default-features --doc
+
+# Ten minutes of threads, callbacks, SQLite and GLib, in which memory must stay flat.
+soak: build
+	@.ci/packages $(TEST_PACKAGES)
+	"$(ESH)" esh/tests/soak.scm 600
 
 lint:
 	@.ci/packages $(BUILD_PACKAGES)
@@ -39,3 +45,10 @@ lint:
 bench: build
 	ESH="$(ESH)" bench/crossing/run
 	ESH="$(ESH)" bench/scheme/run
+
+# The collector beside libgc, and malloc beside glibc's and mimalloc.
+bench-memory: build
+	@.ci/packages $(MEMORY_PEER_PACKAGES)
+	bench/collector/run
+	ESH_MALLOC="$(dir $(ESH))libesh_malloc.so" bench/malloc/run
+	"$(ESH)" bench/memory/beside-malloc.scm

@@ -1,4 +1,4 @@
-//! Clears the arguments that interpreted frames have passed on.
+//! Clears the temporaries that interpreted frames are done with.
 //!
 //! A caller's registers keep its arguments for as long as the call lasts. If one is the head of a stream that the
 //! callee walks, the scan of the stack would keep every cell. Variables are left alone, used again or not, since
@@ -7,41 +7,38 @@
 use std::ptr;
 
 use esh_front::bytecode::{Instruction, Register};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Activation;
 use crate::code::{Site, Template};
 use crate::object::Closure;
 use crate::{Thread, Value};
 
-/// The registers that only carried arguments to the call at `site`.
-fn spent_arguments(template: &Template, site: Site) -> Vec<Register> {
+/// The registers that hold nothing of use during the call at `site`.
+fn spent_registers(template: &Template, site: Site) -> Vec<Register> {
     let (procedure, label) = (&template.procedure, site.0 - template.first_site.0);
     // A frame is also at its first instruction while it waits for a safe point, before that has begun.
     let has_begun = procedure.clauses.iter().all(|clause| clause.start != label);
-    match procedure.code[label as usize] {
-        Instruction::Call { callee, count: count @ 1.., .. }
-            if has_begun && procedure.debugging.is_none() =>
-        {
-            let liveness = procedure.liveness();
-            (callee + 1..=callee + count)
-                .filter(|&register| !liveness.is_live_before(label + 1, register))
-                .collect()
-        }
-        _ => Vec::new(),
+    if !has_begun || !matches!(procedure.code[label as usize], Instruction::Call { .. }) {
+        return Vec::new();
     }
+    let liveness = procedure.liveness();
+    let in_scope = procedure.variables.iter().filter(|variable| variable.scope.contains(&label));
+    let kept: FxHashSet<Register> =
+        in_scope.map(|variable| variable.register).chain(liveness.live_before(label + 1)).collect();
+    (0..procedure.register_count).filter(|register| !kept.contains(register)).collect()
 }
 
 impl Thread {
     /// Does that to the frames of the current stretch. The caller is a primitive.
-    pub(super) fn scrub_frames(&mut self) {
+    pub(crate) fn scrub_frames(&mut self) {
         let (current, mut known) = (self.stretch as usize, FxHashMap::default());
         self.walk(self.caller, &mut |activation| match activation {
             Activation::Interpreted(frame) => {
                 let Some(closure) = frame.closure.to::<Closure>() else { return false };
                 let spent = known
                     .entry(frame.site.0)
-                    .or_insert_with(|| spent_arguments(closure.template(), frame.site));
+                    .or_insert_with(|| spent_registers(closure.template(), frame.site));
                 for &register in &*spent {
                     // SAFETY: the frame has this register, and will not read it before it writes it.
                     unsafe { ptr::write(frame.registers(closure).add(register.into()), Value::UNSPECIFIED) };

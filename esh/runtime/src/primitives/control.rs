@@ -4,6 +4,7 @@ use esh_gc::Depth;
 use esh_macros::primitive;
 
 use crate::dispatch::CALL;
+use crate::engine::REGISTER_ARGUMENTS;
 use crate::object::{Pair, slots, view};
 use crate::{Error, IntoValue, Result, Thread, TypeId, Value};
 
@@ -108,7 +109,15 @@ fn parameter_converter(parameter: Value) -> Result<Value> {
 
 /// Collects all garbage that can be found, also what was handed to C, and runs the destructors of what was owned.
 #[primitive("collect-garbage")]
-fn collect_garbage(thread: &mut Thread) -> Result<()> {
+fn collect_garbage(thread: &mut Thread) -> Result<Value> {
+    thread.scrub_frames();
+    // The registers for arguments are on the stack now with whatever they last held. A call replaces that.
+    thread.tail_call(COLLECT_NOW.value(), &[Value::FALSE; REGISTER_ARGUMENTS])
+}
+
+/// The rest of `collect-garbage`.
+#[primitive("%collect-now")]
+fn collect_now(thread: &mut Thread, _blanks: &[Value]) -> Result<()> {
     thread.collect_garbage()
 }
 
