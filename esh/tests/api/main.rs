@@ -3,6 +3,7 @@
 mod conversions;
 mod dispatch;
 mod engines;
+mod examples;
 mod futures;
 mod grants;
 mod host;

@@ -1,0 +1,3 @@
+fn main() {
+    esh_build::Glue::new("zlib").header("zlib.h").build();
+}
