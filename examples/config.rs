@@ -38,7 +38,8 @@ pub fn read(path: &Path, cores: usize) -> esh::Result<Config> {
 fn main() -> esh::Result<()> {
     let default = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/config.scm");
     let path = env::args_os().nth(1).unwrap_or(default.into());
-    let Config { worker_count, log, sites } = read(path.as_ref(), std::thread::available_parallelism()?.get())?;
+    let Config { worker_count, log, sites } =
+        read(path.as_ref(), std::thread::available_parallelism()?.get())?;
     println!("{worker_count} workers, logging: {log:?}");
     for (name, Site { ports, max_upload }) in sites {
         println!("{name} on {ports:?}, uploads up to {max_upload:?}");

@@ -68,12 +68,14 @@ impl Rules {
 
 fn main() {
     let default = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/game.scm");
-    let (mut rules, mut world) = (Rules::new(env::args_os().nth(1).unwrap_or(default.into()).into()), World::default());
+    let (mut rules, mut world) =
+        (Rules::new(env::args_os().nth(1).unwrap_or(default.into()).into()), World::default());
     loop {
         for outcome in [rules.reload(), rules.update(&mut world, FRAME.as_secs_f64())] {
             outcome.unwrap_or_else(|error| eprintln!("\n{}", error.report()));
         }
-        let cell = |column: u32| if world.balls.iter().any(|ball| ball.x as u32 == column) { 'o' } else { ' ' };
+        let cell =
+            |column: u32| if world.balls.iter().any(|ball| ball.x as u32 == column) { 'o' } else { ' ' };
         eprint!("\r|{}| {} bounces", String::from_iter((0..=WIDTH as u32).map(cell)), world.bounces);
         thread::sleep(FRAME);
     }

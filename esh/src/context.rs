@@ -161,12 +161,15 @@ impl Context {
         procedure: &(impl Callee + ?Sized),
         arguments: impl Arguments<'env>,
     ) -> Result<T> {
-        self.attempt(|thread| {
-            let (procedure, mut loans) = (procedure.procedure(thread, Seal(()))?, Loans::new());
-            let arguments = arguments.pass_all(&mut loans, thread, Seal(()))?;
-            let result = thread.call(procedure, arguments.as_ref())?;
-            from_scheme(thread, result)
-        })
+        self.attempt(
+            #[inline(always)]
+            |thread| {
+                let (procedure, mut loans) = (procedure.procedure(thread, Seal(()))?, Loans::new());
+                let arguments = arguments.pass_all(&mut loans, thread, Seal(()))?;
+                let result = thread.call(procedure, arguments.as_ref())?;
+                from_scheme(thread, result)
+            },
+        )
     }
 
     /// The value of a top-level variable.
@@ -306,8 +309,10 @@ impl Context {
                 "a function's context cannot be used from inside another interpreter or stack",
             ));
         }
-        let outcome = thread
-            .enter(|thread| Ok(thread.unhandled(work).map_err(|error| Error::from_runtime(thread, error))));
+        let outcome = thread.enter(
+            #[inline(always)]
+            |thread| Ok(thread.unhandled(work).map_err(|error| Error::from_runtime(thread, error))),
+        );
         outcome.unwrap_or_else(|error| Err(Error::from_failed_entry(error)))
     }
 }

@@ -41,11 +41,7 @@ impl<T: FromScheme + Send + 'static> Evaluation<T> {
                 .map_err(|error| Error::from_runtime(thread, error))
         };
         Self(Box::pin(async move {
-            let fiber = {
-                let runtime =
-                    runtime.upgrade().ok_or_else(|| Error::new("the interpreter has been dropped"))?;
-                Fiber::new(&runtime, work, finish).map_err(Error::from_failed_entry)?
-            };
+            let fiber = Fiber::new(&runtime, work, finish).map_err(Error::from_failed_entry)?;
             fiber.await
         }))
     }
@@ -68,7 +64,7 @@ impl Context {
     /// [`Context::eval_named`], as a future.
     pub fn eval_named_async<T: FromScheme + Send + 'static>(&self, name: &str, text: &str) -> Evaluation<T> {
         let source = Source::new(name, None, text);
-        Evaluation::new(self.runtime().weak().clone(), |thread| thread.evaluate(source, false))
+        Evaluation::new(self.runtime().for_fibers(), |thread| thread.evaluate(source, false))
     }
 
     /// [`Context::call`], as a future. The arguments are converted at once, and none can be lent.
@@ -84,7 +80,7 @@ impl Context {
             Ok((Value::new(thread, procedure), Value::new(thread, arguments)))
         });
         match call {
-            Ok((procedure, arguments)) => Evaluation::new(self.runtime().weak().clone(), move |thread| {
+            Ok((procedure, arguments)) => Evaluation::new(self.runtime().for_fibers(), move |thread| {
                 thread.call(procedure.raw(thread)?, &arguments.raw(thread)?.elements()?)
             }),
             Err(error) => Evaluation(Box::pin(future::ready(Err(error)))),

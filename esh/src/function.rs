@@ -191,7 +191,7 @@ impl<T: FromScheme> Parameter<Moved> for T {
     type Held = Option<T>;
     type Lent<'a> = T;
 
-    #[inline]
+    #[inline(always)]
     fn hold(arguments: &[Raw], position: usize, thread: &mut Thread, seal: Seal) -> Result<Option<T>> {
         T::from_arguments(arguments, position, thread, seal).map(Some)
     }
@@ -248,6 +248,18 @@ fn arity_of(roles: &[Role]) -> Arity {
 pub struct Alone;
 pub struct WithContext;
 
+macro_rules! run_away {
+    ($thread:ident, $body:block) => {
+        $thread.aside(move || $body)
+    };
+    ($thread:ident, $context:ident, $body:block) => {
+        $thread.away(|thread| {
+            let $context = Context::lend(thread);
+            $body
+        })
+    };
+}
+
 /// The first bound on the closure lets its parameters' types be inferred, and the second says that it takes them
 /// with any lifetime. An inner function keeps the two apart at the call.
 macro_rules! invoke {
@@ -262,7 +274,7 @@ macro_rules! invoke {
                 arity_of(&[$($parameter::ROLE),*])
             }
 
-            #[inline]
+            #[inline(always)]
             fn invoke(&mut self, thread: &mut Thread, arguments: &[Raw], seal: Seal) -> Result<Output> {
                 #[inline]
                 fn call<Output, $($parameter),*>(
@@ -274,10 +286,7 @@ macro_rules! invoke {
                 }
                 let mut held = ($($parameter::hold(arguments, $position, thread, seal)?,)*);
                 $(let $parameter = $parameter::lend(&mut held.$position, thread, seal)?;)*
-                Ok(thread.away(|thread| {
-                    $(let $context = Context::lend(thread);)?
-                    call(self, $($context,)? $($parameter),*)
-                }))
+                Ok(run_away!(thread, $($context,)? { call(self, $($context,)? $($parameter),*) }))
             }
         }
     };

@@ -77,3 +77,18 @@ pub use self::scope::{Argument, Arguments, Scope};
 pub use self::serde::Serde;
 pub use self::value::Value;
 pub use self::view::View;
+
+/// The Rust in the manual is run, and so is what must not compile.
+#[cfg(doctest)]
+mod pages {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../docs/embedding.md")]
+    mod embedding {}
+    #[doc = include_str!("../../docs/rust-types.md")]
+    mod rust_types {}
+    #[doc = include_str!("../../docs/sandbox.md")]
+    mod sandbox {}
+    #[doc = include_str!("misuse.md")]
+    mod misuse {}
+}

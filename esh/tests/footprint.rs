@@ -23,7 +23,8 @@ fn make_and_drop(number: usize) {
     let mut scheme = Interpreter::builder().engine(engine).time_limit(Duration::from_secs(3600)).build();
     scheme.define("holder", Holder { held: None, _ballast: vec![1; 4096] }).unwrap();
     scheme.define_function("number", move || number);
-    let text = "(set! (.held holder) (cons holder (make-vector 1000 (number)))) (vector-ref (cdr (.held holder)) 9)";
+    let text =
+        "(set! (.held holder) (cons holder (make-vector 1000 (number)))) (vector-ref (cdr (.held holder)) 9)";
     let result = match number % 10 {
         1 => futures_lite::future::block_on(scheme.eval_async::<usize>(text)),
         _ => scheme.eval(text),

@@ -43,6 +43,7 @@ mod page_table;
 mod platform;
 mod size_class;
 mod space;
+mod spares;
 mod verifier;
 mod world;
 

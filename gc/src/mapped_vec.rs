@@ -7,9 +7,13 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::{self, NonNull};
 
 use crate::mapping::Mapping;
+use crate::spares::Spares;
 
 /// Untouched room costs only address space, while each doubling costs a system call.
 const INITIAL_BYTES: usize = 64 << 10;
+
+/// Mappings of the initial size.
+static SPARES: Spares = Spares::new();
 
 /// The first `length` of the `capacity` slots at `items` are initialized, and `mapping` holds them all.
 pub(crate) struct MappedVec<T> {
@@ -81,11 +85,14 @@ impl<T> MappedVec<T> {
     }
 
     fn set_capacity(&mut self, capacity: usize) -> Option<()> {
-        let bytes = capacity * size_of::<T>();
+        let bytes = (capacity * size_of::<T>()).max(INITIAL_BYTES);
         match &mut self.mapping {
             // SAFETY: The callers leave room for all the items, whose address is updated below.
             Some(mapping) => unsafe { mapping.resize(bytes) }?,
-            None => self.mapping = Some(Mapping::new(bytes)?),
+            None => {
+                self.mapping =
+                    Some(SPARES.take().map(|(spare, _)| spare).or_else(|| Mapping::new(INITIAL_BYTES))?)
+            }
         }
         (self.items, self.capacity) = (NonNull::new(self.mapping.as_ref()?.start as *mut T)?, capacity);
         Some(())
@@ -118,5 +125,8 @@ impl<T> Drop for MappedVec<T> {
     fn drop(&mut self) {
         // SAFETY: The items are initialized and never used again.
         unsafe { ptr::drop_in_place::<[T]>(&mut **self) };
+        if let Some(mapping) = self.mapping.take().filter(|_| self.capacity == Self::INITIAL_CAPACITY) {
+            SPARES.keep(mapping, 0);
+        }
     }
 }

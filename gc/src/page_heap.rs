@@ -16,6 +16,7 @@ use crate::mapping::Mapping;
 use crate::page_table::{self, Owner, PAGE_BYTES};
 use crate::platform::HUGE_PAGE_BYTES;
 use crate::size_class::GRANULE_BYTES;
+use crate::spares::Spares;
 
 /// One word holds a set of a chunk's pages.
 const PAGES_PER_CHUNK: usize = u64::BITS as usize;
@@ -28,6 +29,12 @@ const SIDE_TABLE_BYTES: usize = PAGE_BYTES / GRANULE_BYTES;
 /// Later chunks ask for huge pages, which save faults and TLB misses but would make a small program clear
 /// and hold megabytes that it never uses.
 const CHUNKS_BEFORE_HUGE_PAGES: usize = 2;
+
+/// A chunk with more dirty pages than this is not worth the memory that keeping it as a spare would take.
+const MOST_SPARE_PAGES: u32 = 16;
+
+/// The only chunks of heaps with cards that have been dropped, each with its set of dirty pages.
+static SPARE_CHUNKS: Spares = Spares::new();
 
 struct Chunk {
     mapping: Mapping,
@@ -197,6 +204,13 @@ impl PageHeap {
             }
         }
 
+        if let Some((mapping, dirty)) =
+            (self.has_cards && self.chunks.is_empty()).then(|| SPARE_CHUNKS.take()).flatten()
+        {
+            self.chunks.push(Chunk { mapping, free: u64::MAX, dirty, heads: 0 })?;
+            self.dirty_bytes += bytes_in(dirty);
+            return Some((0, 0));
+        }
         let mapping = self.map(CHUNK_BYTES + PAGES_PER_CHUNK * SIDE_TABLE_BYTES, HUGE_PAGE_BYTES)?;
         // A program often touches little of a large block that it has from `malloc`.
         let may_be_sparse = page_count > 1 && [Owner::SCANNED, Owner::UNSCANNED].contains(&self.owner);
@@ -291,5 +305,14 @@ impl PageHeap {
 impl Drop for PageHeap {
     fn drop(&mut self) {
         self.blocks().for_each(page_table::withdraw);
+        if self.has_cards
+            && self.chunks.len() == 1
+            && let Some(Chunk { mapping, free, dirty, .. }) = self.chunks.pop()
+            // The first page is where a spare keeps its note.
+            && let dirty = dirty | !free | 1
+            && dirty.count_ones() <= MOST_SPARE_PAGES
+        {
+            SPARE_CHUNKS.keep(mapping, dirty);
+        }
     }
 }

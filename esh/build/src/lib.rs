@@ -69,7 +69,9 @@ impl Glue {
     /// the build, with the importer's message.
     pub fn build(self) {
         if let Err(error) = self.write() {
-            format!("cannot import {}: {error}", self.name).lines().for_each(|line| println!("cargo::error={line}"));
+            format!("cannot import {}: {error}", self.name)
+                .lines()
+                .for_each(|line| println!("cargo::error={line}"));
         }
     }
 
@@ -80,7 +82,9 @@ impl Glue {
             let text = fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
             *request.text.get_or_insert_default() += &format!("{}\n", text.trim_start_matches('\u{feff}'));
             let folder = std::path::absolute(path)?.with_file_name("");
-            request.flags.extend(["-I".to_owned(), folder.to_str().ok_or("a folder's name is not UTF-8")?.to_owned()]);
+            request
+                .flags
+                .extend(["-I".to_owned(), folder.to_str().ok_or("a folder's name is not UTF-8")?.to_owned()]);
         }
         Ok(esh_ix::import_in_process(&request)?)
     }

@@ -64,7 +64,7 @@ pub trait FromScheme: Sized {
     }
 
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     fn from_arguments(
         arguments: &[Raw],
         position: usize,

@@ -6,6 +6,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use dashu_int::IBig;
 use esh_runtime::object::{self, Text};
 use esh_runtime::{Error, ErrorKind, IntoValue, Result, Thread, Value as Raw};
 
@@ -58,20 +59,22 @@ macro_rules! integer {
     ($value:ident) => {
         match $value.as_fixnum().and_then(|integer| Self::try_from(integer).ok()) {
             Some(integer) => Ok(integer),
-            None => $value
-                .as_integer()
-                .and_then(|integer| integer.try_into().ok())
-                .ok_or_else(|| out_of_range($value, &Self::MIN, &Self::MAX)),
+            None => large_integer($value, Self::MIN, Self::MAX),
         }
     };
 }
 
 #[cold]
-fn out_of_range(value: Raw, least: &dyn Display, greatest: &dyn Display) -> Error {
-    match value.as_integer() {
-        Some(_) => refusal(&format!("an integer from {least} to {greatest}"), value),
-        None => Error::wrong_type("an exact integer", value),
-    }
+#[inline(never)]
+fn large_integer<T: TryFrom<IBig> + Display>(value: Raw, least: T, greatest: T) -> Result<T> {
+    let integer = value.as_integer().ok_or_else(|| Error::wrong_type("an exact integer", value))?;
+    integer.try_into().map_err(|_| refusal(&format!("an integer from {least} to {greatest}"), value))
+}
+
+#[cold]
+#[inline(never)]
+fn large(thread: &mut Thread, integer: i128) -> Result<Raw> {
+    integer.into_value(thread)
 }
 
 #[cold]
@@ -131,7 +134,7 @@ into_scheme! {
     };
     i64, isize, u64, usize => |integer, thread| {
         let fixnum = i64::try_from(integer).ok().and_then(Raw::try_fixnum);
-        fixnum.map_or_else(|| (integer as i128).into_value(thread), Ok)
+        fixnum.map_or_else(|| large(thread, integer as i128), Ok)
     }, {};
     NonZero<u8>, NonZero<u16>, NonZero<u32>, NonZero<u64>, NonZero<usize>, NonZero<i32>, NonZero<i64> => |integer, thread| {
         into_scheme(thread, integer.get())

@@ -16,14 +16,18 @@ fn the_configuration_is_read() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/config.scm");
     let config = config::read(&path, 3).unwrap();
     assert_eq!((config.worker_count, config.log), (6, config::Log::File("server.log".into())));
-    assert_eq!((&config.sites["photos"].ports[..], config.sites["photos"].max_upload), (&[8010, 8011][..], Some(20 << 20)));
+    assert_eq!(
+        (&config.sites["photos"].ports[..], config.sites["photos"].max_upload),
+        (&[8010, 8011][..], Some(20 << 20))
+    );
     assert_eq!(config.sites["docs"].max_upload, None);
 }
 
 #[test]
 fn the_game_keeps_its_world_while_its_rules_change() {
     let script = tempfile::NamedTempFile::new().unwrap();
-    let (mut rules, mut world, mut versions) = (game::Rules::new(script.path().into()), game::World::default(), 1..);
+    let (mut rules, mut world, mut versions) =
+        (game::Rules::new(script.path().into()), game::World::default(), 1..);
     let mut save = |text: &str| {
         fs::write(script.path(), text).unwrap();
         let time = SystemTime::UNIX_EPOCH + Duration::from_secs(versions.next().unwrap());
@@ -32,7 +36,10 @@ fn the_game_keeps_its_world_while_its_rules_change() {
     save(include_str!("../../../examples/game.scm"));
     rules.reload().unwrap();
     (0..4).for_each(|_| rules.update(&mut world, 1.0).unwrap());
-    assert_eq!((Vec::from_iter(world.balls.iter().map(|ball| ball.x)), world.bounces), (vec![60.0, 0.0, 60.0], 3));
+    assert_eq!(
+        (Vec::from_iter(world.balls.iter().map(|ball| ball.x)), world.bounces),
+        (vec![60.0, 0.0, 60.0], 3)
+    );
 
     save("(define (update");
     assert!(rules.reload().is_err());

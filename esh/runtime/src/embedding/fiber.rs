@@ -6,6 +6,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::pin::{Pin, pin};
+use std::sync::Weak;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 use std::{future, mem, ptr, thread};
@@ -58,15 +59,14 @@ impl<T: 'static> Fiber<T> {
     /// Starts the clock of an evaluation whose result is what `finish` makes of that of `work`. The one call of
     /// Scheme that `work` makes can be suspended, so it must keep nothing across that which is not `Send`.
     pub fn new(
-        runtime: &Runtime,
+        runtime: &Weak<Runtime>,
         work: impl FnOnce(&mut Thread) -> Result<Value> + Send + 'static,
         finish: fn(&mut Thread, Result<Value>) -> T,
     ) -> Result<Self> {
         let stack = Stack::take()?;
         let address = |address| StackPointer::new(address).expect("nothing is mapped at zero");
         let bounds = Bounds { top: address(stack.top()), bottom: address(stack.bottom()) };
-        runtime.world.share();
-        let lease = blocking(|| runtime.lease())
+        let lease = blocking(|| runtime.upgrade()?.lease())
             .ok_or_else(|| Error::new(ErrorKind::General, "the interpreter has been dropped"))?;
         let thread = lease.thread();
         // SAFETY: the thread is idle, and nothing else has it.
@@ -152,6 +152,14 @@ impl<T> Drop for Fiber<T> {
         }
         // SAFETY: as above, and nothing is left on the stack.
         unsafe { (*thread).move_out() };
+    }
+}
+
+impl Runtime {
+    /// The runtime, for a fiber to be made of later, on any system thread.
+    pub fn for_fibers(&self) -> Weak<Self> {
+        self.world.share();
+        self.weak().clone()
     }
 }
 

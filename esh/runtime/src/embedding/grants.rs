@@ -140,7 +140,11 @@ const NEEDS: &[(Need, &[&str])] = &[
             "primitives::weak",
             "threads::locks",
             "threads::wait",
-            "tools::*",
+            "tools::frames",
+            "tools::listing",
+            "tools::source",
+            "tools::timing",
+            "tools::trace",
         ],
     ),
 ];

@@ -177,6 +177,8 @@ pub(super) unsafe extern "C" fn dispatch(
 fn send_call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
     let outcome = if callee.is(TypeId::PRIMITIVE) {
         crate::primitive::call(thread, callee, arguments)
+    } else if callee.is(TypeId::HOST_FUNCTION) {
+        crate::primitives::host_function::call(thread, callee, arguments)
     } else {
         match thread.method(callee, CALL) {
             Some(method) => method(thread, callee, arguments),

@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::mem::{self, ManuallyDrop, MaybeUninit};
+use std::ops::{Deref, DerefMut};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
 use std::{io, ptr, thread};
@@ -50,8 +51,27 @@ impl Drop for AtHand {
     }
 }
 
-/// A stack, and how much of it Scheme may use just now.
-pub(crate) struct Stack {
+/// A stack. It is one word, since each call from a host moves it in and out of a thread.
+pub(crate) struct Stack(Box<Room>);
+
+impl Deref for Stack {
+    type Target = Room;
+
+    #[inline]
+    fn deref(&self) -> &Room {
+        &self.0
+    }
+}
+
+impl DerefMut for Stack {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Room {
+        &mut self.0
+    }
+}
+
+/// Its memory, and how much of that Scheme may use just now.
+pub(crate) struct Room {
     /// First, so that the collector forgets the stack before it is unmapped.
     _registration: RegisteredStack,
     memory: MmapMut,
@@ -71,11 +91,11 @@ impl Stack {
             return Err(io::Error::last_os_error());
         }
         let bottom = memory.as_ptr() as usize;
-        Ok(Self {
+        Ok(Self(Box::new(Room {
             _registration: esh_gc::register_stack(bottom..bottom + TOP_OFFSET),
             memory,
             in_reserve: false,
-        })
+        })))
     }
 
     /// A stack that nothing is using.
@@ -135,9 +155,11 @@ impl Stack {
         (self.bottom()..self.top()).contains(&stack_pointer())
     }
 
-    /// Zeroes a stack that is not in use, so that no word left on it keeps what a halted script had made.
+    /// Zeroes a stack that is not in use, which gives back what an overflow has touched, and leaves no word on it that
+    /// would keep what a halted script had made.
     #[cold]
     fn wipe(&mut self) {
+        self.in_reserve = false;
         // SAFETY: nothing is on the stack. If the advice fails, the words only stay.
         let _ = unsafe { self.memory.unchecked_advise(UncheckedAdvice::DontNeed) };
     }
@@ -159,7 +181,7 @@ impl Stack {
 
 impl Thread {
     /// Runs `work` as a running thread on a Scheme stack: its own, or for an outermost entry one from the pool.
-    #[inline]
+    #[inline(always)]
     pub fn enter<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.stack.is_some() {
             let away_at = self.come_back();
@@ -170,19 +192,26 @@ impl Thread {
         let stack = Stack::take()?;
         self.adopt();
         self.move_in(stack);
-        let outcome = self.as_current(|thread| {
-            thread.presence.outer_stack_pointer = stack_pointer();
-            thread.come_back();
-            let outcome = on_stack(thread.watch.stack_top, || work(thread));
-            thread.go_away(Presence::IDLE);
-            outcome
-        });
+        let outcome = self.as_current(
+            #[inline(always)]
+            |thread| {
+                thread.presence.outer_stack_pointer = stack_pointer();
+                thread.come_back();
+                let outcome = on_stack(
+                    thread.watch.stack_top,
+                    #[inline(always)]
+                    || work(thread),
+                );
+                thread.go_away(Presence::IDLE);
+                outcome
+            },
+        );
         self.move_out();
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
     /// Gives an idle thread its stack, for an outermost call.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn move_in(&mut self, stack: Stack) {
         let top = stack.top();
         (self.arguments, self.stack) = (top as *mut Value, Some(stack));
@@ -194,17 +223,14 @@ impl Thread {
     }
 
     /// Takes the stack from a thread that is idle again.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn move_out(&mut self) {
         let was_halted = self.end_watch();
         self.arguments = ptr::null_mut();
         let Some(mut stack) = self.stack.take() else { return };
-        if mem::take(&mut stack.in_reserve) {
-            stack.release_below(stack.top());
-            self.request_attention();
-        }
-        if was_halted {
+        if was_halted || stack.in_reserve {
             stack.wipe();
+            self.request_attention();
         }
         stack.give_back();
     }
@@ -223,7 +249,7 @@ impl Thread {
 }
 
 /// Runs `work` with the stack pointer at `top`, below which there must be stack that nothing else uses.
-#[inline]
+#[inline(always)]
 pub(crate) fn on_stack<T>(top: usize, work: impl FnOnce() -> T) -> thread::Result<T> {
     /// The work on its way there, and the outcome on its way back.
     struct Errand<F, T>(ManuallyDrop<F>, MaybeUninit<thread::Result<T>>);
@@ -237,7 +263,7 @@ pub(crate) fn on_stack<T>(top: usize, work: impl FnOnce() -> T) -> thread::Resul
         outcome.write(panic::catch_unwind(AssertUnwindSafe(work)));
     }
 
-    #[inline]
+    #[inline(always)]
     fn run<F: FnOnce() -> T, T>(top: usize, work: F) -> thread::Result<T> {
         let mut errand = Errand(ManuallyDrop::new(work), MaybeUninit::uninit());
         // SAFETY: `top` is the aligned end of a stack that no one else uses, and `start` writes the outcome

@@ -96,6 +96,7 @@ impl Thread {
     }
 
     /// Runs `work` with no exception handler, so that its errors come back to the caller.
+    #[inline(always)]
     pub fn unhandled<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         // The outer handlers stay on the stack, where the collector finds them.
         let handlers = mem::replace(&mut self.roots.dynamic.handlers, Value::NULL);

@@ -46,7 +46,7 @@ pub(crate) struct HostCall {
 
 impl Thread {
     /// Runs `body` as the host's function `name`, which its errors and backtraces then show.
-    #[inline]
+    #[inline(always)]
     pub fn call_host(&mut self, name: &str, body: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
         /// Takes the call off the list also if it panics.
         struct Return<'a>(&'a mut Thread, *const HostCall);
@@ -90,7 +90,8 @@ impl Thread {
     }
 }
 
-fn call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
+#[inline]
+pub(crate) fn call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
     let function: Owned<HostFunction> = callee.expect()?;
     if function.home.is_some_and(|home| home != thread.system_thread()) {
         let message = "this function of the host can be called only on the thread that defined it";

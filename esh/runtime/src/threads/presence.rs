@@ -92,6 +92,18 @@ impl Thread {
         })
     }
 
+    /// The same for work that has no way to the runtime, and so cannot start its second thread. While there is
+    /// none, nothing can want to collect.
+    #[inline(always)]
+    pub fn aside<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        #[cold]
+        #[inline(never)]
+        fn go_away<T>(thread: &mut Thread, work: impl FnOnce() -> T) -> T {
+            thread.away(|_| work())
+        }
+        if self.runtime().world.is_shared() { go_away(self, work) } else { work() }
+    }
+
     /// The system thread that it is running on.
     #[inline]
     pub fn system_thread(&self) -> ThreadId {
@@ -132,7 +144,7 @@ impl Thread {
     }
 
     /// Runs `work` as this system thread's current thread.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_current<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.presence.outer = CURRENT.replace(self);
         let result = work(self);

@@ -83,6 +83,7 @@ impl World {
     }
 
     /// Whether another thread may collect whenever this one blocks.
+    #[inline]
     pub fn is_shared(&self) -> bool {
         self.is_shared.load(Ordering::Relaxed)
     }
