@@ -25,11 +25,13 @@ test:
 	@.ci/packages $(TEST_PACKAGES)
 	cargo test $(CARGO_FLAGS) --workspace
 
-# The tests again with debug assertions and Cranelift's verifier, many more seeds, and a host's least build.
+# The tests again with debug assertions and Cranelift's verifier, many more seeds, a host's least build,
+# in which RUSTC_BOOTSTRAP has rustdoc check the codes of the errors that it expects, and hosts outside the checkout.
 test-long: soak
 	@.ci/packages $(TEST_PACKAGES)
 	ESH_TEST_SEEDS=40 cargo test --locked --workspace
-	cargo test --locked -p esh-scheme --no-default-features --doc
+	RUSTC_BOOTSTRAP=1 cargo test --locked -p esh-scheme --no-default-features --doc
+	esh/tests/outside/run
 
 # Ten minutes of threads, callbacks, SQLite and GLib, in which memory must stay flat.
 soak: build

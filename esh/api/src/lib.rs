@@ -81,13 +81,13 @@ pub use self::view::View;
 /// The Rust in the manual is run, and so is what must not compile.
 #[cfg(doctest)]
 mod pages {
-    #[doc = include_str!("../../README.md")]
+    #[doc = include_str!("../../../README.md")]
     mod readme {}
-    #[doc = include_str!("../../docs/embedding.md")]
+    #[doc = include_str!("../../../docs/embedding.md")]
     mod embedding {}
-    #[doc = include_str!("../../docs/rust-types.md")]
+    #[doc = include_str!("../../../docs/rust-types.md")]
     mod rust_types {}
-    #[doc = include_str!("../../docs/sandbox.md")]
+    #[doc = include_str!("../../../docs/sandbox.md")]
     mod sandbox {}
     #[doc = include_str!("misuse.md")]
     mod misuse {}
