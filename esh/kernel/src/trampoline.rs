@@ -31,6 +31,9 @@ pub struct Trampolines {
 }
 
 impl Trampolines {
+    /// How far after a trampoline its word of data lies, for an entry that is machine code.
+    pub const DATA_DISTANCE: usize = HALF_BYTES;
+
     /// Reserves address space, which takes no memory until it is used.
     pub fn new() -> io::Result<Self> {
         let memory = MmapOptions::new().len(2 * HALF_BYTES).no_reserve_swap().map_anon()?;

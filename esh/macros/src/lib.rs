@@ -11,9 +11,12 @@ use syn::{Expr, FnArg, Ident, ItemFn, LitStr, Meta, Token, Type, parse_macro_inp
 /// The function may take the thread first. Its other parameters are, in this order, required ones,
 /// `Option`s, and one `&[Value]` for the rest. Arity, argument checks and help text derive from that.
 /// The descriptor is a static with the function's name in capitals.
+///
+/// `#[primitive("length", leaf)]` promises that it reaches no safe point, makes no tail call, and has had no
+/// effect when it fails. The engines then call it directly, and again in the general way if it fails.
 #[proc_macro_attribute]
 pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
-    let Declaration { name, setter } = parse_macro_input!(attribute);
+    let Declaration { name, setter, is_leaf } = parse_macro_input!(attribute);
     let function: ItemFn = parse_macro_input!(item);
     let rust_name = &function.sig.ident;
     let descriptor = format_ident!("{}", rust_name.to_string().to_uppercase());
@@ -42,6 +45,21 @@ pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
         });
     }
 
+    let body = quote! {{
+        let result = #rust_name(#(#arguments),*);
+        crate::IntoValue::into_value(result, thread)
+    }};
+    let count = if optional == 0 && !rest { quote!(#required) } else { quote!(count) };
+    let leaf = quote! {{
+        #[allow(unused_variables)]
+        extern "C" fn leaf(thread: &mut crate::Thread, count: usize, a: crate::Value, b: crate::Value, c: crate::Value, d: crate::Value) -> crate::Value {
+            let arguments = &[a, b, c, d][..#count];
+            crate::primitive::as_leaf(|| #body)
+        }
+        Some(leaf)
+    }};
+    let leaf = if is_leaf { leaf } else { quote!(None) };
+
     quote! {
         #function
 
@@ -52,10 +70,8 @@ pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
             documentation: concat!(#usage, ")\n", #(#documentation, "\n"),*),
             arity: crate::Arity { required: #required, optional: #optional, rest: #rest },
             setter: #setter,
-            function: |thread, arguments| {
-                let result = #rust_name(#(#arguments),*);
-                crate::IntoValue::into_value(result, thread)
-            },
+            function: |thread, arguments| #body,
+            leaf: #leaf,
         };
 
         const _: () = {
@@ -69,20 +85,23 @@ pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
 struct Declaration {
     name: LitStr,
     setter: Option<LitStr>,
+    is_leaf: bool,
 }
 
 impl Parse for Declaration {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        let name = input.parse()?;
-        if input.parse::<Option<Token![,]>>()?.is_none() {
-            return Ok(Self { name, setter: None });
+        let mut declaration = Self { name: input.parse()?, setter: None, is_leaf: false };
+        while input.parse::<Option<Token![,]>>()?.is_some() {
+            let key: Ident = input.parse()?;
+            match key.to_string().as_str() {
+                "leaf" => declaration.is_leaf = true,
+                "setter" => {
+                    declaration.setter = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
+                }
+                _ => return Err(syn::Error::new(key.span(), "there is no such option")),
+            }
         }
-        let key: Ident = input.parse()?;
-        if key != "setter" {
-            return Err(syn::Error::new(key.span(), "the only option is `setter`"));
-        }
-        input.parse::<Token![=]>()?;
-        Ok(Self { name, setter: Some(input.parse()?) })
+        Ok(declaration)
     }
 }
 

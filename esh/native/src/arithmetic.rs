@@ -5,19 +5,19 @@ use cranelift_codegen::ir::types::F64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use esh_front::bytecode::Binary;
 use esh_runtime::code::Feedback;
-use esh_runtime::{TypeId, Value};
+use esh_runtime::{Primitive, TypeId, Value};
 
 use crate::operand::Operand;
 use crate::translate::Translator;
 
 /// The kinds of number that have fast paths.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub enum Kind {
     Fixnum,
     Flonum,
 }
 
-fn conditions(operation: Binary) -> Option<(IntCC, FloatCC)> {
+pub fn conditions(operation: Binary) -> Option<(IntCC, FloatCC)> {
     Some(match operation {
         Binary::Equal => (IntCC::Equal, FloatCC::Equal),
         Binary::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
@@ -34,55 +34,55 @@ fn takes_reals(operation: Binary) -> bool {
 }
 
 impl Translator<'_> {
-    /// `slow` calls the primitive.
+    /// `primitive` is what a call with `operands` means, which is `operation` on `left` and `right` if those are
+    /// fixnums or doubles.
     pub fn arithmetic(
         &mut self,
         operation: Binary,
-        left: Operand,
-        right: Operand,
-        slow: impl FnOnce(&mut Self) -> ir::Value,
+        [left, right]: [Operand; 2],
+        primitive: &'static Primitive,
+        operands: &[Operand],
     ) -> Operand {
-        let kinds = (
-            self.kind(left, Feedback::LEFT_FIXNUM, Feedback::LEFT_FLONUM),
-            self.kind(right, Feedback::RIGHT_FIXNUM, Feedback::RIGHT_FLONUM),
-        );
+        let kinds = (self.left_kind(left), self.right_kind(right));
+        let slow = |this: &mut Self| this.service(primitive, operands);
         match kinds {
-            (Some(Kind::Fixnum), Some(Kind::Fixnum)) if operation == Binary::Divide => {
-                Operand::Word(slow(self), None)
+            _ if self.is_hopeless()
+                || kinds == (Some(Kind::Fixnum), Some(Kind::Fixnum)) && operation == Binary::Divide =>
+            {
+                self.call_value(Operand::Constant(primitive.value()), operands.to_vec())
             }
-            (Some(Kind::Fixnum), Some(Kind::Fixnum)) => {
-                self.attempt(true, |this| this.on_fixnums(operation, left, right), slow)
-            }
-            _ if !takes_reals(operation) => {
-                self.attempt(false, |this| this.on_fixnums(operation, left, right), slow)
+            _ if kinds == (Some(Kind::Fixnum), Some(Kind::Fixnum)) || !takes_reals(operation) => {
+                self.attempt(|this| this.on_fixnums(operation, left, right), slow)
             }
             (Some(Kind::Flonum), _) | (_, Some(Kind::Flonum)) => {
-                let is_guessed = kinds.0.is_some() && kinds.1.is_some();
-                self.attempt(
-                    is_guessed,
-                    |this| this.on_reals(operation, (left, kinds.0), (right, kinds.1)),
-                    slow,
-                )
+                self.attempt(|this| this.on_reals(operation, (left, kinds.0), (right, kinds.1)), slow)
             }
-            _ => self.attempt(false, |this| this.on_either(operation, left, right), slow),
+            _ => self.attempt(|this| this.on_either(operation, left, right), slow),
         }
+    }
+
+    /// Whether the current instruction has seen only operands that have no fast path.
+    fn is_hopeless(&self) -> bool {
+        self.point.feedback().flags & !Feedback::EXITED == Feedback::IRREGULAR
     }
 
     /// `(inexact operand)`.
     pub fn inexact(&mut self, operand: Operand, slow: impl FnOnce(&mut Self) -> ir::Value) -> Operand {
-        let kind = self.kind(operand, Feedback::LEFT_FIXNUM, Feedback::LEFT_FLONUM);
-        self.attempt(kind.is_some(), |this| Operand::Real(this.coerce(operand, kind, |_, _| {}), None), slow)
+        let kind = self.left_kind(operand);
+        self.attempt(|this| Operand::Real(this.coerce(operand, kind, |_, _| {}), None), slow)
     }
 
-    /// `(- operand)`, which is not `(- 0 operand)` for a zero.
-    pub fn negate(&mut self, operand: Operand, slow: impl FnOnce(&mut Self) -> ir::Value) -> Operand {
-        self.arithmetic(Binary::Multiply, operand, Operand::Constant(Value::fixnum(-1)), slow)
+    pub fn left_kind(&self, operand: Operand) -> Option<Kind> {
+        self.kind(operand, Feedback::LEFT_FIXNUM, Feedback::LEFT_FLONUM)
+    }
+
+    pub fn right_kind(&self, operand: Operand) -> Option<Kind> {
+        self.kind(operand, Feedback::RIGHT_FIXNUM, Feedback::RIGHT_FLONUM)
     }
 
     /// The kind that an operand is known to be, or has always been.
-    fn kind(&self, operand: Operand, fixnum: u16, flonum: u16) -> Option<Kind> {
-        let seen =
-            if self.may_exit(self.label) { self.feedback(self.label).flags & (fixnum | flonum) } else { 0 };
+    fn kind(&self, operand: Operand, fixnum: u8, flonum: u8) -> Option<Kind> {
+        let seen = if self.may_exit() { self.point.feedback().flags & (fixnum | flonum) } else { 0 };
         match operand.known_type() {
             Some(TypeId::FIXNUM) => Some(Kind::Fixnum),
             Some(TypeId::FLONUM) => Some(Kind::Flonum),
@@ -118,12 +118,15 @@ impl Translator<'_> {
     }
 
     /// Most operations work on the tagged words as they are.
-    fn on_fixnums(&mut self, operation: Binary, left: Operand, right: Operand) -> Operand {
+    pub fn on_fixnums(&mut self, operation: Binary, left: Operand, right: Operand) -> Operand {
+        let constant = right.constant().and_then(Value::as_fixnum);
         let (left, right) = (self.as_typed(left, TypeId::FIXNUM), self.as_typed(right, TypeId::FIXNUM));
         if let Some((condition, _)) = conditions(operation) {
             return Operand::Test(self.builder.ins().icmp(condition, left, right));
         }
-        if matches!(operation, Binary::Quotient | Binary::Remainder | Binary::Modulo) {
+        if let Some(result) = constant.and_then(|constant| self.with_constant(operation, left, constant)) {
+            return Operand::fixnum(result);
+        } else if matches!(operation, Binary::Quotient | Binary::Remainder | Binary::Modulo) {
             self.require(right);
         }
         let (result, overflowed) = match operation {
@@ -147,6 +150,31 @@ impl Translator<'_> {
         let miss = self.miss();
         self.when(overflowed, miss);
         Operand::fixnum(result)
+    }
+
+    /// The operations that are cheaper when their second operand is known.
+    fn with_constant(&mut self, operation: Binary, left: ir::Value, constant: i64) -> Option<ir::Value> {
+        let tagged = Value::fixnum(constant).bits() as i64;
+        Some(match operation {
+            // Cranelift tests the overflow flag only by way of a register, so comparing is shorter.
+            Binary::Add | Binary::Subtract if constant != Value::FIXNUM_MIN => {
+                let step = if operation == Binary::Add { tagged } else { -tagged };
+                let sum = self.builder.ins().iadd_imm_s(left, step);
+                let condition =
+                    if step < 0 { IntCC::SignedLessThan } else { IntCC::SignedGreaterThanOrEqual };
+                let is_unwrapped = self.builder.ins().icmp(condition, sum, left);
+                self.require(is_unwrapped);
+                sum
+            }
+            Binary::Quotient if constant > 0 => {
+                let quotient = self.builder.ins().sdiv_imm_s(left, tagged);
+                self.tag(quotient)
+            }
+            Binary::Modulo if constant > 0 && constant.count_ones() == 1 => {
+                self.builder.ins().band_imm_s(left, tagged - 1)
+            }
+            _ => return None,
+        })
     }
 
     /// The remainder, moved to the divisor's side of zero.

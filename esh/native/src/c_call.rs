@@ -5,33 +5,24 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64};
-use cranelift_codegen::ir::{
-    self, AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlotData, StackSlotKind,
-};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::ir::{self, Block, InstBuilder, MemFlagsData};
 use esh_runtime::c::abi::{INTEGER_REGISTERS, Passing, Plan, Register, Return, STACK_ALIGNMENT, WORD_BYTES};
 use esh_runtime::c::{
-    Address, C_ARGUMENT, CFunction, Destination, Form, Function, HANDED_OVER_ENTRIES, Kind, Parameter,
-    PointerCache, Type, crossing,
+    C_ARGUMENT, CFunction, Destination, Form, Function, HANDED_OVER_ENTRIES, Kind, Parameter, PointerCache,
+    Type,
 };
 use esh_runtime::engine::layout::thread as layout;
 use esh_runtime::object::{Bytevector, Owned, Text};
 use esh_runtime::{TypeId, Value};
 
 use crate::c_data::{C_MEMORY, machine_type};
+use crate::crossing::Arguments;
 use crate::emit::WORD;
 use crate::operand::Operand;
 use crate::translate::Translator;
 
 /// Copying more than this inline would only make the code long.
 const MAX_STACK_WORDS: usize = 64;
-
-/// The arguments of a call, by where they go.
-struct Arguments {
-    integers: Vec<ir::Value>,
-    sses: Vec<ir::Value>,
-    stack: Vec<ir::Value>,
-}
 
 impl Translator<'_> {
     pub fn call_c(&mut self, callee: Owned<CFunction>, arguments: &[Operand]) -> Option<Operand> {
@@ -66,12 +57,17 @@ impl Translator<'_> {
         }
         self.instead_of_calling(callee.value(), arguments, |this| {
             let mut placed = this.place_arguments(callee, function, plan, arguments);
-            let record = result_type
-                .map(|id| (id, this.allocate(function.result.format(), function.result.size().unwrap_or(0))));
-            if let (Return::Memory, Some((_, cell))) = (plan.result, record) {
+            let allocate = |this: &mut Self| {
+                this.allocate(function.result.format(), function.result.size().unwrap_or(0))
+            };
+            let in_memory = (plan.result == Return::Memory).then(|| allocate(this));
+            if let Some(cell) = in_memory {
                 placed.integers[0] = cell;
             }
-            let results = this.cross(callee.value(), address, placed, &result_types(function, plan));
+            let held: Vec<Operand> =
+                arguments.iter().copied().chain(in_memory.map(|cell| Operand::Word(cell, None))).collect();
+            let results = this.cross(callee.value(), address, placed, &held, &result_types(function, plan));
+            let record = result_type.map(|id| (id, in_memory.unwrap_or_else(|| allocate(this))));
             match (record, plan.result, results.first()) {
                 (Some((id, cell)), result, _) => {
                     let used = if let Return::Registers(registers) = result { registers } else { [None; 2] };
@@ -104,9 +100,6 @@ impl Translator<'_> {
         };
         for (position, (parameter, &operand)) in function.parameters.iter().zip(arguments).enumerate() {
             let converted = self.argument(callee, position, parameter, operand);
-            if matches!(parameter.ty.kind, Kind::Pointer(_)) {
-                self.keep_in_frame(operand, converted);
-            }
             let size = parameter.ty.size().unwrap_or(0);
             let word = |this: &mut Self, index: usize| match parameter.ty.kind {
                 Kind::Record(_) => this.load_bytes(
@@ -139,20 +132,6 @@ impl Translator<'_> {
             }
         }
         placed
-    }
-
-    /// Keeps a pointer argument alive during the call, in which C may hold it only in a register: its owner, and
-    /// the copy that a conversion may have made.
-    pub fn keep_in_frame(&mut self, operand: Operand, address: ir::Value) {
-        let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
-            StackSlotKind::ExplicitSlot,
-            2 * WORD as u32,
-            3,
-        ));
-        for (word, offset) in [(self.word(operand), 0), (address, WORD as i32)] {
-            let place = self.builder.ins().stack_addr(I64, slot, offset);
-            self.store(word, place, 0);
-        }
     }
 
     /// The same bits, as a type that goes in a vector register or as one that does not.
@@ -201,6 +180,10 @@ impl Translator<'_> {
             Kind::Pointer(pointee) => {
                 this.pointer_argument(Destination { ty, pointee }, cache, operand, otherwise)
             }
+            _ if [Form::Single, Form::Foreign].iter().any(|&form| this.is_accepted(cache, form, operand)) => {
+                let word = this.word(operand);
+                this.payload(word)
+            }
             _ => {
                 let word = this.word(operand);
                 let [is_single, is_foreign] =
@@ -219,7 +202,13 @@ impl Translator<'_> {
             let converted = this.service(&C_ARGUMENT, &arguments);
             let converted = this.truth(Operand::Word(converted, None));
             this.require(converted);
-            this.load_thread(machine_type(ty).filter(|ty| ty.is_float()).unwrap_or(I64), layout::C_WORD)
+            let raw =
+                this.load_thread(machine_type(ty).filter(|ty| ty.is_float()).unwrap_or(I64), layout::C_WORD);
+            // The conversion may have made a copy, which nothing else refers to.
+            if matches!(ty.kind, Kind::Pointer(_)) {
+                this.keep(position, raw);
+            }
+            raw
         })
     }
 
@@ -231,6 +220,10 @@ impl Translator<'_> {
         operand: Operand,
         otherwise: Block,
     ) -> ir::Value {
+        if self.is_accepted(cache, Form::Foreign, operand) {
+            let word = self.word(operand);
+            return self.payload(word);
+        }
         let (word, done) = (self.word(operand), self.builder.create_block());
         let address = self.builder.append_block_param(done, I64);
         let payload = self.payload(word);
@@ -271,6 +264,11 @@ impl Translator<'_> {
         address
     }
 
+    /// Whether the operand is known to be of the type that the parameter has accepted in this form.
+    fn is_accepted(&self, cache: &PointerCache, form: Form, operand: Operand) -> bool {
+        operand.known_type().is_some_and(|id| id.word() == cache[form as usize].get())
+    }
+
     fn is_cached(&mut self, cache: &PointerCache, form: Form, word: ir::Value) -> ir::Value {
         let (place, type_word) = (self.address(&cache[form as usize]), self.type_word(word));
         let cached = self.load(I32, place, 0);
@@ -285,45 +283,6 @@ impl Translator<'_> {
         let place = self.builder.ins().iadd(thread, offset);
         let remembered = self.load(I64, place, layout::HANDED_OVER);
         self.builder.ins().icmp(IntCC::Equal, remembered, word)
-    }
-
-    /// The call itself, with what a callback and a fault need around it.
-    fn cross(
-        &mut self,
-        callee: Value,
-        address: Address,
-        arguments: Arguments,
-        results: &[ir::Type],
-    ) -> Vec<ir::Value> {
-        let Arguments { integers, sses, stack } = arguments;
-        let stack_words = stack.len();
-        let values = [integers, sses, stack].concat();
-        let params =
-            values.iter().map(|&value| AbiParam::new(self.builder.func.dfg.value_type(value))).collect();
-        let returns = results.iter().copied().map(AbiParam::new).collect();
-        let signature =
-            self.builder.import_signature(Signature { params, returns, call_conv: CallConv::SystemV });
-
-        let site = self.builder.ins().iconst(I32, i64::from(self.job.template.site(self.label).0));
-        let (frame, callee) = (self.builder.ins().get_frame_pointer(I64), self.constant(callee));
-        for (value, field) in
-            [(frame, layout::CALLER_FRAME), (site, layout::CALLER_SITE), (callee, layout::C_FUNCTION)]
-        {
-            self.store_thread(value, field);
-        }
-        let target = self.integer(address as u64);
-        self.store_thread(target, layout::C_TARGET);
-        if stack_words > 0 {
-            let bytes = self.integer((stack_words * WORD_BYTES) as u64);
-            self.store_thread(bytes, layout::C_STACK_BYTES);
-        }
-        let crossing = self.integer(crossing(stack_words > 0) as u64);
-        let call = self.builder.ins().call_indirect(signature, crossing, &values);
-        let none = self.constant(Value::FALSE);
-        self.store_thread(none, layout::C_FUNCTION);
-        // This is where an escape out of a callback goes on.
-        self.safe_point();
-        self.builder.inst_results(call).to_vec()
     }
 }
 

@@ -109,7 +109,7 @@ impl Translator<'_> {
         integer
     }
 
-    fn is_between(&mut self, integer: ir::Value, min: i64, max: i64) -> ir::Value {
+    pub fn is_between(&mut self, integer: ir::Value, min: i64, max: i64) -> ir::Value {
         let above_min = self.builder.ins().iadd_imm_s(integer, min.wrapping_neg());
         self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, above_min, max.wrapping_sub(min))
     }

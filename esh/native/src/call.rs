@@ -1,79 +1,126 @@
-//! Calls. A callee that is known now is called directly, or replaced by what it does.
+//! Calls. A callee that is known now, or has always been the same, is called directly or replaced by what it does.
 
-use std::ptr;
-
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_codegen::isa::CallConv;
-use esh_front::bytecode::{Binary, Ternary, Unary};
 use esh_runtime::c::cxx;
-use esh_runtime::code::{Site, Template};
-use esh_runtime::engine::{Entry, REGISTER_ARGUMENTS, layout};
+use esh_runtime::code::Site;
+use esh_runtime::engine::{Entry, REGISTER_ARGUMENTS, Start, layout};
 use esh_runtime::object::{Closure, Owned};
-use esh_runtime::primitives::accessor::{self, Accessor};
-use esh_runtime::primitives::record::{self, RecordField};
+use esh_runtime::primitives::accessor::Accessor;
+use esh_runtime::primitives::record::RecordField;
 use esh_runtime::{Primitive, TypeId, Value};
 
-use crate::objects::record_type;
 use crate::operand::Operand;
 use crate::translate::Translator;
 
 impl Translator<'_> {
-    pub fn call(&mut self, callee: Operand, arguments: &[Operand]) -> Operand {
-        if let Some(result) = self.inline(callee, arguments) {
-            return result;
+    /// The result of the current instruction's call; or nothing, if control has gone elsewhere.
+    pub fn call(&mut self, callee: Operand, arguments: Vec<Operand>, is_tail: bool) -> Option<Operand> {
+        let callee = self.expect_callee(callee);
+        let (callee, mut arguments) = self.applied(callee, &arguments).unwrap_or((callee, arguments));
+        if let Some(result) = self.open_code(callee, &mut arguments) {
+            return Some(result);
         }
-        let mut parameters = self.call_parameters(callee, arguments, Site::default());
-        let call = if self.is_own(callee) && self.job.start.is_none() {
-            parameters.resize(2 + REGISTER_ARGUMENTS, parameters[1]);
-            self.builder.ins().call(self.own, &parameters)
-        } else {
-            let (signature, entry) =
-                (self.partial_signature(parameters.len(), CallConv::Tail), self.entry(callee, parameters[0]));
-            self.builder.ins().call_indirect(signature, entry, &parameters)
-        };
-        Operand::Word(self.builder.inst_results(call)[0], None)
+        let template = self.template_of(callee).and_then(Value::to);
+        if template.and_then(|template| self.inline(template, callee, &arguments, is_tail)).is_some() {
+            return None;
+        } else if !is_tail || self.point.frame.caller.is_some() {
+            return Some(self.call_value(callee, arguments));
+        }
+        self.tail_call(callee, arguments, self.point.site());
+        None
     }
 
-    pub fn tail_call(&mut self, callee: Operand, arguments: &[Operand]) {
-        if let Some(result) = self.inline(callee, arguments) {
-            return self.give(result);
-        }
-        let accepts = |required: u16, rest: bool| {
-            esh_runtime::Arity::new(required.into(), rest).accepts(arguments.len())
-        };
-        let clause = self.procedure.clauses.iter().find(|clause| accepts(clause.required, clause.rest));
-        if let Some(clause) = clause.filter(|clause| !clause.rest && self.is_own(callee)) {
-            self.safe_point();
-            self.registers[..arguments.len()].copy_from_slice(arguments);
-            return self.jump(clause.start);
-        }
-        let parameters = self.call_parameters(callee, arguments, self.job.template.site(self.label));
+    /// Replaces the native frame with a call.
+    pub fn tail_call(&mut self, callee: Operand, mut operands: Vec<Operand>, site: Site) {
+        operands.insert(0, callee);
+        self.realize(&mut operands);
+        let parameters = self.call_parameters(operands[0], &operands[1..], site);
         let (signature, entry) =
-            (self.partial_signature(parameters.len(), CallConv::Tail), self.entry(callee, parameters[0]));
+            (self.partial_signature(parameters.len(), CallConv::Tail), self.entry(operands[0]));
         self.builder.ins().return_call_indirect(signature, entry, &parameters);
     }
 
-    /// Whether calling `callee` is the same as calling the running closure.
-    fn is_own(&self, callee: Operand) -> bool {
-        let has_own_template = |closure: Closure| ptr::eq(closure.template(), &*self.job.template);
-        callee == Operand::Own
-            || self.is_interchangeable && callee.constant().and_then(Value::to).is_some_and(has_own_template)
+    /// Really calls `callee`.
+    pub fn call_value(&mut self, callee: Operand, mut operands: Vec<Operand>) -> Operand {
+        operands.insert(0, callee);
+        self.realize_with_all(&mut operands);
+        let callee = operands[0];
+        // Native code is entered with its lease intact, so a procedure can call itself directly only if it is.
+        let is_own = callee.template() == Some(self.job.template.value())
+            && matches!(self.job.start, Start::Call)
+            && (self.state.is_sure || self.job.lease.is_none());
+        let result = if is_own {
+            let mut parameters = self.call_parameters(callee, &operands[1..], Site::default());
+            parameters.resize(2 + REGISTER_ARGUMENTS, parameters[1]);
+            let call = self.builder.ins().call(self.own, &parameters);
+            self.builder.inst_results(call)[0]
+        } else {
+            self.call_entry(callee, &operands[1..])
+        };
+        self.state.is_sure = false;
+        self.state.has_polled |= callee.known_type() == Some(TypeId::CLOSURE);
+        Operand::Word(result, None)
     }
 
-    /// The address that a call of `callee`, whose reference is `word`, jumps to.
-    fn entry(&mut self, callee: Operand, word: ir::Value) -> ir::Value {
-        let known: Option<&Template> = callee.constant().and_then(Value::to).map(Closure::template);
-        if let Some(template) = known {
-            let template = self.address(template);
-            return self.load(I64, template, layout::template::ENTRY);
+    pub fn call_entry(&mut self, callee: Operand, arguments: &[Operand]) -> ir::Value {
+        let parameters = self.call_parameters(callee, arguments, Site::default());
+        let (signature, entry) =
+            (self.partial_signature(parameters.len(), CallConv::Tail), self.entry(callee));
+        let call = self.builder.ins().call_indirect(signature, entry, &parameters);
+        self.builder.inst_results(call)[0]
+    }
+
+    /// Calls a primitive that is a leaf, which gives [`Value::UNBOUND`] if it fails.
+    pub fn call_leaf(&mut self, primitive: &'static Primitive, arguments: &[Operand]) -> ir::Value {
+        let mut parameters =
+            vec![self.builder.ins().get_pinned_reg(I64), self.integer(arguments.len() as u64)];
+        parameters.extend(arguments.iter().map(|&argument| self.word(argument)));
+        let leaf = primitive.leaf.expect("the primitive is a leaf");
+        let (signature, address) =
+            (self.partial_signature(parameters.len(), CallConv::SystemV), self.leaf_address(primitive, leaf));
+        let call = self.builder.ins().call_indirect(signature, address, &parameters);
+        self.builder.inst_results(call)[0]
+    }
+
+    /// Requires an unknown callee to be what the call has always had, if it has.
+    fn expect_callee(&mut self, callee: Operand) -> Operand {
+        let seen = self.point.frame.template.callee(self.point.label).filter(|_| self.may_exit());
+        let (Operand::Word(word, _), Some(seen)) = (callee, seen) else { return callee };
+        let known = self.guess(|this| {
+            let (actual, known) = if seen.is(TypeId::TEMPLATE) {
+                this.as_typed(callee, TypeId::CLOSURE);
+                (this.slot(word, Closure::TEMPLATE), Operand::Closure(word, seen))
+            } else {
+                (word, Operand::Constant(seen))
+            };
+            let is_same = this.compare(IntCC::Equal, actual, seen);
+            this.require(is_same);
+            known
+        });
+        let holders = self.state.registers.iter_mut().filter(|register| register.reference() == Some(word));
+        holders.filter(|_| seen.is(TypeId::TEMPLATE)).for_each(|register| *register = known);
+        known
+    }
+
+    /// The address that a call of `callee` jumps to.
+    fn entry(&mut self, callee: Operand) -> ir::Value {
+        let of_template = |this: &mut Self, template: ir::Value| {
+            let address = this.payload(template);
+            this.load(I64, address, layout::template::ENTRY)
+        };
+        if let Some(template) = callee.template() {
+            let template = self.constant(template);
+            return of_template(self, template);
         }
+        let word = self.word(callee);
         let of_closure = |this: &mut Self| {
             let template = this.slot(word, Closure::TEMPLATE);
-            let template = this.payload(template);
-            this.load(I64, template, layout::template::ENTRY)
+            of_template(this, template)
         };
-        let of_other = |this: &mut Self| this.integer(Entry::dispatch().0 as u64);
+        let of_other = |this: &mut Self| this.entry_address(Entry::dispatch());
         match callee.known_type() {
             Some(TypeId::CLOSURE) => of_closure(self),
             Some(_) => of_other(self),
@@ -88,9 +135,16 @@ impl Translator<'_> {
         }
     }
 
-    /// The result of a call that needs no call of Scheme's; `None` if nothing was emitted.
-    fn inline(&mut self, callee: Operand, arguments: &[Operand]) -> Option<Operand> {
-        let callee = callee.constant()?;
+    /// The result of a call that needs no call of Scheme's. If there is none, all that has happened is that
+    /// arguments may have been realized.
+    fn open_code(&mut self, callee: Operand, arguments: &mut [Operand]) -> Option<Operand> {
+        let callee = callee.constant().filter(|callee| !callee.is(TypeId::CLOSURE))?;
+        if let Some(result) =
+            callee.to().and_then(|primitive| self.structural_primitive(primitive, arguments))
+        {
+            return Some(result);
+        }
+        self.realize(arguments);
         match callee.type_id() {
             TypeId::PRIMITIVE => self.inline_primitive(callee.to()?, arguments),
             TypeId::ACCESSOR => self.inline_accessor(callee.to()?, arguments),
@@ -107,39 +161,12 @@ impl Translator<'_> {
         arguments: &[Operand],
         fast: impl FnOnce(&mut Self) -> Operand,
     ) -> Option<Operand> {
-        Some(self.attempt(true, fast, |this| this.call_preserving(Operand::Constant(callee), arguments)))
+        Some(self.attempt(fast, |this| this.call_preserving(Operand::Constant(callee), arguments)))
     }
 
     /// The type that an argument is known to have, or last had.
     pub fn receiver_type(&self, receiver: Operand) -> Option<TypeId> {
-        receiver.known_type().or(self.feedback(self.label).receiver_type())
-    }
-
-    fn inline_primitive(&mut self, primitive: &'static Primitive, arguments: &[Operand]) -> Option<Operand> {
-        let (name, is) = (primitive.name, |other: &Primitive| ptr::eq(primitive, other));
-        match *arguments {
-            [operand] if let Some(operation) = Unary::named(name) => Some(self.unary(operation, operand)),
-            [left, right] if let Some(operation) = Binary::named(name) => {
-                Some(self.binary(operation, left, right))
-            }
-            [object, key, value] if let Some(operation) = Ternary::named(name) => {
-                Some(self.ternary(operation, [object, key, value]))
-            }
-            [operand] if Binary::named(name) == Some(Binary::Subtract) => {
-                Some(self.negate(operand, |this| this.service(primitive, arguments)))
-            }
-            [Operand::Constant(getter)] if is(&accessor::SETTER) => {
-                accessor::fixed_setter(self.thread, getter).map(Operand::Constant)
-            }
-            [ty, ref fields @ ..] if is(&record::RECORD) => Some(self.object(record_type(ty)?, fields)),
-            [record, ty, position, value] if is(&record::RECORD_SET) => {
-                self.instead_of_calling(primitive.value(), arguments, |this| {
-                    let address = this.record_field(record, ty, position);
-                    this.set_slot(address, 0, value)
-                })
-            }
-            _ => self.inline_c_primitive(primitive, arguments),
-        }
+        receiver.known_type().or(self.point.feedback().receiver_type())
     }
 
     /// Caches the kernel's lookup of a member, for the type that the call has seen.

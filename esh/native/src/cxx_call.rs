@@ -3,7 +3,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
-use cranelift_codegen::ir::{self, InstBuilder};
+use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind};
 use esh_gc::Format;
 use esh_runtime::c::cxx::{Callee, Direct, Key, Outcome, Pass};
 use esh_runtime::c::{Form, IS_RELEASED_OFFSET, Kind, Type};
@@ -17,7 +17,7 @@ use crate::translate::Translator;
 impl Translator<'_> {
     /// A call of `procedure`, which stands for the overloads of `callee`.
     pub fn call_cxx(&mut self, procedure: Value, callee: &Callee, arguments: &[Operand]) -> Option<Operand> {
-        let seen = self.feedback(self.label).receiver_type();
+        let seen = self.point.feedback().receiver_type();
         let fits =
             |(key, operand): (&Key, &Operand)| operand.known_type().is_none_or(|id| id == key.type_id());
         let is_likely = |keys: &[Key]| {
@@ -88,10 +88,18 @@ impl Translator<'_> {
             let Pass::Base(offset) = pass else { return operand };
             let address = self.object_address(operand, self.form_of(key));
             let address = self.builder.ins().iadd_imm_s(address, offset as i64);
-            self.keep_in_frame(operand, address);
+            self.keep_in_frame(operand);
             Operand::Word(self.typed(opaque, address), Some(opaque))
         };
         direct.passes.iter().zip(&checked[checked.len() - direct.passes.len()..]).map(pass).collect()
+    }
+
+    /// Keeps an object and its owner alive for as long as the thunk may run, on whichever path it is called.
+    fn keep_in_frame(&mut self, pointer: Operand) {
+        let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, WORD as u32, WORD.ilog2() as u8);
+        let (slot, word) = (self.builder.create_sized_stack_slot(slot), self.word(pointer));
+        let place = self.builder.ins().stack_addr(I64, slot, 0);
+        self.store(word, place, 0);
     }
 
     fn keyed(&mut self, operand: Operand, key: Key) -> Operand {

@@ -10,7 +10,7 @@ use esh_glue::Scalar;
 use esh_runtime::c::Kind;
 use esh_runtime::code::Site;
 use esh_runtime::engine::{Count, Entry, REGISTER_ARGUMENTS, layout, services};
-use esh_runtime::{Primitive, TypeId, Value};
+use esh_runtime::{Leaf, Primitive, TypeId, Value};
 
 use crate::operand::Operand;
 use crate::translate::Translator;
@@ -32,6 +32,16 @@ impl Translator<'_> {
     /// The address of something that lives as long as the code.
     pub fn address<T>(&mut self, of: *const T) -> ir::Value {
         self.integer(of as u64)
+    }
+
+    /// The address of one of the runtime's stubs.
+    pub fn entry_address(&mut self, entry: Entry) -> ir::Value {
+        self.integer(entry.0 as u64)
+    }
+
+    /// The address of `leaf`, which is `primitive`'s.
+    pub fn leaf_address(&mut self, _primitive: &'static Primitive, leaf: Leaf) -> ir::Value {
+        self.integer(leaf as usize as u64)
     }
 
     pub fn constant(&mut self, value: Value) -> ir::Value {
@@ -161,8 +171,8 @@ impl Translator<'_> {
     pub fn word(&mut self, operand: Operand) -> ir::Value {
         match operand {
             Operand::Constant(value) => self.constant(value),
-            Operand::Own => self.closure,
-            Operand::Word(word, _) | Operand::Real(_, Some(word)) => word,
+            Operand::Fresh(..) => unreachable!("an object is realized before its reference is used"),
+            Operand::Word(word, _) | Operand::Closure(word, _) | Operand::Real(_, Some(word)) => word,
             Operand::Test(truth) => {
                 let truth = self.builder.ins().uextend(I64, truth);
                 self.typed(TypeId::BOOLEAN, truth)
@@ -213,7 +223,7 @@ impl Translator<'_> {
 
     /// The address of a fresh, zeroed cell.
     pub fn allocate(&mut self, format: Format, bytes: usize) -> ir::Value {
-        let arguments = [format as i64, bytes as i64].map(|number| Operand::Constant(Value::fixnum(number)));
+        let arguments = [format as usize, bytes].map(Operand::integer);
         let refill = |this: &mut Self| this.service(&services::ALLOCATE, &arguments);
         let Some(path) = Allocator::fast_path(format, bytes) else { return refill(self) };
         let bump = |this: &mut Self, exhausted: Block| {
@@ -226,14 +236,6 @@ impl Translator<'_> {
             cursor
         };
         self.mostly(bump, refill)
-    }
-
-    /// A fresh object, of a type that has a type word.
-    pub fn object(&mut self, id: TypeId, slots: &[Operand]) -> Operand {
-        let words: Vec<ir::Value> = slots.iter().map(|&slot| self.word(slot)).collect();
-        let address = self.allocate(Format::Tagged, slots.len().max(1) * WORD);
-        words.into_iter().enumerate().for_each(|(slot, word)| self.store(word, address, slot * WORD));
-        Operand::Word(self.typed(id, address), Some(id))
     }
 
     /// The parameters of an [`Entry`] for a call. Arguments past those go into the buffer.
@@ -268,7 +270,7 @@ impl Translator<'_> {
     pub fn call_preserving(&mut self, callee: Operand, arguments: &[Operand]) -> ir::Value {
         let parameters = self.call_parameters(callee, arguments, Site::default());
         let signature = self.partial_signature(parameters.len(), CallConv::PreserveAll);
-        let entry = self.integer(Entry::preserving_dispatch().0 as u64);
+        let entry = self.entry_address(Entry::preserving_dispatch());
         self.builder.ins().call_indirect(signature, entry, &parameters);
         self.load_thread(I64, layout::thread::RESULT)
     }
@@ -284,10 +286,5 @@ impl Translator<'_> {
         let limit = self.builder.ins().atomic_load(I64, MemFlagsData::trusted(), place);
         let stack_pointer = self.builder.ins().get_stack_pointer(I64);
         self.builder.ins().icmp(IntCC::UnsignedLessThan, stack_pointer, limit)
-    }
-
-    pub fn safe_point(&mut self) {
-        let needs_attention = self.needs_attention();
-        self.rarely(needs_attention, |this| _ = this.service(&services::POLL, &[]));
     }
 }

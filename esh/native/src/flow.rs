@@ -1,263 +1,234 @@
-//! Control flow: carrying what is known of the registers along jumps, and leaving for the interpreter.
+//! Control flow: carrying what is known of the registers along jumps.
 //!
-//! Code is translated in the order of its labels, so the edges into a label are mostly all known when it is
+//! Code is translated in the order of its points, so the edges into one are mostly all known when it is
 //! reached, and it assumes what they agree on. An edge that arrives later, as a loop's does, may bring
-//! something else. Then the assumption is weakened in the [`Hints`] and the translation starts over.
+//! something else. Then the assumption is weakened in the [`Hints`] and the translation starts over. Every cycle
+//! has such a late edge, so that is also where the safe point goes.
 
 use std::collections::BTreeMap;
 
-use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{self, Block, BlockArg, InstBuilder};
-use cranelift_codegen::isa::CallConv;
-use esh_front::bytecode::{Label, Register};
-use esh_runtime::code::Feedback;
-use esh_runtime::engine::{Count, Entry, layout};
-use esh_runtime::{TypeId, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, TrapCode};
+use esh_runtime::TypeId;
+use esh_runtime::engine::{Reason, services};
 use rustc_hash::FxHashMap;
 
-use crate::emit::WORD;
-use crate::operand::{Operand, Shape};
+use crate::frame::{Key, Point};
+use crate::operand::{Operand, State};
+use crate::shape::Shape;
 use crate::translate::Translator;
 
-/// What earlier attempts have learned that a register should be assumed to hold at a label.
-pub type Hints = FxHashMap<(Label, Register), Shape>;
+/// What earlier attempts have learned that a position of the state should be assumed to hold at a point.
+pub type Hints = FxHashMap<(Key, usize), Shape>;
 
-/// A jump that is waiting for its target: an empty block, and the registers there.
+/// A jump that is waiting for its target: an empty block, and what is known there.
 struct Edge {
     block: Block,
-    registers: Vec<Operand>,
+    state: State,
 }
 
-/// A label that has been translated, with the live registers that its block takes.
+/// A point that has been translated, and what it assumes.
 struct Head {
     block: Block,
-    shapes: Vec<(Register, Shape)>,
+    shapes: Vec<(usize, Shape)>,
+    is_sure: bool,
 }
 
 #[derive(Default)]
 pub struct Flow {
-    waiting: BTreeMap<Label, Vec<Edge>>,
-    heads: FxHashMap<Label, Head>,
+    waiting: BTreeMap<Key, (Point, Vec<Edge>)>,
+    heads: FxHashMap<Key, Head>,
     /// Whether the hints have changed, so that this attempt is void.
     pub is_stale: bool,
 }
 
 impl Translator<'_> {
-    /// A block that leads to `target` with the registers as they are now.
-    pub fn edge(&mut self, target: Label) -> Block {
-        let block = self.builder.create_block();
-        self.flow.waiting.entry(target).or_default().push(Edge { block, registers: self.registers.clone() });
+    /// A block that leads to `target` with the state as it is now.
+    pub fn edge(&mut self, target: Point) -> Block {
+        let (block, state) = (self.builder.create_block(), self.state.clone());
+        self.flow.waiting.entry(target.key()).or_insert((target, Vec::new())).1.push(Edge { block, state });
         block
     }
 
-    pub fn jump(&mut self, target: Label) {
+    pub fn jump(&mut self, target: Point) {
         let block = self.edge(target);
         self.builder.ins().jump(block, &[]);
     }
 
-    /// Settles the edges that are waiting, until one leads to code that has yet to be translated.
-    pub fn next_label(&mut self) -> Option<Label> {
-        while let Some((label, mut edges)) = self.flow.waiting.pop_first() {
-            self.locate(label);
-            if !self.is_merge[label as usize]
-                && let Some(Edge { block, registers }) = edges.pop()
-            {
-                self.builder.switch_to_block(block);
-                self.registers = registers;
-                return Some(label);
+    /// Goes to `target` if the truth of `test` is `when`, and says whether control can go on here as well.
+    pub fn branch(&mut self, test: Operand, when: bool, target: Point) -> bool {
+        match test.known_truth() {
+            Some(truth) if truth == when => {
+                self.jump(target);
+                return false;
             }
-            let known = self.flow.heads.remove(&label);
-            let is_late = known.is_some();
-            let head = known.unwrap_or_else(|| self.head(label, &edges));
-            for edge in edges {
-                if is_late {
-                    self.reconsider(label, &head, &edge.registers);
-                }
-                self.connect(label, &head, edge);
+            Some(_) => return true,
+            None => {}
+        }
+        let (truth, before) = (self.truth(test), self.state.clone());
+        self.learn(truth, when);
+        let block = self.edge(target);
+        self.state = before;
+        self.learn(truth, !when);
+        if when {
+            self.when(truth, block)
+        } else {
+            self.unless(truth, block)
+        }
+        true
+    }
+
+    /// Settles the edges that are waiting, until one leads to code that has yet to be translated. That is then
+    /// the current point.
+    pub fn find_work(&mut self) -> bool {
+        while let Some((key, (point, mut edges))) = self.flow.waiting.pop_first() {
+            self.locate(point);
+            if self.is_unreached() {
+                edges.iter().for_each(|edge| self.builder.set_cold_block(edge.block));
             }
-            if !is_late {
-                self.open(&head);
-            }
-            self.flow.heads.insert(label, head);
-            if !is_late {
-                return Some(label);
+            if let Some(head) = self.flow.heads.remove(&key) {
+                edges.into_iter().for_each(|edge| self.connect_late(&key, &head, edge));
+                self.flow.heads.insert(key, head);
+            } else if self.is_pruned() {
+                edges.into_iter().for_each(|edge| self.exit(edge.block, Reason::Unreached, &edge.state));
+            } else if let (false, [_]) = (self.point.is_merge(), &edges[..]) {
+                self.resume(edges.remove(0));
+                return true;
+            } else {
+                self.merge(key, edges);
+                return true;
             }
         }
-        None
+        false
     }
 
-    fn head(&mut self, label: Label, edges: &[Edge]) -> Head {
-        let shape_of = |register: Register| {
-            let arriving = edges.iter().map(|edge| edge.registers[usize::from(register)].shape());
-            let shape = match self.hints.get(&(label, register)) {
-                // An unknown value can be checked on its way in.
-                Some(&hint) if self.can_insist(label, hint) => {
-                    arriving.filter(|&shape| shape != Shape::Any).fold(hint, Shape::join)
-                }
-                hint => arriving.chain(hint.copied()).reduce(Shape::join).unwrap_or(Shape::Any),
-            };
-            (register, shape)
-        };
-        Head {
-            shapes: self.liveness.live_before(label).map(shape_of).collect(),
-            block: self.builder.create_block(),
-        }
-    }
-
-    fn can_insist(&self, label: Label, shape: Shape) -> bool {
-        matches!(shape, Shape::Typed(TypeId::FIXNUM | TypeId::FLONUM)) && self.may_exit(label)
-    }
-
-    /// Changes the hints if a late edge brings less than was assumed, or a number that a loop could keep
-    /// unchecked and unboxed if it insisted on one.
-    fn reconsider(&mut self, label: Label, head: &Head, registers: &[Operand]) {
-        for &(register, assumed) in &head.shapes {
-            let arriving = registers[usize::from(register)].shape();
-            let is_opportunity = assumed == Shape::Any
-                && self.can_insist(label, arriving)
-                && !self.hints.contains_key(&(label, register));
-            let better = if is_opportunity { arriving } else { assumed.join(arriving) };
-            if better != assumed {
-                self.hints.insert((label, register), better);
-                self.flow.is_stale = true;
-            }
-        }
-    }
-
-    fn connect(&mut self, label: Label, head: &Head, edge: Edge) {
+    fn resume(&mut self, edge: Edge) {
         self.builder.switch_to_block(edge.block);
-        self.registers = edge.registers;
-        let before = self.registers.clone();
-        let mut arguments: Vec<BlockArg> = Vec::new();
-        for &(register, shape) in &head.shapes {
-            let operand = self.get(register);
-            arguments.extend(match shape {
-                Shape::Constant(_) | Shape::Own => None,
-                Shape::Typed(TypeId::FLONUM) => Some(self.as_real(operand).into()),
-                Shape::Typed(id) => Some(self.as_typed(operand, id).into()),
-                Shape::Any => Some::<BlockArg>(self.word(operand).into()),
+        self.state = edge.state;
+    }
+
+    fn merge(&mut self, key: Key, mut edges: Vec<Edge>) {
+        // Allocating one object on an edge may force others, in registers that seemed to agree.
+        let shapes = loop {
+            let shapes = self.shapes(&key, &edges);
+            if edges.iter_mut().map(|edge| self.allocate_on(edge, &shapes)).filter(|&has| has).count() == 0 {
+                break shapes;
+            }
+        };
+        let head = Head {
+            shapes,
+            block: self.builder.create_block(),
+            is_sure: edges.iter().all(|edge| edge.state.is_sure),
+        };
+        let has_polled = edges.iter().all(|edge| edge.state.has_polled) && !self.point.is_loop();
+        for edge in edges {
+            self.resume(edge);
+            self.connect(&head);
+        }
+        self.state.registers.fill(Operand::DEAD);
+        for (position, shape) in &head.shapes {
+            self.state.registers[*position] = self.take(shape, head.block);
+        }
+        (self.state.is_sure, self.state.has_polled) = (head.is_sure, has_polled);
+        self.builder.switch_to_block(head.block);
+        self.flow.heads.insert(key, head);
+    }
+
+    fn shapes(&self, key: &Key, edges: &[Edge]) -> Vec<(usize, Shape)> {
+        let changing = self.point.changing_positions();
+        let shape_of = |position: usize| {
+            let arriving = edges.iter().map(|edge| edge.state.registers[position]);
+            let join = |shape: Shape, operand: Operand| self.join(&shape, operand);
+            match self.memory.hints.get(&(key.clone(), position)) {
+                // An unknown value can be checked on its way in.
+                Some(hint) if self.can_insist(hint) => arriving
+                    .filter(|operand| !matches!(operand, Operand::Word(_, None)))
+                    .fold(hint.clone(), join),
+                Some(hint) => arriving.fold(hint.clone(), join),
+                None => {
+                    let shape = arriving.fold(Shape::Same(edges[0].state.registers[position]), join);
+                    if changing.contains(&position) { self.loosened(&shape) } else { shape }
+                }
+            }
+        };
+        self.point.live_positions().map(|position| (position, shape_of(position))).collect()
+    }
+
+    /// Allocates the fresh objects that cannot cross an edge as they are, and says whether there were any.
+    fn allocate_on(&mut self, edge: &mut Edge, shapes: &[(usize, Shape)]) -> bool {
+        let passed = shapes.iter().filter(|(_, shape)| !shape.keeps_fresh());
+        let mut needed: Vec<Operand> = passed
+            .map(|&(position, _)| edge.state.registers[position])
+            .filter(|operand| operand.is_fresh())
+            .collect();
+        if needed.is_empty() {
+            return false;
+        }
+        let block = self.builder.create_block();
+        self.resume(std::mem::replace(edge, Edge { block, state: State::default() }));
+        self.realize(&mut needed);
+        self.builder.ins().jump(block, &[]);
+        edge.state = self.state.clone();
+        true
+    }
+
+    fn can_insist(&self, shape: &Shape) -> bool {
+        matches!(shape, Shape::Typed(_)) && self.point.is_loop() && self.may_exit()
+    }
+
+    fn connect_late(&mut self, key: &Key, head: &Head, mut edge: Edge) {
+        self.allocate_on(&mut edge, &head.shapes);
+        self.resume(edge);
+        self.reconsider(key, head);
+        if self.flow.is_stale {
+            self.builder.ins().trap(TrapCode::unwrap_user(1));
+            return;
+        }
+        if !self.state.has_polled {
+            let needs_attention = self.needs_attention();
+            self.rarely(needs_attention, |this| {
+                this.service(&services::POLL, &[]);
+                if std::mem::take(&mut this.state.is_sure) {
+                    this.check_lease();
+                }
             });
+        }
+        if head.is_sure {
+            self.check_lease();
+        }
+        self.connect(head);
+    }
+
+    /// Changes the hints if a late edge brings less than was assumed, or a type that the loop would not have to
+    /// check again if it insisted on it.
+    fn reconsider(&mut self, key: &Key, head: &Head) {
+        for (position, assumed) in &head.shapes {
+            let arriving = self.state.registers[*position];
+            let (joined, own) = (self.join(assumed, arriving), self.loosened(&Shape::Same(arriving)));
+            let is_number = matches!(own, Shape::Typed(TypeId::FIXNUM | TypeId::FLONUM));
+            let is_worth_it = match assumed {
+                Shape::Same(Operand::Word(_, None)) => is_number || joined == *assumed,
+                Shape::Any => is_number,
+                _ => false,
+            };
+            let hint = (key.clone(), *position);
+            let better = match assumed {
+                _ if is_worth_it && self.can_insist(&own) && !self.memory.hints.contains_key(&hint) => own,
+                _ if joined != *assumed => self.loosened(&joined),
+                _ => continue,
+            };
+            self.memory.hints.insert(hint, better);
+            self.flow.is_stale = true;
+        }
+    }
+
+    fn connect(&mut self, head: &Head) {
+        let (before, mut arguments) = (self.state.clone(), Vec::new());
+        for (position, shape) in &head.shapes {
+            self.pass(shape, self.state.registers[*position], &mut arguments);
         }
         self.builder.ins().jump(head.block, &arguments);
         if let Some(miss) = self.miss.take() {
-            self.exit(miss, label, &before);
-        }
-    }
-
-    fn open(&mut self, head: &Head) {
-        self.registers.fill(Operand::DEAD);
-        for &(register, shape) in &head.shapes {
-            let mut parameter = |ty: ir::Type| self.builder.append_block_param(head.block, ty);
-            self.registers[usize::from(register)] = match shape {
-                Shape::Constant(value) => Operand::Constant(value),
-                Shape::Own => Operand::Own,
-                Shape::Typed(TypeId::FLONUM) => Operand::Real(parameter(F64), None),
-                Shape::Typed(id) => Operand::Word(parameter(I64), Some(id)),
-                Shape::Any => Operand::Word(parameter(I64), None),
-            };
-        }
-        self.builder.switch_to_block(head.block);
-    }
-
-    /// Whether the instruction at `label` may leave for the interpreter when its guess is wrong.
-    pub fn may_exit(&self, label: Label) -> bool {
-        self.job.speculate && self.feedback(label).flags & (Feedback::IRREGULAR | Feedback::EXITED) == 0
-    }
-
-    /// Fills `block` with code that has the interpreter go on from `label`, with these registers.
-    fn exit(&mut self, block: Block, label: Label, registers: &[Operand]) {
-        self.builder.switch_to_block(block);
-        let buffer = self.load_thread(I64, layout::thread::ARGUMENTS);
-        for register in self.liveness.live_before(label).map(usize::from) {
-            let word = self.word(registers[register]);
-            self.store(word, buffer, register * WORD);
-        }
-        let parameters =
-            [self.word(Operand::Own), self.integer(Count::resume(self.job.template.site(label)).0)];
-        self.interpret(&parameters);
-    }
-
-    /// Tail-calls the interpreter.
-    pub fn interpret(&mut self, parameters: &[ir::Value]) {
-        let signature = self.partial_signature(parameters.len(), CallConv::Tail);
-        let interpreter = self.integer(Entry::interpreter().0 as u64);
-        self.builder.ins().return_call_indirect(signature, interpreter, parameters);
-    }
-
-    /// Where the fast path of the current instruction goes when it does not apply. It must not have had any
-    /// effect by then.
-    pub fn miss(&mut self) -> Block {
-        let block = self.miss.unwrap_or_else(|| self.cold_block());
-        *self.miss.insert(block)
-    }
-
-    pub fn require(&mut self, condition: ir::Value) {
-        let miss = self.miss();
-        self.unless(condition, miss);
-    }
-
-    /// The result of `fast`. If that misses, the code exits, or else rejoins with the result of `slow`.
-    pub fn attempt(
-        &mut self,
-        may_exit: bool,
-        fast: impl FnOnce(&mut Self) -> Operand,
-        slow: impl FnOnce(&mut Self) -> ir::Value,
-    ) -> Operand {
-        let before = self.registers.clone();
-        let result = fast(self);
-        let Some(miss) = self.miss.take() else { return result };
-        if may_exit && self.may_exit(self.label) {
-            let next = self.builder.create_block();
-            self.builder.ins().jump(next, &[]);
-            self.exit(miss, self.label, &before);
-            self.builder.switch_to_block(next);
-            return result;
-        }
-        self.registers = before;
-        let Operand::Test(truth) = result else {
-            return Operand::Word(self.or_else(miss, |this| this.word(result), slow), None);
-        };
-        Operand::Test(self.or_else(
-            miss,
-            |_| truth,
-            |this| {
-                let word = slow(this);
-                this.truth(Operand::Word(word, None))
-            },
-        ))
-    }
-
-    /// The reference of an operand that is required to be of type `id`, which is not a double's.
-    pub fn as_typed(&mut self, operand: Operand, id: TypeId) -> ir::Value {
-        let word = self.word(operand);
-        if operand.known_type() != Some(id) {
-            let matches = self.has_type(word, id);
-            self.require(matches);
-            self.refine(operand, Operand::Word(word, Some(id)));
-        }
-        word
-    }
-
-    /// The double that an operand is required to be.
-    pub fn as_real(&mut self, operand: Operand) -> ir::Value {
-        match (operand, operand.constant().and_then(Value::as_flonum)) {
-            (Operand::Real(real, _), _) => real,
-            (_, Some(real)) => self.builder.ins().f64const(real),
-            _ => {
-                let (word, miss) = (self.word(operand), self.miss());
-                let real = self.unbox(word, miss);
-                self.refine(operand, Operand::Real(real, Some(word)));
-                real
-            }
-        }
-    }
-
-    fn refine(&mut self, from: Operand, to: Operand) {
-        if matches!(from, Operand::Word(_, None)) {
-            self.registers
-                .iter_mut()
-                .filter(|register| **register == from)
-                .for_each(|register| *register = to);
+            self.exit(miss, Reason::WrongGuess, &before);
         }
     }
 }

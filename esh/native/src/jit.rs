@@ -6,10 +6,11 @@ use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{Module, ModuleError, default_libcall_names};
 use esh_runtime::Thread;
 use esh_runtime::code::Site;
-use esh_runtime::engine::{Code, Compiler, Entry, Job};
+use esh_runtime::engine::{Code, Compiler, Entry, Job, Start};
 
+use crate::callback::adapter_signature;
 use crate::emit::scheme_signature;
-use crate::translate::translate;
+use crate::translate::{Memory, Needs, translate};
 
 /// Address space for one interpreter's code, of which each procedure takes at least a page.
 const ARENA_BYTES: usize = 1 << 30;
@@ -20,10 +21,12 @@ const MAX_INSTRUCTIONS: usize = 20_000;
 #[derive(Default)]
 pub struct Jit {
     module: Option<JITModule>,
+    /// Kept for its memory.
+    context: Option<Context>,
 }
 
 impl Compiler for Jit {
-    fn compile(&mut self, thread: &mut Thread, job: Job) -> Option<Code> {
+    fn compile(&mut self, thread: &mut Thread, job: Job<'_>) -> Option<Code> {
         if job.template.procedure.code.len() > MAX_INSTRUCTIONS {
             return None;
         }
@@ -31,20 +34,24 @@ impl Compiler for Jit {
             Some(module) => module,
             none => none.insert(new_module()?),
         };
-        let id = module.declare_anonymous_function(&scheme_signature()).ok()?;
-        let (mut context, mut hints) = (Context::new(), Default::default());
+        let signature = match job.start {
+            Start::Callback(function) => adapter_signature(function)?,
+            Start::Call | Start::Loop(_) => scheme_signature(),
+        };
+        let id = module.declare_anonymous_function(&signature).ok()?;
+        let (context, mut memory) = (self.context.get_or_insert_with(Context::new), Memory::default());
+        let mut scratch = FunctionBuilderContext::new();
         // What a loop brings back to its head is known only after it has been translated.
-        let retained = loop {
+        let Needs { retained, exits } = loop {
             context.clear();
-            context.func.signature = scheme_signature();
+            context.func.signature = signature.clone();
             let own = module.declare_func_in_func(id, &mut context.func);
-            let mut scratch = FunctionBuilderContext::new();
             let builder = cranelift_frontend::FunctionBuilder::new(&mut context.func, &mut scratch);
-            if let Some(retained) = translate(thread, job, builder, own, module.target_config(), &mut hints) {
-                break retained;
+            if let Some(needs) = translate(thread, job, builder, own, module.target_config(), &mut memory) {
+                break needs;
             }
         };
-        let defined = module.define_function(id, &mut context);
+        let defined = module.define_function(id, context);
         match if defined.is_ok() { module.finalize_definitions() } else { defined } {
             Ok(()) => {}
             Err(
@@ -61,7 +68,7 @@ impl Compiler for Jit {
             .filter(|range| !range.loc.is_default());
         let sites = ranges.map(|range| (range.start..range.end, Site(range.loc.bits()))).collect();
         let bytes = context.compiled_code()?.code_buffer().len();
-        Some(Code { entry: Entry(module.get_finalized_function(id) as usize), bytes, sites, retained })
+        Some(Code { entry: Entry(module.get_finalized_function(id) as usize), bytes, sites, retained, exits })
     }
 }
 

@@ -6,26 +6,17 @@ use cranelift_codegen::ir::{self, Block, InstBuilder, MemFlagsData};
 use esh_front::bytecode::{Binary, Ternary, Unary};
 use esh_runtime::engine::Integrated;
 use esh_runtime::object::{Bytevector, Pair, Vector};
-use esh_runtime::{TypeId, Value};
+use esh_runtime::{Primitive, TypeId, Value};
 
 use crate::emit::WORD;
+use crate::guard::Proof;
 use crate::operand::Operand;
 use crate::translate::Translator;
 
 impl Translator<'_> {
     pub fn unary(&mut self, operation: Unary, operand: Operand) -> Operand {
-        let slow = |this: &mut Self| this.service(operation.primitive(), &[operand]);
-        let read = |id: TypeId, slot: usize, result: Option<TypeId>| {
-            move |this: &mut Self| {
-                let object = this.as_typed(operand, id);
-                Operand::Word(this.slot(object, slot), result)
-            }
-        };
         match operation {
-            Unary::Not => {
-                let truth = self.truth(operand);
-                Operand::Test(self.builder.ins().icmp_imm_u(IntCC::Equal, truth, 0))
-            }
+            Unary::Not => self.negation(operand),
             Unary::IsNull => self.identical(operand, Operand::Constant(Value::NULL)),
             Unary::IsPair => self.is_of_type(operand, TypeId::PAIR),
             Unary::IsSymbol => self.is_of_type(operand, TypeId::SYMBOL),
@@ -40,56 +31,105 @@ impl Translator<'_> {
                 Operand::Test(self.builder.ins().bor(is_small, is_large))
             }
             Unary::IsZero => {
-                self.arithmetic(Binary::Equal, operand, Operand::Constant(Value::fixnum(0)), slow)
+                let [operand] = self.realized([operand]);
+                self.arithmetic(
+                    Binary::Equal,
+                    [operand, Operand::integer(0)],
+                    operation.primitive(),
+                    &[operand],
+                )
             }
-            Unary::Inexact => self.inexact(operand, slow),
-            Unary::Car => self.attempt(true, read(TypeId::PAIR, Pair::CAR, None), slow),
-            Unary::Cdr => self.attempt(true, read(TypeId::PAIR, Pair::CDR, None), slow),
-            Unary::VectorLength => {
-                self.attempt(true, read(TypeId::VECTOR, Vector::LENGTH, Some(TypeId::FIXNUM)), slow)
+            Unary::Inexact => {
+                let [operand] = self.realized([operand]);
+                self.inexact(operand, |this| this.service(operation.primitive(), &[operand]))
             }
+            Unary::Car => self.read(operation.primitive(), operand, TypeId::PAIR, Pair::CAR, None),
+            Unary::Cdr => self.read(operation.primitive(), operand, TypeId::PAIR, Pair::CDR, None),
+            Unary::VectorLength => self.read(
+                operation.primitive(),
+                operand,
+                TypeId::VECTOR,
+                Vector::LENGTH,
+                Some(TypeId::FIXNUM),
+            ),
         }
     }
 
+    /// What `primitive` gives for `object`: if that is of type `id`, this slot, whose own type may be known.
+    pub fn read(
+        &mut self,
+        primitive: &'static Primitive,
+        object: Operand,
+        id: TypeId,
+        slot: usize,
+        result: Option<TypeId>,
+    ) -> Operand {
+        if let Some(slots) = self.fresh_slots(object, id) {
+            return slots[slot];
+        }
+        let [object] = self.realized([object]);
+        let fast = |this: &mut Self| {
+            let word = this.as_typed(object, id);
+            Operand::Word(this.slot(word, slot), result)
+        };
+        self.attempt(fast, |this| this.service(primitive, &[object]))
+    }
+
     pub fn binary(&mut self, operation: Binary, left: Operand, right: Operand) -> Operand {
+        let index = right.constant().and_then(Value::to::<usize>);
+        match (operation, record_type(right)) {
+            (Binary::Cons, _) => return self.fresh(TypeId::PAIR, vec![left, right]),
+            (Binary::Eq, _) => return self.identical(left, right),
+            (Binary::IsRecord, Some(id)) => return self.is_of_type(left, id),
+            (Binary::VectorRef, _)
+                if let Some(&element) =
+                    index.and_then(|index| self.fresh_elements(left, TypeId::VECTOR)?.get(index)) =>
+            {
+                return element;
+            }
+            _ => {}
+        }
+        let [left, right] = self.realized([left, right]);
         let slow = |this: &mut Self| this.service(operation.primitive(), &[left, right]);
         let write = |slot: usize| move |this: &mut Self| this.set_part_of(left, TypeId::PAIR, slot, right);
         match operation {
-            Binary::Eq => self.identical(left, right),
             Binary::Eqv => self.equivalent(left, right, slow),
-            Binary::Cons => self.object(TypeId::PAIR, &[left, right]),
-            Binary::SetCar => self.attempt(true, write(Pair::CAR), slow),
-            Binary::SetCdr => self.attempt(true, write(Pair::CDR), slow),
+            Binary::SetCar => self.attempt(write(Pair::CAR), slow),
+            Binary::SetCdr => self.attempt(write(Pair::CDR), slow),
             Binary::VectorRef => {
                 let read = |this: &mut Self| {
                     let address = this.vector_element(left, right);
                     Operand::Word(this.load(I64, address, Vector::ELEMENTS * WORD), None)
                 };
-                self.attempt(true, read, slow)
+                self.attempt(read, slow)
             }
             Binary::BytevectorRef => {
                 let read = |this: &mut Self| {
-                    let address = this.bytevector_element(left, right);
-                    let byte = this.builder.ins().uload8(
-                        I64,
-                        MemFlagsData::trusted(),
-                        address,
-                        Bytevector::DATA_OFFSET as i32,
-                    );
+                    let byte = this.byte(left, right);
                     Operand::fixnum(this.tag(byte))
                 };
-                self.attempt(true, read, slow)
+                self.attempt(read, slow)
             }
-            Binary::IsRecord => match record_type(right) {
-                Some(id) => self.is_of_type(left, id),
-                None => self.attempt(false, |this| Operand::Test(this.has_dynamic_type(left, right)), slow),
-            },
-            _ => self.arithmetic(operation, left, right, slow),
+            Binary::IsRecord => self.attempt(|this| Operand::Test(this.has_dynamic_type(left, right)), slow),
+            _ => self.arithmetic(operation, [left, right], operation.primitive(), &[left, right]),
         }
     }
 
+    /// The byte that is required to be at `index` of a bytevector.
+    pub fn byte(&mut self, bytevector: Operand, index: Operand) -> ir::Value {
+        let address = self.bytevector_element(bytevector, index);
+        self.builder.ins().uload8(I64, MemFlagsData::trusted(), address, Bytevector::DATA_OFFSET as i32)
+    }
+
     pub fn ternary(&mut self, operation: Ternary, operands: [Operand; 3]) -> Operand {
-        let [object, key, value] = operands;
+        let fresh_field = || {
+            let fields = self.fresh_slots(operands[0], record_type(operands[1])?)?;
+            fields.get(operands[2].constant()?.to::<usize>()?).copied()
+        };
+        if let Some(field) = fresh_field().filter(|_| operation == Ternary::RecordRef) {
+            return field;
+        }
+        let operands @ [object, key, value] = self.realized(operands);
         let slow = |this: &mut Self| this.service(operation.primitive(), &operands);
         let fast = |this: &mut Self| match operation {
             Ternary::VectorSet => {
@@ -116,7 +156,7 @@ impl Translator<'_> {
                 Operand::Word(this.load(I64, address, 0), None)
             }
         };
-        self.attempt(true, fast, slow)
+        self.attempt(fast, slow)
     }
 
     /// Writes a slot of an object that is required to be of type `id`.
@@ -149,15 +189,36 @@ impl Translator<'_> {
         self.builder.ins().icmp(IntCC::Equal, actual, wanted)
     }
 
-    fn is_of_type(&mut self, operand: Operand, id: TypeId) -> Operand {
+    pub fn is_of_type(&mut self, operand: Operand, id: TypeId) -> Operand {
         if let Some(known) = operand.known_type() {
-            return Operand::Constant(Value::boolean(known == id));
+            return Operand::boolean(known == id);
         }
         let word = self.word(operand);
-        Operand::Test(self.has_type(word, id))
+        let test = self.has_type(word, id);
+        self.proofs.insert(test, Proof { when: true, word, id });
+        Operand::Test(test)
     }
 
-    fn identical(&mut self, left: Operand, right: Operand) -> Operand {
+    fn negation(&mut self, operand: Operand) -> Operand {
+        if let Some(truth) = operand.known_truth() {
+            return Operand::boolean(!truth);
+        }
+        let truth = self.truth(operand);
+        let test = self.builder.ins().icmp_imm_u(IntCC::Equal, truth, 0);
+        if let Some(&proof) = self.proofs.get(&truth) {
+            self.proofs.insert(test, Proof { when: !proof.when, ..proof });
+        }
+        Operand::Test(test)
+    }
+
+    pub fn identical(&mut self, left: Operand, right: Operand) -> Operand {
+        let is_settled = |operand: Operand| matches!(operand, Operand::Constant(_) | Operand::Fresh(..));
+        // Nothing that exists is a fresh object.
+        if left.is_fresh() || right.is_fresh() || is_settled(left) && is_settled(right) {
+            return Operand::boolean(left == right);
+        } else if left.known_type().zip(right.known_type()).is_some_and(|(left, right)| left != right) {
+            return Operand::boolean(false);
+        }
         let (left, right) = (self.word(left), self.word(right));
         Operand::Test(self.builder.ins().icmp(IntCC::Equal, left, right))
     }

@@ -1,6 +1,7 @@
 //! What the translator knows of each register.
 
 use cranelift_codegen::ir;
+use esh_runtime::object::Closure;
 use esh_runtime::{TypeId, Value};
 
 /// The content of a register at one point in the code.
@@ -8,14 +9,16 @@ use esh_runtime::{TypeId, Value};
 pub enum Operand {
     /// A value that is known now.
     Constant(Value),
-    /// The running closure.
-    Own,
     /// A reference, and its type if that has been checked. That is never a double's.
     Word(ir::Value, Option<TypeId>),
+    /// A closure of this template.
+    Closure(ir::Value, Value),
     /// An unboxed double, and the reference that it came from if there is one.
     Real(ir::Value, Option<ir::Value>),
     /// A boolean, as a byte that is 0 or 1.
     Test(ir::Value),
+    /// An object that has not been allocated, by its position among the [`crate::fresh`] ones.
+    Fresh(usize, TypeId),
 }
 
 impl Operand {
@@ -26,50 +29,66 @@ impl Operand {
         Self::Word(word, Some(TypeId::FIXNUM))
     }
 
-    pub fn shape(self) -> Shape {
-        match self {
-            Self::Constant(value) => Shape::Constant(value),
-            Self::Own => Shape::Own,
-            Self::Word(_, id) => id.map_or(Shape::Any, Shape::Typed),
-            Self::Real(..) => Shape::Typed(TypeId::FLONUM),
-            Self::Test(_) => Shape::Typed(TypeId::BOOLEAN),
-        }
+    pub fn integer(integer: usize) -> Self {
+        Self::Constant(Value::fixnum(integer as i64))
+    }
+
+    pub fn boolean(truth: bool) -> Self {
+        Self::Constant(Value::boolean(truth))
     }
 
     pub fn known_type(self) -> Option<TypeId> {
-        self.shape().known_type()
+        match self {
+            Self::Constant(value) => Some(value.type_id()).filter(|id| id.fits_word()),
+            Self::Word(_, id) => id,
+            Self::Closure(..) => Some(TypeId::CLOSURE),
+            Self::Real(..) => Some(TypeId::FLONUM),
+            Self::Test(_) => Some(TypeId::BOOLEAN),
+            Self::Fresh(_, id) => Some(id),
+        }
+    }
+
+    /// Whether a test takes it for true, if that is known.
+    pub fn known_truth(self) -> Option<bool> {
+        match self {
+            Self::Constant(value) => Some(value.is_true()),
+            _ => self.known_type().filter(|&id| id != TypeId::BOOLEAN).map(|_| true),
+        }
+    }
+
+    /// The template of a closure that exists, if that is known.
+    pub fn template(self) -> Option<Value> {
+        match self {
+            Self::Constant(value) => Some(value.to::<Closure>()?.owned_template().ok()?.value()),
+            Self::Closure(_, template) => Some(template),
+            _ => None,
+        }
     }
 
     pub fn constant(self) -> Option<Value> {
         if let Self::Constant(value) = self { Some(value) } else { None }
     }
-}
 
-/// What is true of a register on every path to a label. A double is passed there unboxed.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
-    Constant(Value),
-    Own,
-    Typed(TypeId),
-    Any,
-}
-
-impl Shape {
-    fn known_type(self) -> Option<TypeId> {
+    /// Its reference, if the code has computed that.
+    pub fn reference(self) -> Option<ir::Value> {
         match self {
-            Self::Constant(value) => Some(value.type_id()).filter(|id| id.fits_word()),
-            Self::Own => Some(TypeId::CLOSURE),
-            Self::Typed(id) => Some(id),
-            Self::Any => None,
+            Self::Word(word, _) | Self::Closure(word, _) | Self::Real(_, Some(word)) => Some(word),
+            _ => None,
         }
     }
 
-    /// The most that is true of both.
-    pub fn join(self, other: Self) -> Self {
-        match (self.known_type(), other.known_type()) {
-            _ if self == other => self,
-            (Some(left), Some(right)) if left == right => Self::Typed(left),
-            _ => Self::Any,
-        }
+    pub fn is_fresh(self) -> bool {
+        matches!(self, Self::Fresh(..))
     }
+}
+
+/// What is known at one point in the code.
+#[derive(Clone, Default)]
+pub struct State {
+    /// For each [`crate::frame::Frame`] from the outermost on, its closure and then its registers.
+    pub registers: Vec<Operand>,
+    /// Whether the lease was found to hold, and nothing has run since that could have broken it.
+    pub is_sure: bool,
+    /// Whether a safe point has been passed since the head of the last loop.
+    pub has_polled: bool,
 }

@@ -1,168 +1,196 @@
 //! Translates one procedure's bytecode to Cranelift's form: its entry, and each instruction in turn.
 
+use std::rc::Rc;
+
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I32, I64};
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, Block, FuncRef, InstBuilder, SigRef, SourceLoc};
 use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_frontend::FunctionBuilder;
-use esh_front::bytecode::{Capture, Clause, Instruction, Label, Liveness, Procedure, Register};
-use esh_runtime::code::{Feedback, Global, State};
-use esh_runtime::engine::{Job, REGISTER_ARGUMENTS, layout, services};
-use esh_runtime::object::{Closure, VariableBox, Vector};
+use esh_front::bytecode::{Capture, Clause, Instruction, Label, Register};
+use esh_runtime::code::{Site, Template};
+use esh_runtime::engine::{Entry, Exit, Job, REGISTER_ARGUMENTS, Reason, Start, layout, services};
+use esh_runtime::object::{Closure, Owned, VariableBox, Vector};
 use esh_runtime::{Thread, TypeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emit::WORD;
 use crate::flow::{Flow, Hints};
-use crate::operand::Operand;
+use crate::frame::{Analysis, Frame, Key, Point};
+use crate::guard::Proof;
+use crate::operand::{Operand, State};
+
+/// What lasts from one attempt at a job to the next. Its values are templates.
+#[derive(Default)]
+pub struct Memory {
+    pub hints: Hints,
+    analyses: FxHashMap<Value, Rc<Analysis>>,
+    /// The first site of each inlined frame.
+    pub sites: FxHashMap<(Key, Value), Site>,
+    pub stand_ins: FxHashMap<Value, Value>,
+}
+
+impl Memory {
+    pub fn analysis(&mut self, template: Owned<Template>) -> Rc<Analysis> {
+        self.analyses
+            .entry(template.value())
+            .or_insert_with(|| Rc::new(Analysis::of(&template.procedure)))
+            .clone()
+    }
+}
 
 pub struct Translator<'a> {
     pub thread: &'a mut Thread,
-    pub job: Job,
-    pub procedure: &'a Procedure,
-    pub liveness: &'a Liveness,
-    /// Whether more than one edge can lead to each instruction.
-    pub is_merge: Vec<bool>,
-    pub hints: &'a mut Hints,
+    pub job: Job<'a>,
+    pub memory: &'a mut Memory,
     pub flow: Flow,
     pub builder: FunctionBuilder<'a>,
     /// The function that is being made.
     pub own: FuncRef,
-    /// The running closure.
-    pub closure: ir::Value,
-    /// Whether any closure of this template would do as well as the running one.
-    pub is_interchangeable: bool,
     pub signatures: FxHashMap<(usize, CallConv), SigRef>,
     pub retained: FxHashSet<Value>,
-    /// The instruction that is being translated, the registers before it, and its [`Translator::miss`].
-    pub label: Label,
-    pub registers: Vec<Operand>,
+    #[allow(clippy::vec_box, reason = "the code holds the address of each")]
+    pub exits: Vec<Box<Exit>>,
+    pub common_exit: Option<Block>,
+    /// The slots of each fresh object.
+    pub fresh_objects: Vec<Vec<Operand>>,
+    pub proofs: FxHashMap<ir::Value, Proof>,
+    /// How many instructions have been inlined.
+    pub inlined: usize,
+    /// Where a call of C leaves the references that must outlast it.
+    pub keepers: Vec<ir::StackSlot>,
+    /// The instruction that is being translated, what is known before it, and its [`Translator::miss`].
+    pub point: Point,
+    pub state: State,
     pub miss: Option<Block>,
 }
 
-/// Builds the function, and gives the values that it refers to; or `None` if it has changed the hints.
+/// What a function needs for as long as it may run.
+pub struct Needs {
+    pub retained: Vec<Value>,
+    #[allow(clippy::vec_box, reason = "the code holds the address of each")]
+    pub exits: Vec<Box<Exit>>,
+}
+
+/// Builds the function; or gives `None` if it has changed the hints.
 pub fn translate(
     thread: &mut Thread,
-    job: Job,
+    job: Job<'_>,
     mut builder: FunctionBuilder<'_>,
     own: FuncRef,
     target: TargetFrontendConfig,
-    hints: &mut Hints,
-) -> Option<Vec<Value>> {
-    let procedure: &Procedure = &job.template.procedure;
+    memory: &mut Memory,
+) -> Option<Needs> {
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
-    let parameters = builder.block_params(entry).to_vec();
+    let (parameters, template) = (builder.block_params(entry).to_vec(), job.template);
+    let (analysis, first_site) = (memory.analysis(template), template.site(0));
+    let frame = Rc::new(Frame {
+        template,
+        analysis,
+        base: 0,
+        path: Vec::new(),
+        parent: None,
+        caller: None,
+        first_site,
+    });
     let mut translator = Translator {
         thread,
         job,
-        procedure,
-        liveness: &procedure.liveness(),
-        is_merge: merges(procedure, job.start),
-        hints,
+        memory,
         flow: Flow::default(),
         builder,
         own,
-        closure: parameters[0],
-        is_interchangeable: is_interchangeable(procedure),
         signatures: FxHashMap::default(),
         retained: FxHashSet::default(),
-        label: 0,
-        registers: vec![Operand::DEAD; procedure.register_count.into()],
+        exits: Vec::new(),
+        common_exit: None,
+        fresh_objects: Vec::new(),
+        proofs: FxHashMap::default(),
+        inlined: 0,
+        keepers: Vec::new(),
+        point: frame.at(0),
+        state: State { is_sure: job.lease.is_some(), ..State::default() },
         miss: None,
     };
-    if translator.is_interchangeable {
-        // A constant needs no register while the procedure calls others.
-        translator.closure = translator.constant(job.closure);
-    }
     match job.start {
-        Some(label) => translator.take_over(label),
-        None => translator.enter(&parameters),
+        Start::Call => translator.enter(&parameters),
+        Start::Loop(label) => translator.take_over(parameters[0], label),
+        Start::Callback(function) => translator.adapt_callback(function, &parameters),
     }
-    while let Some(label) = translator.next_label() {
-        translator.straight_line(label);
+    while translator.find_work() {
+        translator.straight_line();
     }
-    let Translator { mut builder, flow, retained, .. } = translator;
+    translator.finish_exits();
+    let Translator { mut builder, flow, retained, exits, .. } = translator;
     builder.seal_all_blocks();
     builder.finalize(target);
-    (!flow.is_stale).then(|| retained.into_iter().collect())
-}
-
-fn merges(procedure: &Procedure, start: Option<Label>) -> Vec<bool> {
-    let mut edges = vec![0usize; procedure.code.len()];
-    let successors =
-        (0..).zip(&procedure.code).flat_map(|(label, instruction)| instruction.successors(label));
-    successors.chain(start).for_each(|label| edges[label as usize] += 1);
-    // A procedure's tail calls of itself are edges too.
-    procedure.clauses.iter().for_each(|clause| edges[clause.start as usize] += 2);
-    edges.into_iter().map(|count| count > 1).collect()
-}
-
-fn is_interchangeable(procedure: &Procedure) -> bool {
-    procedure.captures.is_empty()
-        && !procedure.code.iter().any(|instruction| matches!(instruction, Instruction::CurrentClosure { .. }))
-        && !procedure.procedures.iter().any(|child| child.captures.contains(&Capture::CurrentClosure))
+    (!flow.is_stale).then(|| Needs { retained: retained.into_iter().collect(), exits })
 }
 
 impl Translator<'_> {
-    pub fn get(&self, register: Register) -> Operand {
-        self.registers[usize::from(register)]
+    pub fn locate(&mut self, point: Point) {
+        self.builder.set_srcloc(SourceLoc::new(point.site().0));
+        self.point = point;
     }
 
-    fn range(&self, first: Register, count: u16) -> Vec<Operand> {
-        self.registers[first.into()..][..count.into()].to_vec()
-    }
-
-    pub fn feedback(&self, label: Label) -> Feedback {
-        self.job.template.feedback[label as usize].get()
-    }
-
-    pub fn locate(&mut self, label: Label) {
-        self.label = label;
-        self.builder.set_srcloc(SourceLoc::new(self.job.template.site(label).0));
+    /// Starts the outermost frame at `label`.
+    fn start(&mut self, closure: ir::Value, registers: &[Operand], label: Label) {
+        let (frame, template) = (self.point.frame.clone(), self.job.template);
+        let closure = self.stand_in(template).unwrap_or(Operand::Closure(closure, template.value()));
+        self.start_frame(&frame, closure, registers);
+        self.jump(frame.at(label));
     }
 
     /// Starts at a loop, with the registers that the interpreter left in the buffer.
-    fn take_over(&mut self, label: Label) {
-        let buffer = self.load_thread(I64, layout::thread::ARGUMENTS);
-        for register in self.liveness.live_before(label).map(usize::from) {
-            self.registers[register] = Operand::Word(self.load(I64, buffer, register * WORD), None);
+    fn take_over(&mut self, closure: ir::Value, label: Label) {
+        let (buffer, frame) = (self.load_thread(I64, layout::thread::ARGUMENTS), self.point.frame.clone());
+        let mut registers = vec![Operand::DEAD; frame.template.procedure.register_count.into()];
+        for register in frame.analysis.liveness.live_before(label).map(usize::from) {
+            registers[register] = Operand::Word(self.load(I64, buffer, register * WORD), None);
         }
-        self.jump(label);
+        self.start(closure, &registers, label);
     }
 
     /// Chooses a clause. If none fits, or the safe point needs attention, the interpreter takes the call.
     fn enter(&mut self, parameters: &[ir::Value]) {
         let (interpreter, needs_attention) = (self.cold_block(), self.needs_attention());
         self.when(needs_attention, interpreter);
-        let count = self.builder.ins().ireduce(I32, parameters[1]);
-        for &clause in &self.procedure.clauses {
+        let (count, template) = (self.builder.ins().ireduce(I32, parameters[1]), self.job.template);
+        for &clause in &template.procedure.clauses {
             let condition = if clause.rest { IntCC::UnsignedGreaterThanOrEqual } else { IntCC::Equal };
-            let (fits, next) = (
-                self.builder.ins().icmp_imm_u(condition, count, i64::from(clause.required)),
-                self.builder.create_block(),
-            );
+            let fits = self.builder.ins().icmp_imm_u(condition, count, i64::from(clause.required));
+            let next = self.builder.create_block();
             self.unless(fits, next);
-            self.locate(clause.start);
-            self.take_arguments(clause, count, &parameters[2..]);
-            self.jump(clause.start);
+            self.locate(self.point.frame.at(clause.start));
+            let arguments = self.take_arguments(clause, count, &parameters[2..]);
+            self.start(parameters[0], &arguments, clause.start);
             self.builder.switch_to_block(next);
         }
         self.builder.ins().jump(interpreter, &[]);
         self.builder.switch_to_block(interpreter);
-        self.interpret(parameters);
+        let (signature, entry) = (
+            self.partial_signature(parameters.len(), CallConv::Tail),
+            self.entry_address(Entry::interpreter()),
+        );
+        self.builder.ins().return_call_indirect(signature, entry, parameters);
     }
 
-    fn take_arguments(&mut self, clause: Clause, count: ir::Value, in_registers: &[ir::Value]) {
+    fn take_arguments(
+        &mut self,
+        clause: Clause,
+        count: ir::Value,
+        in_registers: &[ir::Value],
+    ) -> Vec<Operand> {
         let required = usize::from(clause.required);
-        for position in 0..required {
-            let argument = in_registers.get(position).copied().unwrap_or_else(|| {
+        let argument = |position: usize| {
+            in_registers.get(position).copied().unwrap_or_else(|| {
                 let buffer = self.load_thread(I64, layout::thread::ARGUMENTS);
                 self.load(I64, buffer, position * WORD)
-            });
-            self.registers[position] = Operand::Word(argument, None);
-        }
+            })
+        };
+        let mut words: Vec<ir::Value> = (0..required).map(argument).collect();
         if clause.rest {
             let some = self.builder.create_block();
             let empty = |this: &mut Self| {
@@ -170,195 +198,171 @@ impl Translator<'_> {
                 this.unless(is_empty, some);
                 this.constant(Value::NULL)
             };
-            let list = self.or_else(some, empty, |this| {
+            words.push(self.or_else(some, empty, |this| {
                 let buffer = this.load_thread(I64, layout::thread::ARGUMENTS);
                 (required..REGISTER_ARGUMENTS)
                     .for_each(|position| this.store(in_registers[position], buffer, position * WORD));
                 let count = this.builder.ins().uextend(I64, count);
-                let arguments =
-                    [Operand::Constant(Value::fixnum(required as i64)), Operand::fixnum(this.tag(count))];
-                this.service(&services::REST_LIST, &arguments)
-            });
-            self.registers[required] = Operand::Word(list, None);
+                let arguments = [Operand::integer(required), Operand::fixnum(this.tag(count))];
+                this.call_leaf(&services::REST_LIST, &arguments)
+            }));
         }
+        words.into_iter().map(|word| Operand::Word(word, None)).collect()
     }
 
-    /// Translates from `start` until control leaves, or comes to where other paths join it.
-    fn straight_line(&mut self, start: Label) {
-        for label in start.. {
-            if label != start && self.is_merge[label as usize] {
-                return self.jump(label);
-            }
-            self.locate(label);
-            let instruction = self.procedure.code[label as usize];
-            if let Some((result, register)) = self.instruction(instruction).zip(instruction.writes().next()) {
-                self.registers[usize::from(register)] = result;
-            }
-            if !instruction.falls_through() {
-                return;
+    /// Translates from the current point until control leaves, or comes to where other paths join it.
+    fn straight_line(&mut self) {
+        while self.instruction() {
+            self.locate(self.point.next());
+            if self.point.is_merge() {
+                return self.jump(self.point.clone());
+            } else if self.is_pruned() {
+                let block = self.cold_block();
+                self.builder.ins().jump(block, &[]);
+                return self.exit(block, Reason::Unreached, &self.state.clone());
             }
         }
     }
 
-    /// Gives what the instruction writes, if that is one register.
-    fn instruction(&mut self, instruction: Instruction) -> Option<Operand> {
-        let template = self.job.template;
+    /// Translates the current instruction, and says whether control goes straight on to the next.
+    fn instruction(&mut self) -> bool {
+        let (frame, instruction) = (self.point.frame.clone(), self.point.instruction());
+        let template = frame.template;
         let constant = |index: u32| Operand::Constant(template.constants.as_slice()[index as usize]);
+        let result = match instruction {
+            Instruction::Move { from, .. } => self.get(from),
+            Instruction::Constant { index, .. } => constant(index),
+            Instruction::Global { index, .. } => self.global(template.globals[index as usize]),
+            Instruction::Captured { index, .. } => self.captured(index),
+            Instruction::CurrentClosure { .. } => self.closure(),
+            Instruction::Closure { index, .. } => self.make_closure(index),
+            Instruction::MakeBox { from, .. } => self.fresh(TypeId::BOX, vec![self.get(from)]),
+            Instruction::Unbox { cell, .. } => self.part(self.get(cell), TypeId::BOX, VariableBox::CONTENT),
+            Instruction::Unary { operation, operand, .. } => self.unary(operation, self.get(operand)),
+            Instruction::Binary { operation, left, right, .. } => {
+                self.binary(operation, self.get(left), self.get(right))
+            }
+            Instruction::Ternary { operation, first, .. } => {
+                self.ternary(operation, [first, first + 1, first + 2].map(|register| self.get(register)))
+            }
+            Instruction::Call { callee, count, .. } | Instruction::TailCall { callee, count } => {
+                let is_tail = !instruction.falls_through();
+                match self.call(self.get(callee), self.range(callee + 1, count), is_tail) {
+                    Some(result) if !is_tail => result,
+                    result => {
+                        result.into_iter().for_each(|result| self.give(result));
+                        return false;
+                    }
+                }
+            }
+            Instruction::JumpIfFalse { test, target } => {
+                return self.branch(self.get(test), false, frame.at(target));
+            }
+            Instruction::JumpIfTrue { test, target } => {
+                return self.branch(self.get(test), true, frame.at(target));
+            }
+            _ => {
+                self.effect(instruction);
+                return instruction.falls_through();
+            }
+        };
+        instruction.writes().for_each(|register| self.set(register, result));
+        true
+    }
+
+    /// Translates an instruction that makes no single value.
+    fn effect(&mut self, instruction: Instruction) {
+        let template = self.point.frame.template;
         match instruction {
-            Instruction::Move { from, .. } => return Some(self.get(from)),
-            Instruction::Constant { index, .. } => return Some(constant(index)),
-            Instruction::Global { index, .. } => return Some(self.global(template.globals[index as usize])),
             Instruction::SetGlobal { from, index } => {
                 self.set_global(template.globals[index as usize], self.get(from))
             }
             Instruction::DefineGlobal { from, index } => {
-                let global = Operand::Constant(template.globals[index as usize].operand());
-                self.service(&services::GLOBAL_DEFINE, &[global, self.get(from)]);
+                self.define_global(template.globals[index as usize], self.get(from))
             }
-            Instruction::Captured { index, .. } => return Some(self.captured(index)),
-            Instruction::CurrentClosure { .. } => return Some(Operand::Own),
-            Instruction::Closure { index, .. } => return Some(self.closure(index)),
             Instruction::SetCaptured { closure, index, from } => {
                 self.set_part(closure, Closure::CAPTURES + usize::from(index), from)
             }
-            Instruction::MakeBox { from, .. } => return Some(self.object(TypeId::BOX, &[self.get(from)])),
-            Instruction::Unbox { cell, .. } => {
-                let cell = self.word(self.get(cell));
-                return Some(Operand::Word(self.slot(cell, VariableBox::CONTENT), None));
-            }
             Instruction::SetBox { cell, from } => self.set_part(cell, VariableBox::CONTENT, from),
             Instruction::CheckAssigned { value, name } => {
-                let word = self.word(self.get(value));
+                let [value] = self.realized([self.get(value)]);
+                let (word, name) =
+                    (self.word(value), Operand::Constant(template.constants.as_slice()[name as usize]));
                 let is_unassigned = self.compare(IntCC::Equal, word, Value::UNBOUND);
-                self.rarely(is_unassigned, |this| _ = this.service(&services::UNASSIGNED, &[constant(name)]));
+                self.rarely(is_unassigned, |this| _ = this.service(&services::UNASSIGNED, &[name]));
             }
-            Instruction::Jump { target } => self.jump(target),
-            Instruction::JumpIfFalse { test, target } => {
-                let (truth, block) = (self.truth(self.get(test)), self.edge(target));
-                self.unless(truth, block);
-            }
-            Instruction::JumpIfTrue { test, target } => {
-                let (truth, block) = (self.truth(self.get(test)), self.edge(target));
-                self.when(truth, block);
-            }
-            Instruction::Loop => self.safe_point(),
-            Instruction::Step(_) => {}
-            Instruction::Call { callee, count, .. } => {
-                return Some(self.call(self.get(callee), &self.range(callee + 1, count)));
-            }
-            Instruction::TailCall { callee, count } => {
-                self.tail_call(self.get(callee), &self.range(callee + 1, count))
-            }
+            Instruction::Jump { target } => self.jump(self.point.frame.at(target)),
             Instruction::Return { from } => self.give(self.get(from)),
-            Instruction::Receive { to, from, count, rest } => self.receive(to, self.get(from), count, rest),
-            Instruction::Unary { operation, operand, .. } => {
-                return Some(self.unary(operation, self.get(operand)));
+            Instruction::Receive { to, from, count, rest } => {
+                let values = self.receive(self.get(from), count.into(), rest);
+                (to..).zip(values).for_each(|(register, value)| self.set(register, value));
             }
-            Instruction::Binary { operation, left, right, .. } => {
-                return Some(self.binary(operation, self.get(left), self.get(right)));
-            }
-            Instruction::Ternary { operation, first, .. } => {
-                return Some(
-                    self.ternary(operation, [first, first + 1, first + 2].map(|register| self.get(register))),
-                );
-            }
+            // A loop has its safe point on the way back, and a debugger steps only in the interpreter.
+            _ => {}
         }
-        None
-    }
-
-    pub fn give(&mut self, result: Operand) {
-        let word = self.word(result);
-        self.builder.ins().return_(&[word]);
-    }
-
-    /// A procedure, number or type that has never been assigned is taken for a constant, and checked.
-    fn global(&mut self, global: &'static Global) -> Operand {
-        // A name that cannot be resolved is reported when the code gets to it.
-        let _ = self.thread.resolve(global);
-        let value = global.value();
-        let is_lasting = value.is_number()
-            || matches!(value.type_id(), TypeId::TYPE | TypeId::C_TYPE | TypeId::OUT)
-            || self.thread.is_procedure(value);
-        if global.is_constant() && value != Value::UNBOUND {
-            return Operand::Constant(value);
-        }
-        let is_guessed = is_lasting && global.state() != State::Assigned && self.may_exit(self.label);
-        let read = |this: &mut Self| {
-            let cell = this.address(global);
-            let word = this.load(I64, cell, layout::global::VALUE);
-            let holds = if is_guessed {
-                this.compare(IntCC::Equal, word, value)
-            } else {
-                this.compare(IntCC::NotEqual, word, Value::UNBOUND)
-            };
-            this.require(holds);
-            if is_guessed { Operand::Constant(value) } else { Operand::Word(word, None) }
-        };
-        self.attempt(is_guessed, read, |this| {
-            this.service(&services::GLOBAL_REF, &[Operand::Constant(global.operand())])
-        })
-    }
-
-    fn set_global(&mut self, global: &'static Global, value: Operand) {
-        let (cell, word) = (self.address(global), self.word(value));
-        let store = |this: &mut Self, first_time: Block| {
-            let state = this.load(I8, cell, layout::global::STATE);
-            let is_assigned = this.builder.ins().icmp_imm_u(IntCC::Equal, state, State::Assigned as i64);
-            this.unless(is_assigned, first_time);
-            this.store(word, cell, layout::global::VALUE);
-            word
-        };
-        self.mostly(store, |this| {
-            this.service(
-                &services::GLOBAL_SET,
-                &[Operand::Constant(global.operand()), Operand::Word(word, None)],
-            )
-        });
     }
 
     fn captured(&mut self, index: u16) -> Operand {
-        Operand::Word(self.slot(self.closure, Closure::CAPTURES + usize::from(index)), None)
+        match self.closure().constant().and_then(Value::to::<Closure>) {
+            Some(closure) => Operand::Constant(closure.captures()[usize::from(index)]),
+            None => self.part(self.closure(), TypeId::CLOSURE, Closure::CAPTURES + usize::from(index)),
+        }
     }
 
-    fn closure(&mut self, index: u32) -> Operand {
-        let mut slots = vec![Operand::Constant(self.job.template.children.as_slice()[index as usize])];
-        for &capture in &self.procedure.procedures[index as usize].captures {
+    fn make_closure(&mut self, index: u32) -> Operand {
+        let template = self.point.frame.template;
+        let mut slots = vec![Operand::Constant(template.children.as_slice()[index as usize])];
+        for &capture in &template.procedure.procedures[index as usize].captures {
             slots.push(match capture {
                 Capture::Register(register) => self.get(register),
                 Capture::Captured(index) => self.captured(index),
-                Capture::CurrentClosure => Operand::Own,
+                Capture::CurrentClosure => self.closure(),
                 Capture::Later => Operand::DEAD,
             });
         }
-        self.object(TypeId::CLOSURE, &slots)
+        self.fresh(TypeId::CLOSURE, slots)
     }
 
     fn set_part(&mut self, object: Register, slot: usize, from: Register) {
-        let word = self.word(self.get(object));
+        let [object, value] = self.realized([self.get(object), self.get(from)]);
+        let word = self.word(object);
         let address = self.payload(word);
-        self.set_slot(address, slot, self.get(from));
+        self.set_slot(address, slot, value);
     }
 
-    fn receive(&mut self, first: Register, result: Operand, count: u16, rest: bool) {
-        let word = self.word(result);
-        let arguments = [
-            Operand::Word(word, None),
-            Operand::Constant(Value::fixnum(count.into())),
-            Operand::Constant(Value::boolean(rest)),
-        ];
-        let arrange = |this: &mut Self| this.service(&services::RECEIVE, &arguments);
-        let as_they_are = |this: &mut Self, otherwise: Block| {
-            let are_values = this.has_type(word, TypeId::VALUES);
-            this.unless(are_values, otherwise);
+    /// The first `count` values that `result` stands for and, if `rest`, a list of the others.
+    fn receive(&mut self, result: Operand, count: usize, rest: bool) -> Vec<Operand> {
+        if let Some(mut values) =
+            self.spread(result).filter(|values| values.len() == count || rest && values.len() > count)
+        {
+            let others = values.split_off(count);
+            values.extend(rest.then(|| self.fresh_list(&others)));
+            return values;
+        }
+        let [result] = self.realized([result]);
+        let arguments = [result, Operand::integer(count), Operand::boolean(rest)];
+        let as_they_are = |this: &mut Self| {
+            let word = this.as_typed(result, TypeId::VALUES);
             let length = this.slot(word, Vector::LENGTH);
-            let fits = this.compare(IntCC::Equal, length, Value::fixnum(count.into()));
-            this.unless(fits, otherwise);
-            word
+            let fits = this.compare(IntCC::Equal, length, Value::fixnum(count as i64));
+            this.require(fits);
+            Operand::Word(word, None)
         };
-        let values = if rest { arrange(self) } else { self.mostly(as_they_are, arrange) };
-        for position in 0..usize::from(count) + usize::from(rest) {
-            self.registers[usize::from(first) + position] =
-                Operand::Word(self.slot(values, Vector::ELEMENTS + position), None);
+        let values = if rest || count == 1 {
+            self.call_value(Operand::Constant(services::RECEIVE.value()), arguments.to_vec())
+        } else {
+            self.attempt(as_they_are, |this| this.service(&services::RECEIVE, &arguments))
+        };
+        (0..count + usize::from(rest))
+            .map(|position| self.part(values, TypeId::VECTOR, Vector::ELEMENTS + position))
+            .collect()
+    }
+
+    /// The values that `result` stands for, if those are known.
+    pub fn spread(&self, result: Operand) -> Option<Vec<Operand>> {
+        match result.known_type()? {
+            TypeId::VALUES => self.fresh_elements(result, TypeId::VALUES).map(<[_]>::to_vec),
+            _ => Some(vec![result]),
         }
     }
 }

@@ -77,6 +77,7 @@ impl Thread {
     fn mark(&self, marker: &mut Marker) {
         scan(marker, &self.roots);
         scan(marker, self.boundary.interrupted.as_slice());
+        self.standby_stretches().for_each(|stretch| scan(marker, stretch));
         if let Some(frames) = self.frames() {
             // SAFETY: a thread keeps its stack while it is away on it.
             unsafe { marker.scan_range(frames) };

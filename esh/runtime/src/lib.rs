@@ -30,7 +30,7 @@ pub use dispatch::TypeId;
 pub use error::{Error, ErrorKind, HostError, Result};
 pub use host::{Host, Library, Shelf};
 pub use memory::HeapOptions;
-pub use primitive::{Arity, Primitive};
+pub use primitive::{Arity, Leaf, Primitive};
 pub use racy::Racy;
 pub use runtime::{Options, Runtime};
 pub use thread::Thread;

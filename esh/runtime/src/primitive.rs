@@ -2,6 +2,7 @@
 //! linker gathers the declarations into one table.
 
 use std::fmt::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 
 use once_cell::sync::Lazy;
@@ -27,6 +28,17 @@ pub struct Primitive {
     pub setter: Option<&'static str>,
     /// Converts the arguments, whose number has been checked, and does the work.
     pub function: fn(&mut Thread, &[Value]) -> Result<Value>,
+    /// The same for an engine to call directly, if the primitive is a leaf.
+    pub leaf: Option<Leaf>,
+}
+
+/// Takes the number of arguments, which must be right and at most four, and then those. It gives
+/// [`Value::UNBOUND`] if it fails.
+pub type Leaf = extern "C" fn(&mut Thread, usize, Value, Value, Value, Value) -> Value;
+
+#[inline(always)]
+pub(crate) fn as_leaf(work: impl FnOnce() -> Result<Value>) -> Value {
+    panic::catch_unwind(AssertUnwindSafe(|| work().ok())).ok().flatten().unwrap_or(Value::UNBOUND)
 }
 
 impl Primitive {

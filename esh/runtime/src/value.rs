@@ -148,11 +148,18 @@ impl Value {
         if bits & 1 == 1 { Some(Self(bits)) } else { None }
     }
 
+    /// The double that this is, if it is not boxed.
+    #[inline]
+    pub fn as_immediate_flonum(self) -> Option<f64> {
+        let bits = self.0.rotate_right(Self::FLONUM_ROTATION).wrapping_add(Self::FLONUM_BIAS);
+        (self.0 & 1 == 1).then_some(f64::from_bits(bits))
+    }
+
     /// The double that this is, immediate or boxed.
     #[inline]
     pub fn as_flonum(self) -> Option<f64> {
-        if self.0 & 1 == 1 {
-            Some(f64::from_bits(self.0.rotate_right(Self::FLONUM_ROTATION).wrapping_add(Self::FLONUM_BIAS)))
+        if let Some(real) = self.as_immediate_flonum() {
+            Some(real)
         } else if self.is(TypeId::FLONUM) {
             // SAFETY: a boxed double's payload points to its eight bytes.
             Some(unsafe { (self.payload() as *const f64).read() })

@@ -82,6 +82,16 @@ impl Instruction {
         }
     }
 
+    /// Whether it uses the running closure of `procedure` as a value.
+    pub fn uses_closure(self, procedure: &Procedure) -> bool {
+        match self {
+            Self::Closure { index, .. } => {
+                procedure.procedures[index as usize].captures.contains(&Capture::CurrentClosure)
+            }
+            _ => matches!(self, Self::CurrentClosure { .. }),
+        }
+    }
+
     /// Where it may jump.
     pub fn target(self) -> Option<Label> {
         match self {

@@ -59,7 +59,13 @@ impl Expander {
 
     /// The top level of the library that has this fingerprint, if it is loaded.
     pub fn library_with(&self, fingerprint: u64) -> Option<EnvironmentId> {
-        Some(self.world.libraries.search(|library| library.provenance.key.fingerprint == fingerprint)?.1.environment)
+        Some(
+            self.world
+                .libraries
+                .search(|library| library.provenance.key.fingerprint == fingerprint)?
+                .1
+                .environment,
+        )
     }
 
     /// The code that runs the libraries of `unit`, which is loaded unless they all are already.

@@ -124,7 +124,12 @@ impl Script<'_> {
 
 impl Expander {
     /// Compiles a script, a program or a file of libraries.
-    pub fn compile_file(&mut self, source: Arc<Source>, order: Order, host: &mut dyn Host) -> Result<Compiled> {
+    pub fn compile_file(
+        &mut self,
+        source: Arc<Source>,
+        order: Order,
+        host: &mut dyn Host,
+    ) -> Result<Compiled> {
         let Order { packing, is_listed, top_level } = order;
         let forms = Reader::new(source.clone()).remaining_forms()?;
         let is_program = forms.first().is_some_and(crate::is_program);
@@ -157,7 +162,10 @@ impl Expander {
 
         if packing == Packing::Everything {
             for Provenance { key, unit, .. } in world.libraries.iter().map(|library| &library.provenance) {
-                let exports = unit.iter().flat_map(Unit::exports).filter(|export| export.library == Some(key.fingerprint));
+                let exports = unit
+                    .iter()
+                    .flat_map(Unit::exports)
+                    .filter(|export| export.library == Some(key.fingerprint));
                 recorder.exports.extend(exports.cloned());
             }
         }

@@ -7,6 +7,7 @@ use esh_glue::Scalar;
 use libffi::middle::Cif;
 
 use super::classify::{Class, classify, refusal};
+use super::standby::Adapter;
 use super::{Function, Kind, Type, va_list};
 use crate::Result;
 
@@ -75,6 +76,7 @@ pub struct Plan {
     pub usage: Usage,
     /// The same for libffi.
     pub(super) interface: OnceLock<Interface>,
+    pub(super) adapter: Adapter,
 }
 
 /// A signature as libffi has prepared it.
@@ -105,7 +107,14 @@ impl Function {
         let va_lists = (self.parameters.iter().enumerate())
             .filter_map(|(position, parameter)| Some((position, va_list::cursor_type(parameter.ty)?)))
             .collect();
-        Ok(self.plan.get_or_init(|| Plan { parameters, va_lists, result, usage, interface: OnceLock::new() }))
+        Ok(self.plan.get_or_init(|| Plan {
+            parameters,
+            va_lists,
+            result,
+            usage,
+            interface: OnceLock::new(),
+            adapter: Adapter::default(),
+        }))
     }
 }
 

@@ -21,9 +21,8 @@ pub(crate) struct Boundary {
     /// Pointers whose objects are known to be handed over, by their address in units of 16 bytes, so that
     /// native code can pass one again without asking the collector.
     pub handed_over: [Value; HANDED_OVER_ENTRIES],
-    /// The function that the next crossing calls, and the size of the arguments that it has on the stack.
+    /// The function that the next crossing calls.
     pub target: Address,
-    pub stack_bytes: usize,
     /// What each callback in progress found when it began, the outermost first.
     pub interrupted: Vec<Interrupted>,
     /// How the escape that is waiting for C to return has fared, if there is one.
@@ -42,7 +41,6 @@ impl Boundary {
             word: 0,
             handed_over: [Value::FALSE; HANDED_OVER_ENTRIES],
             target: 0,
-            stack_bytes: 0,
             interrupted: Vec::new(),
             waiting: Waiting::Reported,
             is_forking: false,

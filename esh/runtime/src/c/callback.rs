@@ -9,12 +9,13 @@ use esh_kernel::Trampolines;
 use smallvec::SmallVec;
 
 use super::abi::{Passing, Plan, Return};
-use super::callbacks::Callback;
+use super::callbacks::{Callback, OnFailure};
+use super::standby::NO_ADAPTER;
 use super::x86_64::{Registers, is_signal_frame};
-use super::{Address, Kind};
-use crate::engine::{Stack, on_stack};
+use super::{Address, Function, Interned, Kind};
+use crate::engine::{Stack, Unwinding, on_stack};
 use crate::threads::blocking;
-use crate::{Result, Thread, Value};
+use crate::{Error, Result, Thread, Value};
 
 /// The room that is left between C's frames and a callback's. After a `longjmp` out of the callback, C can call
 /// another from this much deeper and still be seen to be above the first.
@@ -57,7 +58,7 @@ pub(super) unsafe extern "C" fn run(
     let is_deferred = unsafe { is_signal_frame(stack) }
         && callback.runtime.defer_signal(registers.integers[0] as libc::c_int, trampoline);
     let (false, Ok(plan)) = (is_deferred, callback.function.plan()) else { return departure };
-    let mut call = Call { callback, plan, hidden: registers.integers[0], registers, stack };
+    let mut call = Call { callback, plan, hidden: registers.integers[0], registers, stack, outcome: None };
     match Thread::current_of(callback.runtime)
         .filter(|thread| thread.stack.as_ref().is_some_and(Stack::is_current))
     {
@@ -71,6 +72,30 @@ pub(super) unsafe extern "C" fn run(
     Departure { x87_parts: if let Return::X87(parts) = plan.result { parts } else { 0 }, ..departure }
 }
 
+/// Deals with what a callback on standby gave, if that was not a result that its adapter could convert.
+pub(super) unsafe extern "C" fn finish(
+    thread: &mut Thread,
+    registers: &mut Registers,
+    stack: *const u64,
+    function: &'static Interned<Function>,
+    result: Value,
+) {
+    let (on_failure, runtime) = (OnFailure::default(), thread.runtime());
+    let callback = Callback {
+        procedure: Value::FALSE,
+        function: *function,
+        on_failure,
+        runtime,
+        trampoline: 0,
+        adapter: &NO_ADAPTER,
+    };
+    let outcome = if result == Value::UNBOUND { Err(thread.settle(Error::unwind())) } else { Ok(result) };
+    if let Ok(plan) = function.plan() {
+        thread.boundary.leave_scheme();
+        Call { callback, plan, hidden: 0, registers, stack, outcome: Some(outcome) }.run_nested(thread);
+    }
+}
+
 struct Call<'a> {
     callback: Callback,
     plan: &'a Plan,
@@ -78,6 +103,8 @@ struct Call<'a> {
     stack: *const u64,
     /// The first integer argument, which is the address of a result that goes in memory.
     hidden: u64,
+    /// How the procedure ended, if it has run already.
+    outcome: Option<std::result::Result<Value, Unwinding>>,
 }
 
 impl Call<'_> {
@@ -89,6 +116,9 @@ impl Call<'_> {
         let gap = if thread.boundary.interrupted.len() < MAX_GAPS { GAP_BYTES } else { 0 };
         let has_returned = self.run(thread, gap, away_at);
         let jumps = !has_returned && self.callback.on_failure.jumps && thread.boundary.function.is_true();
+        let top = (self.stack as usize - gap) & !0xf;
+        let away_at =
+            if has_returned && gap > 0 { thread.stand_by(&self.callback, top, away_at) } else { away_at };
         thread.go_away(away_at);
         thread.boundary.leave_scheme();
         jumps
@@ -130,6 +160,14 @@ impl Call<'_> {
     }
 
     fn attempt(&mut self, thread: &mut Thread) -> Result<()> {
+        let result = match self.outcome {
+            Some(outcome) => outcome.map_err(|reason| thread.unsettle(reason)),
+            None => self.call(thread),
+        };
+        self.give(thread, result?).map_err(|error| error.within("the result of a callback"))
+    }
+
+    fn call(&mut self, thread: &mut Thread) -> Result<Value> {
         let mut arguments: SmallVec<[Value; 8]> = SmallVec::new();
         for (parameter, passing) in self.callback.function.parameters.iter().zip(&self.plan.parameters) {
             let words: [u64; 2];
@@ -158,7 +196,7 @@ impl Call<'_> {
             .into_iter()
             .for_each(|traced| thread.end_crossing(traced, &result, self.callback.function.result));
         va_lists.pairs().for_each(|pair| thread.end_va_list(pair.car()));
-        self.give(thread, result?).map_err(|error| error.within("the result of a callback"))
+        result
     }
 
     fn give(&mut self, thread: &mut Thread, result: Value) -> Result<()> {

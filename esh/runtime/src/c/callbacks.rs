@@ -7,6 +7,7 @@ use esh_gc::{Depth, Marker};
 use esh_kernel::Trampolines;
 use rustc_hash::FxHashMap;
 
+use super::standby::{Adapter, NO_ADAPTER};
 use super::x86_64::esh_callback_entry;
 use super::{Address, Function, Interned};
 use crate::{Error, ErrorKind, Result, Runtime, Thread, Value};
@@ -19,6 +20,7 @@ pub(super) struct Callback {
     pub on_failure: OnFailure,
     pub runtime: &'static Runtime,
     pub trampoline: Address,
+    pub adapter: &'static Adapter,
 }
 
 /// What happens to C if a callback's procedure does not return.
@@ -177,7 +179,7 @@ impl Thread {
         function: Interned<Function>,
         on_failure: impl Into<Option<OnFailure>>,
     ) -> Result<Address> {
-        function.plan()?;
+        let plan = function.get().plan()?;
         let (runtime, on_failure) = (self.runtime(), on_failure.into().unwrap_or_default());
         runtime.world.share();
         let mut table = self.runtime().callbacks.lock();
@@ -195,7 +197,9 @@ impl Thread {
             Some(trampolines) => trampolines,
             none => none.insert(Trampolines::new().map_err(failure)?),
         };
-        let mut callback = Box::new(Callback { procedure, function, on_failure, runtime, trampoline: 0 });
+        let adapter = if on_failure == OnFailure::default() { &plan.adapter } else { &NO_ADAPTER };
+        let mut callback =
+            Box::new(Callback { procedure, function, on_failure, runtime, trampoline: 0, adapter });
         let address = trampolines
             .allocate(ptr::from_ref(&*callback) as Address, esh_callback_entry)
             .map_err(failure)?;

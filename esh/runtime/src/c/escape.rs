@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use esh_macros::primitive;
 
+use super::standby::Standby;
 use crate::engine::{Caller, Stretch, Unwinding};
 use crate::thread::DynamicState;
 use crate::{Error, ErrorKind, Thread, Value};
@@ -35,6 +36,8 @@ pub(crate) struct Interrupted {
     caller: Caller,
     /// The reported escape that it runs in spite of, or `#f`.
     unwinding: Value,
+    /// If this is not null, the record owns it, and stands for all the callbacks that use it.
+    pub(super) standby: *mut Standby,
 }
 
 impl Thread {
@@ -56,6 +59,7 @@ impl Thread {
             dynamic: self.roots.dynamic,
             caller: self.caller,
             unwinding: mem::replace(&mut self.roots.unwinding, Value::FALSE),
+            standby: std::ptr::null_mut(),
         });
         true
     }
@@ -73,7 +77,12 @@ impl Thread {
     /// before them.
     pub(super) fn forget_callbacks_below(&mut self, stack_pointer: usize) -> Option<usize> {
         let stack = &mut self.boundary.interrupted;
-        let outermost = std::iter::from_fn(|| stack.pop_if(|last| last.top < stack_pointer)).last()?;
+        // SAFETY: a record owns its standby, and the stretch in that ends here.
+        let end = |record: &Interrupted| {
+            drop((!record.standby.is_null()).then(|| unsafe { Box::from_raw(record.standby) }))
+        };
+        let outermost =
+            std::iter::from_fn(|| stack.pop_if(|last| last.top < stack_pointer)).inspect(end).last()?;
         (self.stretch, self.caller, self.roots.dynamic) =
             (outermost.stretch, outermost.caller, outermost.dynamic);
         (self.boundary.function, self.roots.unwinding) = (outermost.function, outermost.unwinding);

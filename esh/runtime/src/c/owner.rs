@@ -230,8 +230,8 @@ impl Thread {
         let Some(template) = owner.destructor.to().map(Closure::template) else {
             return self.is_eqv(owner.destructor, callee).then_some(ByHand { owner, is_final: true });
         };
-        let is_inside = template.globals.iter().any(|global| global.value() == callee)
-            && template.has_site(self.calling_site()?);
+        let is_inside =
+            template.globals.iter().any(|global| global.value() == callee) && self.is_called_from(template);
         is_inside.then_some(ByHand { owner, is_final: false })
     }
 

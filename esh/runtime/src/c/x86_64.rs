@@ -6,6 +6,10 @@ use std::mem::offset_of;
 
 use super::Address;
 use super::abi::{INTEGER_REGISTERS, Register, SSE_REGISTERS};
+use super::callbacks::Callback;
+use super::standby::{self, Adapter, Slot, Standby};
+use crate::engine::Stretch;
+use crate::{Thread, Value};
 
 /// The argument registers of a call. A callback leaves its result in the first two of each bank.
 #[derive(Default)]
@@ -24,8 +28,11 @@ impl Registers {
     }
 }
 
+/// The code that makes the `rt_sigreturn` system call.
+const SIGRETURN: [u8; 9] = [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
+
 // A trampoline comes here with its own address in r10, which stays in the frame to keep the callback alive.
-// `run` gives a `Departure`.
+// If its stack has a standby that it can use, it calls its adapter; if not `run`, which gives a `Departure`.
 global_asm!(
     r#"
     .text
@@ -36,7 +43,86 @@ global_asm!(
     esh_callback_entry:
         push rbp
         mov rbp, rsp
-        sub rsp, {size}
+        push r10
+        mov rax, rsp
+        shr rax, {slot_shift}
+        and eax, {slot_mask}
+        lea r11, [rip + {slots}]
+        add r11, rax
+        mov rax, rsp
+        sub rax, [r11 + {slot_low}]
+        cmp rax, {reach}
+        jae 5f
+        push r15
+        mov r11, [r11 + {slot_standby}]
+        push r11
+        mov r15, [r11 + {standby_thread}]
+        mov r10, [r10 + {data_distance}]
+        test r10, r10
+        jz 4f
+        mov rax, [r10 + {callback_runtime}]
+        cmp rax, [r11 + {standby_runtime}]
+        jne 4f
+        mov rax, [rbp + 8]
+        cmp dword ptr [rax], {sigreturn}
+        je 4f
+        push qword ptr [r10 + {callback_function}]
+        push qword ptr [r10 + {callback_procedure}]
+        mov r10, [r10 + {callback_adapter}]
+        mov r10, [r10 + {adapter_entry}]
+        test r10, r10
+        jz 4f
+        mov rax, [r11 + {standby_away_at}]
+        cmp rax, [r15 + {away_at}]
+        jne 4f
+        mov qword ptr [r15 + {away_at}], 0
+        cmp rsp, [r15 + {stack_limit}]
+        jb 6f
+        pop qword ptr [r15 + {word}]
+        mov qword ptr [r15 + {function}], {none}
+        mov rax, [r15 + {errno_location}]
+        mov eax, [rax]
+        mov [r15 + {errno}], eax
+        mov rsp, [r11 + {standby_top}]
+        mov r11, r10
+        mov rax, r15
+        call esh_run_stretch
+        cmp rax, {converted}
+        jne 7f
+        mov r11, [rbp - 24]
+        cmp qword ptr [r11 + {identity}], {none}
+        jne 8f
+    9:  mov qword ptr [r15 + {caller_frame}], 0
+        mov qword ptr [r15 + {raised}], {none}
+        mov rax, [r11 + {standby_function}]
+        mov [r15 + {function}], rax
+        mov rax, [r15 + {errno_location}]
+        mov ecx, [r15 + {errno}]
+        mov [rax], ecx
+        mov rax, [r15 + {word}]
+        movq xmm0, rax
+        mov rcx, [r11 + {standby_away_at}]
+        mov [r15 + {away_at}], rcx
+        mov r15, [rbp - 16]
+        leave
+        ret
+    8:  mov qword ptr [r11 + {identity}], {none}
+        mov qword ptr [r11 + {link}], 0
+        mov qword ptr [r11 + {resident}], 0
+        jmp 9b
+    7:  mov rdi, r15
+        mov r15, [rbp - 16]
+        lea rsp, [rbp - {size} - 32]
+        mov rsi, rsp
+        lea rdx, [rbp + 16]
+        lea rcx, [rbp - 32]
+        mov r8, rax
+        call {finish}
+        jmp 3f
+    6:  mov [r15 + {away_at}], rax
+    4:  mov r15, [rbp - 16]
+        mov r10, [rbp - 8]
+    5:  lea rsp, [rbp - {size}]
         mov [rsp], rdi
         mov [rsp + 8], rsi
         mov [rsp + 16], rdx
@@ -46,7 +132,6 @@ global_asm!(
         .irp number, 0, 1, 2, 3, 4, 5, 6, 7
             movsd [rsp + {sses} + 8 * \number], xmm\number
         .endr
-        mov [rbp - 8], r10
         mov rdi, r10
         mov rsi, rsp
         lea rdx, [rbp + 16]
@@ -70,6 +155,38 @@ global_asm!(
     sses = const offset_of!(Registers, sses),
     jump_back = sym super::crossing::esh_jump_back,
     run = sym super::callback::run,
+    finish = sym super::callback::finish,
+    slots = sym standby::SLOTS,
+    slot_shift = const standby::SLOT_SHIFT - size_of::<Slot>().ilog2(),
+    slot_mask = const (standby::SLOT_COUNT - 1) * size_of::<Slot>(),
+    slot_low = const offset_of!(Slot, low),
+    slot_standby = const offset_of!(Slot, standby),
+    reach = const standby::REACH_BYTES,
+    standby_thread = const offset_of!(Standby, thread),
+    standby_runtime = const offset_of!(Standby, runtime),
+    standby_top = const offset_of!(Standby, top),
+    standby_away_at = const offset_of!(Standby, away_at),
+    standby_function = const offset_of!(Standby, function),
+    identity = const offset_of!(Standby, stretch) + Stretch::IDENTITY,
+    link = const offset_of!(Standby, stretch) + Stretch::LINK,
+    resident = const offset_of!(Standby, stretch) + Stretch::RESIDENT,
+    data_distance = const esh_kernel::Trampolines::DATA_DISTANCE,
+    callback_runtime = const offset_of!(Callback, runtime),
+    callback_function = const offset_of!(Callback, function),
+    callback_procedure = const offset_of!(Callback, procedure),
+    callback_adapter = const offset_of!(Callback, adapter),
+    adapter_entry = const offset_of!(Adapter, entry),
+    away_at = const offset_of!(Thread, presence.away_at),
+    stack_limit = const offset_of!(Thread, stack_limit),
+    word = const offset_of!(Thread, boundary.word),
+    function = const offset_of!(Thread, boundary.function),
+    errno = const offset_of!(Thread, boundary.errno),
+    errno_location = const offset_of!(Thread, boundary.errno_location),
+    caller_frame = const offset_of!(Thread, caller.frame),
+    raised = const offset_of!(Thread, roots.raised),
+    none = const Value::FALSE.bits(),
+    converted = const standby::CONVERTED.bits(),
+    sigreturn = const u32::from_le_bytes([SIGRETURN[0], SIGRETURN[1], SIGRETURN[2], SIGRETURN[3]]),
 );
 
 // This copies the stack arguments that follow its own three to a more aligned place, and calls the function
@@ -124,7 +241,6 @@ pub(super) fn realigned(function: Address, bytes: usize, alignment: usize) -> (A
 /// # Safety
 /// `stack` must be what the callback entry passed.
 pub(super) unsafe fn is_signal_frame(stack: *const u64) -> bool {
-    const SIGRETURN: [u8; 9] = [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
     // SAFETY: the return address lies below the stack arguments. Code goes on for as long as it matches.
     unsafe {
         let code = stack.sub(1).read() as *const u8;

@@ -95,9 +95,7 @@ impl Thread {
             return Err(import_error(format!("{} is bytecode already", path.display())).into());
         }
         let source = Source::from_bytes(&path.display().to_string(), Some(path.to_owned()), bytes)?;
-        self.enter(|thread| {
-            thread.expand(|expander, host| expander.compile_file(source, order, host))
-        })
+        self.enter(|thread| thread.expand(|expander, host| expander.compile_file(source, order, host)))
     }
 
     pub(super) fn read_code(&mut self, path: &Path) -> Result<Code> {
@@ -262,7 +260,10 @@ fn compile_file(
         })
     };
     for (source, code, listing) in &jobs {
-        let compiled = thread.compile_file(source, Order { packing: Packing::Headers, is_listed: listing.is_some(), top_level: None })?;
+        let compiled = thread.compile_file(
+            source,
+            Order { packing: Packing::Headers, is_listed: listing.is_some(), top_level: None },
+        )?;
         save(code, compiled.unit.bytes())?;
         listing.iter().try_for_each(|path| save(path, compiled.listing.as_bytes()))?;
     }

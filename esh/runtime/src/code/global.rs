@@ -5,7 +5,7 @@
 //! so that every use of it takes the slow path, to C's memory.
 
 use std::ptr;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use esh_front::bytecode::{GlobalName, Home};
 use esh_macros::primitive;
@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::c::{Binding, Variable};
+use crate::engine::Lease;
 use crate::host::ExpanderHost;
 use crate::threads::blocking;
 use crate::{Error, ErrorKind, FromValue, Primitive, Racy, Result, Thread, Value};
@@ -27,7 +28,14 @@ pub struct Global {
     /// Whether a `set!` may go through to that, if it is a C variable.
     may_assign_origin: Racy<bool>,
     variable: OnceLock<Variable>,
+    /// Those of the native code that counts on its value.
+    leases: Mutex<Vec<Arc<Lease>>>,
+    /// How many times an import has broken them.
+    upsets: Racy<u8>,
 }
+
+/// After this many, native code reads a variable each time.
+const MAX_UPSETS: u8 = 3;
 
 /// How a cell came by its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,9 +82,28 @@ impl Global {
 
     /// Binds it.
     pub fn define(&self, value: Value) {
-        self.state.set(if self.state() == State::Undefined { State::Defined } else { State::Assigned });
+        self.change(if self.state() == State::Undefined { State::Defined } else { State::Assigned }, value);
+    }
+
+    /// The value, which it is to keep for as long as `lease` holds; or nothing if it is likely to change.
+    pub fn assume(&self, lease: &Arc<Lease>) -> Option<Value> {
+        let mut leases = self.leases.lock();
+        let is_steady = self.state() != State::Assigned && self.upsets.get() < MAX_UPSETS;
+        let value = Some(self.value()).filter(|&value| is_steady && value != Value::UNBOUND)?;
+        if !leases.last().is_some_and(|last| Arc::ptr_eq(last, lease)) {
+            leases.push(lease.clone());
+        }
+        Some(value)
+    }
+
+    /// The leases are broken before the state lets an engine store without asking.
+    fn change(&self, state: State, value: Value) {
+        let mut leases = self.leases.lock();
         self.origin.set(None);
         self.value.set(value);
+        self.upsets.set(self.upsets.get().saturating_add((!leases.is_empty()).into()));
+        leases.drain(..).for_each(|lease| lease.revoke());
+        self.state.set(state);
     }
 
     fn unbound(&self) -> Error {
@@ -113,6 +140,8 @@ impl Globals {
                 origin: Racy::new(None),
                 may_assign_origin: Racy::new(false),
                 variable: OnceLock::new(),
+                leases: Mutex::default(),
+                upsets: Racy::new(0),
             })
         });
         // SAFETY: cells never move, and nothing that refers to one outlives the runtime.
@@ -140,8 +169,8 @@ impl Globals {
     /// Makes every inherited name be looked up again, since an import may have changed its meaning.
     pub(crate) fn disinherit(&self) {
         for global in self.inheritors.lock().drain(..) {
-            if global.origin.replace(None).is_some() {
-                global.value.set(Value::UNBOUND);
+            if global.origin.get().is_some() {
+                global.change(State::Undefined, Value::UNBOUND);
             }
         }
     }
@@ -253,8 +282,7 @@ fn global_set(thread: &mut Thread, global: &'static Global, value: Value) -> Res
             refuse("it is not defined here, and is not a variable in C".to_owned())
         }
         Meaning::Value(_) => {
-            global.define(value);
-            global.state.set(State::Assigned);
+            global.change(State::Assigned, value);
             Ok(())
         }
     }

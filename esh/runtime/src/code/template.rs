@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
-use esh_front::bytecode::{Constant, Label, Procedure};
+use esh_front::bytecode::{Clause, Constant, Label, Procedure};
 use parking_lot::Mutex;
 
+use super::site::Inlining;
 use super::{Global, Site};
-use crate::engine::{self, Entry};
+use crate::engine::{self, Entry, Shortcut};
 use crate::object::{Owned, Resident, Vector};
 use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
 
@@ -29,11 +30,19 @@ pub struct Template {
     pub globals: Box<[&'static Global]>,
     /// What the interpreter has seen at each instruction.
     pub feedback: Box<[Racy<Feedback>]>,
+    /// For each call, its [callee](Template::callee). None of these keeps a program's data alive.
+    pub(crate) callees: Vector,
+    /// How the interpreter runs each instruction.
+    pub(crate) shortcuts: Box<[Shortcut]>,
+    /// The number of arguments that go straight to the first instruction, or more than any call has.
+    pub(crate) plain_arity: usize,
     pub(crate) first_site: Site,
     /// Native code that takes over at a loop.
     pub(crate) loop_entries: Mutex<Vec<(Label, Entry)>>,
     /// How many times its native code has been thrown away.
     pub(crate) setbacks: Racy<u32>,
+    /// Whether the interpreter has ever taken one of its frames over from native code.
+    pub(crate) has_resumed: Racy<bool>,
 }
 
 impl Resident for Template {
@@ -47,9 +56,13 @@ impl Resident for Template {
 }
 
 impl Template {
-    /// Whether `site` is one of its instructions.
-    pub(crate) fn has_site(&self, site: Site) -> bool {
-        (site.0.wrapping_sub(self.first_site.0) as usize) < self.feedback.len()
+    pub(crate) const NO_CALLEE: Value = Value::FALSE;
+    pub(crate) const ANY_CALLEE: Value = Value::TRUE;
+
+    /// What the call at `label` has always called: a template, a primitive, an accessor or a C function.
+    pub fn callee(&self, label: Label) -> Option<Value> {
+        Some(self.callees.as_slice()[label as usize])
+            .filter(|&seen| seen != Self::NO_CALLEE && seen != Self::ANY_CALLEE)
     }
 
     /// The site of an instruction.
@@ -64,24 +77,29 @@ impl Template {
 #[repr(align(4))]
 pub struct Feedback {
     /// A union of the constants below.
-    pub flags: u16,
+    pub flags: u8,
+    /// How often the interpreter has come here, up to [`Feedback::WARM`].
+    pub visits: u8,
     /// At a call of anything but a closure, the last type word of its first argument that is not built in.
     pub receiver: u16,
 }
 
 impl Feedback {
     /// The first operand was a fixnum.
-    pub const LEFT_FIXNUM: u16 = 1;
+    pub const LEFT_FIXNUM: u8 = 1;
     /// The first operand was a double.
-    pub const LEFT_FLONUM: u16 = 2;
+    pub const LEFT_FLONUM: u8 = 2;
     /// The second operand was a fixnum.
-    pub const RIGHT_FIXNUM: u16 = 4;
+    pub const RIGHT_FIXNUM: u8 = 4;
     /// The second operand was a double.
-    pub const RIGHT_FLONUM: u16 = 8;
+    pub const RIGHT_FLONUM: u8 = 8;
     /// The common case did not apply, so native code should not count on it.
-    pub const IRREGULAR: u16 = 16;
+    pub const IRREGULAR: u8 = 16;
     /// Native code counted on something here and was wrong.
-    pub const EXITED: u16 = 32;
+    pub const EXITED: u8 = 32;
+
+    /// After this many visits the interpreter takes a shortcut, which notes only what is unlike them.
+    pub const WARM: u8 = 16;
 
     /// The type of [`Feedback::receiver`], if there has been one.
     pub fn receiver_type(self) -> Option<TypeId> {
@@ -92,15 +110,28 @@ impl Feedback {
 impl Thread {
     /// Links a procedure that captures nothing, and makes a closure of it.
     pub(crate) fn load_closure(&mut self, procedure: Arc<Procedure>) -> Result<Value> {
-        let template = self.load(procedure)?.value();
-        Ok(self.object(TypeId::CLOSURE, [template]))
+        let template = self.load(procedure)?;
+        Ok(self.bare_closure(template))
     }
 
     /// The same for a top-level form. It runs once, so only a loop in it is worth native code.
     pub(crate) fn load_step(&mut self, procedure: Arc<Procedure>) -> Result<Value> {
         let template = self.load(procedure)?;
         template.coolness.set(template.coolness.get().max(1));
-        Ok(self.object(TypeId::CLOSURE, [template.value()]))
+        Ok(self.bare_closure(template))
+    }
+
+    /// A closure of a template that captures nothing.
+    pub fn bare_closure(&mut self, template: Owned<Template>) -> Value {
+        self.object(TypeId::CLOSURE, [template.value()])
+    }
+
+    /// The first of a range of sites for `template`'s instructions, as they are inlined at `caller`.
+    pub fn inlined_sites(&self, template: &Template, caller: Option<Site>) -> Option<Site> {
+        self.runtime()
+            .sites
+            .lock()
+            .add(&template.procedure, Some(Inlining { original: template.first_site, caller }))
     }
 
     fn load(&mut self, procedure: Arc<Procedure>) -> Result<Owned<Template>> {
@@ -113,7 +144,7 @@ impl Thread {
         let constants: Vec<Value> = constants.collect::<Result<_>>()?;
         let children = procedure.procedures.iter().map(|child| Ok(self.load(child.clone())?.value()));
         let children: Vec<Value> = children.collect::<Result<_>>()?;
-        let first_site = runtime.sites.lock().add(&procedure);
+        let first_site = runtime.sites.lock().add(&procedure, None);
         let template = Template {
             entry: Racy::new(Entry::interpreter()),
             frame_bytes: engine::frame_bytes(procedure.register_count),
@@ -125,6 +156,16 @@ impl Thread {
             first_site: first_site.ok_or_else(|| Error::new(ErrorKind::Limit, "too much code is loaded"))?,
             loop_entries: Mutex::default(),
             setbacks: Racy::new(0),
+            has_resumed: Racy::new(false),
+            callees: self.make_vector(procedure.code.len(), Template::NO_CALLEE)?,
+            shortcuts: (0..)
+                .zip(&procedure.code)
+                .map(|(label, &instruction)| Shortcut::new(label, instruction))
+                .collect(),
+            plain_arity: match procedure.clauses.first() {
+                Some(&Clause { required, rest: false, start: 0 }) => required.into(),
+                _ => usize::MAX,
+            },
             procedure,
         };
         self.note_external(template.outside_bytes());

@@ -101,6 +101,7 @@ const NEEDS: &[(Need, &[&str])] = &[
             "condition::*",
             "dispatch::*",
             "engine::continuation",
+            "engine::exit",
             "engine::safe_point",
             "engine::services",
             "engine::stretch",

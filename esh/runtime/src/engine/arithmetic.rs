@@ -14,7 +14,7 @@ pub(super) fn arithmetic(
     operation: Binary,
     left: Value,
     right: Value,
-) -> Option<(Value, u16)> {
+) -> Option<(Value, u8)> {
     if let (Some(left), Some(right)) = (left.as_fixnum(), right.as_fixnum()) {
         return Some((on_fixnums(operation, left, right)?, Feedback::LEFT_FIXNUM | Feedback::RIGHT_FIXNUM));
     }
@@ -32,7 +32,7 @@ pub(super) fn arithmetic(
 }
 
 #[inline(always)]
-fn on_fixnums(operation: Binary, left: i64, right: i64) -> Option<Value> {
+pub(super) fn on_fixnums(operation: Binary, left: i64, right: i64) -> Option<Value> {
     // Two bits are spare, so only a product can overflow 64.
     Value::try_fixnum(match operation {
         Binary::Add => left + right,
@@ -54,7 +54,7 @@ fn on_fixnums(operation: Binary, left: i64, right: i64) -> Option<Value> {
 
 /// A double, or a fixnum that a double holds exactly, so that comparing them is exact too.
 #[inline(always)]
-fn as_real(value: Value, fixnum: u16, flonum: u16) -> Option<(f64, u16)> {
+fn as_real(value: Value, fixnum: u8, flonum: u8) -> Option<(f64, u8)> {
     match value.as_fixnum() {
         Some(integer) => {
             (integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS).then_some((integer as f64, fixnum))

@@ -2,13 +2,15 @@
 //!
 //! A walk takes no lock, allocates nothing and checks each frame pointer, so a signal handler may start one.
 
+use std::sync::Arc;
+
 use super::continuation::Segment;
 use super::interpreter::Header;
 use super::x86_64::{
     Link, address, esh_return_barrier, esh_return_from_stretch, esh_return_to_interpreter, stack_pointer,
 };
 use super::{Caller, NativeCode, Stack, Stretch};
-use crate::code::Site;
+use crate::code::{Site, Template};
 use crate::object::Closure;
 use crate::tools::MachineFrame;
 use crate::{Thread, Value};
@@ -65,6 +67,12 @@ impl Thread {
             site.is_none() && steps.next().is_some()
         });
         site
+    }
+
+    /// Whether that instruction is one of `template`'s.
+    pub(crate) fn is_called_from(&self, template: &Template) -> bool {
+        let caller = self.calling_site().and_then(|site| self.runtime().sites.lock().find(site));
+        caller.is_some_and(|(procedure, _)| Arc::ptr_eq(&procedure, &template.procedure))
     }
 
     /// Shows `visit` what led to `caller`, the innermost first, for as long as it gives true.

@@ -45,23 +45,18 @@ impl Entry {
 
 /// The number of arguments in the low half, and in the high half the site of a tail call. Its frame is
 /// gone, so only this can tell an error where the call was made.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Count(pub u64);
 
 impl Count {
-    /// The number that asks the interpreter to take over a native frame, whose registers are in the buffer.
-    const RESUME: u32 = u32::MAX;
+    /// Asks the interpreter to take over a frame from native code. That is the only argument.
+    pub(super) const RESUME: Self = Self(u32::MAX as u64);
 
     /// A call with `count` arguments.
     #[inline]
     pub const fn new(count: usize, site: Site) -> Self {
         Self((site.0 as u64) << 32 | count as u64)
-    }
-
-    /// A request to the interpreter to go on from `site`, where native code guessed wrong.
-    pub const fn resume(site: Site) -> Self {
-        Self::new(Self::RESUME as usize, site)
     }
 
     #[inline]
@@ -72,11 +67,6 @@ impl Count {
     #[inline]
     pub(super) fn site(self) -> Site {
         Site((self.0 >> 32) as u32)
-    }
-
-    #[inline]
-    pub(super) fn is_resume(self) -> bool {
-        self.0 as u32 == Self::RESUME
     }
 }
 

@@ -32,7 +32,7 @@ macro_rules! integrated {
 integrated!(Unary, Binary, Ternary);
 
 #[inline(always)]
-pub(super) fn note(feedback: &Racy<Feedback>, flags: u16) {
+pub(super) fn note(feedback: &Racy<Feedback>, flags: u8) {
     // Threads that run the same code would fight over the cache line if each wrote to it.
     let seen = feedback.get();
     if seen.flags & flags != flags {

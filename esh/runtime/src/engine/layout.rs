@@ -20,10 +20,12 @@ pub mod thread {
     pub const CALLER_SITE: usize = offset_of!(Thread, caller.site);
     /// The C function that is running, or `#f`.
     pub const C_FUNCTION: usize = offset_of!(Thread, boundary.function);
-    /// The address that a crossing is to call.
-    pub const C_TARGET: usize = offset_of!(Thread, boundary.target);
-    /// How many bytes of stack arguments it is to pass on.
-    pub const C_STACK_BYTES: usize = offset_of!(Thread, boundary.stack_bytes);
+    /// The program's 32-bit `errno`.
+    pub const ERRNO: usize = offset_of!(Thread, boundary.errno);
+    /// The address of C's.
+    pub const ERRNO_LOCATION: usize = offset_of!(Thread, boundary.errno_location);
+    /// The stack pointer at which it has gone into C, or zero while it is running.
+    pub const AWAY_AT: usize = offset_of!(Thread, presence.away_at);
     /// The word of C data that goes to or comes from a converting primitive.
     pub const C_WORD: usize = offset_of!(Thread, boundary.word);
     /// The pointers known to be handed over, indexed by their payload over 16.

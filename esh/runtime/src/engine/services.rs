@@ -4,7 +4,9 @@
 use esh_gc::Format;
 use esh_macros::primitive;
 
+pub use super::exit::EXIT;
 pub use super::safe_point::POLL;
+pub use crate::c::BACK_FROM_C;
 pub use crate::code::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET};
 use crate::object::{Closure, Symbol};
 pub use crate::tools::STEP;
@@ -51,7 +53,7 @@ fn allocate(thread: &mut Thread, format: usize, bytes: usize) -> Result<Value> {
 }
 
 /// The list of a native procedure's arguments from `first` up to `count`, which are all in the buffer.
-#[primitive("%rest-list")]
+#[primitive("%rest-list", leaf)]
 fn rest_list(thread: &mut Thread, first: usize, count: usize) -> Value {
     // SAFETY: the caller's arguments are there, and a call with two of its own leaves them alone.
     thread.list(&unsafe { std::slice::from_raw_parts(thread.arguments, count) }[first..])

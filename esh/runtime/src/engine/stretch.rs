@@ -34,6 +34,13 @@ pub(crate) struct Stretch {
     pub(super) outer: *mut Stretch,
 }
 
+impl Stretch {
+    /// Where machine code finds what a continuation has left in it.
+    pub(crate) const IDENTITY: usize = mem::offset_of!(Self, identity);
+    pub(crate) const LINK: usize = mem::offset_of!(Self, link);
+    pub(crate) const RESIDENT: usize = mem::offset_of!(Self, resident);
+}
+
 /// Why control is leaving a stretch without a result.
 #[derive(Clone, Copy)]
 pub enum Unwinding {
@@ -75,15 +82,7 @@ impl Thread {
     /// If it does not return, the error is [`Error::unwind`]: pass that on, or see [`Thread::settle`].
     pub fn call(&mut self, callee: Value, arguments: &[Value]) -> Result<Value> {
         self.enter(|thread| {
-            let mut stretch = Stretch {
-                base: 0,
-                identity: Value::FALSE,
-                link: ptr::null_mut(),
-                resident: ptr::null_mut(),
-                dynamic: thread.roots.dynamic,
-                caller: mem::take(&mut thread.caller),
-                outer: thread.stretch,
-            };
+            let mut stretch = thread.new_stretch();
             let result = thread.tail_call(callee, arguments).map(|_| {
                 thread.stretch = &raw mut stretch;
                 // SAFETY: the thread is on its stack, and has just handed a call back.
@@ -93,6 +92,20 @@ impl Thread {
                 (stretch.outer, stretch.caller, stretch.dynamic);
             result.and_then(|result| if result == Value::UNBOUND { Err(Error::unwind()) } else { Ok(result) })
         })
+    }
+
+    /// A stretch to go inside the current one.
+    #[inline]
+    pub(crate) fn new_stretch(&mut self) -> Stretch {
+        Stretch {
+            base: 0,
+            identity: Value::FALSE,
+            link: ptr::null_mut(),
+            resident: ptr::null_mut(),
+            dynamic: self.roots.dynamic,
+            caller: mem::take(&mut self.caller),
+            outer: self.stretch,
+        }
     }
 
     /// Runs `work` with no exception handler, so that its errors come back to the caller.

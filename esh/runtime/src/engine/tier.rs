@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use esh_front::bytecode::Label;
 use esh_macros::primitive;
 
-use super::Entry;
-use crate::code::{Feedback, Site, Template};
+use super::{Entry, Exit, Lease};
+use crate::c::Function;
+use crate::code::{Site, Template};
 use crate::object::{Closure, Owned};
 use crate::{Result, Thread, Value};
 
 /// Compiling takes about as long as interpreting this many calls or turns of a loop.
 const HOT_COUNT: u32 = 5000;
-/// After this many wrong guesses, a procedure is compiled to guess nothing.
-const MAX_SETBACKS: u32 = 8;
+/// After its code has been given up this many times, all of a procedure is compiled, whether it has run or not.
+const MAX_PRUNINGS: u32 = 3;
+/// After this many, it is compiled to guess nothing.
+const MAX_SETBACKS: u32 = 16;
 
 /// When bytecode becomes native code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,20 +46,33 @@ impl Engine {
 pub trait Compiler: Send {
     /// Makes code that lasts as long as the compiler does; `None` if it is past a limit of size or memory.
     /// It must not reach a safe point.
-    fn compile(&mut self, thread: &mut Thread, job: Job) -> Option<Code>;
+    fn compile(&mut self, thread: &mut Thread, job: Job<'_>) -> Option<Code>;
 }
 
 /// What to compile.
 #[derive(Clone, Copy)]
-pub struct Job {
-    /// A closure of the procedure.
-    pub closure: Value,
+pub struct Job<'a> {
     /// The procedure.
     pub template: Owned<Template>,
-    /// The loop to start at, with the frame's registers in the argument buffer; or else the whole procedure.
-    pub start: Option<Label>,
-    /// Whether the code may guess, and leave for the interpreter when it is wrong.
-    pub speculate: bool,
+    /// How the code is entered.
+    pub start: Start<'a>,
+    /// With a lease, the code may guess, and leave for the interpreter when it is wrong.
+    pub lease: Option<&'a Arc<Lease>>,
+    /// Whether it may also leave out what the interpreter has never run.
+    pub prunes: bool,
+    /// Unless this is [`Engine::Auto`], there is little feedback to go by.
+    pub engine: Engine,
+}
+
+/// How a piece of native code is entered.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    /// As the procedure.
+    Call,
+    /// At a loop, with the frame's registers in the argument buffer.
+    Loop(Label),
+    /// By C, as a callback of this type. The code serves any procedure.
+    Callback(&'a Function),
 }
 
 /// Native code for a [`Job`].
@@ -68,6 +85,9 @@ pub struct Code {
     pub sites: Vec<(Range<u32>, Site)>,
     /// The values whose bits are in it.
     pub retained: Vec<Value>,
+    /// Its ways out.
+    #[allow(clippy::vec_box, reason = "the code holds the address of each")]
+    pub exits: Vec<Box<Exit>>,
 }
 
 /// A runtime's back end and all that it has made. Frames and continuations may run old code at any time,
@@ -75,13 +95,14 @@ pub struct Code {
 pub(crate) struct NativeCode {
     compiler: Option<Box<dyn Compiler>>,
     by_address: BTreeMap<usize, Code>,
+    leases: Vec<Arc<Lease>>,
     /// Whether all is to be interpreted for now, for a tool that native code would pass by.
     is_suspended: bool,
 }
 
 impl NativeCode {
     pub(crate) fn new(compiler: Option<Box<dyn Compiler>>) -> Self {
-        Self { compiler, by_address: BTreeMap::new(), is_suspended: false }
+        Self { compiler, by_address: BTreeMap::new(), leases: Vec::new(), is_suspended: false }
     }
 
     pub(crate) fn retained(&self) -> impl Iterator<Item = Value> {
@@ -103,6 +124,17 @@ impl NativeCode {
         self.site_before(address).or(code.sites.first().map(|&(_, site)| site))
     }
 
+    fn compile(&mut self, thread: &mut Thread, job: Job<'_>) -> Option<Entry> {
+        let compiler = self.compiler.as_mut().filter(|_| job.engine != Engine::Interpreter)?;
+        let mut code = compiler.compile(thread, job)?;
+        let entry = code.entry;
+        thread.note_permanent(code.bytes.next_multiple_of(4 << 10));
+        code.retained.push(job.template.value());
+        thread.runtime().tools.note_code(&job.template.procedure, &code);
+        self.by_address.insert(entry.0, code);
+        Some(entry)
+    }
+
     /// The site of the call that returns to `address`.
     pub(crate) fn site_before(&self, address: usize) -> Option<Site> {
         let (start, code) = self.by_address.range(..address).next_back()?;
@@ -113,7 +145,7 @@ impl NativeCode {
 }
 
 impl Thread {
-    /// Sends all calls from now on to the interpreter, or lets code become native again. Native frames run on.
+    /// Sends all calls from now on to the interpreter, or lets code become native again.
     pub fn suspend_native_code(&self, is_suspended: bool) {
         let mut native = self.runtime().native.lock();
         if !std::mem::replace(&mut native.is_suspended, is_suspended) && is_suspended {
@@ -121,22 +153,26 @@ impl Thread {
                 template.entry.set(Entry::interpreter());
                 template.loop_entries.lock().clear();
             }
+            native.leases.iter().for_each(|lease| _ = lease.end());
         }
     }
 
-    /// Notes that native code guessed wrong at `label`. The first time, the code is given up, to be made
-    /// again once the interpreter has seen more.
-    #[cold]
-    pub(super) fn note_exit(&self, template: &Template, label: Label) {
-        let cell = &template.feedback[label as usize];
-        let feedback = cell.get();
-        if feedback.flags & Feedback::EXITED == 0 {
-            cell.set(Feedback { flags: feedback.flags | Feedback::EXITED, ..feedback });
-            template.entry.set(Entry::interpreter());
-            template.loop_entries.lock().clear();
-            template.setbacks.set(template.setbacks.get() + 1);
-            template.coolness.set(self.runtime().engine.initial_coolness());
-        }
+    /// Whether calls from C may go straight to native code.
+    pub(crate) fn runs_native_code(&self) -> bool {
+        !self.runtime().native.lock().is_suspended
+    }
+
+    /// Native code for C to call procedures such as `closure` by, as callbacks of type `function`.
+    pub(crate) fn compile_adapter(&mut self, closure: Closure, function: &Function) -> Option<Entry> {
+        let (runtime, template) = (self.runtime(), closure.owned_template().ok()?);
+        let job = Job {
+            template,
+            start: Start::Callback(function),
+            lease: None,
+            prunes: false,
+            engine: runtime.engine,
+        };
+        runtime.native.lock().compile(self, job)
     }
 }
 
@@ -152,32 +188,27 @@ fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Resul
         return Ok(None);
     }
     let known = match start {
-        Some(_) => template
-            .loop_entries
-            .lock()
-            .iter()
-            .find(|(label, _)| Some(*label) == start)
-            .map(|(_, entry)| *entry),
+        Some(start) => {
+            template.loop_entries.lock().iter().find(|&&(label, _)| label == start).map(|&(_, entry)| entry)
+        }
         None => Some(template.entry.get()).filter(|&entry| entry != Entry::interpreter()),
     };
     if let Some(entry) = known {
         return Ok(Some(entry.0));
     }
-    let job =
-        Job { closure: closure.value(), template, start, speculate: template.setbacks.get() < MAX_SETBACKS };
-    let compiler = native.compiler.as_mut().filter(|_| runtime.engine != Engine::Interpreter);
-    let Some(mut code) = compiler.and_then(|compiler| compiler.compile(thread, job)) else {
+    let (lease, setbacks) = (Lease::new(template, start, runtime), template.setbacks.get());
+    let job = Job {
+        template,
+        start: start.map_or(Start::Call, Start::Loop),
+        lease: Some(&lease).filter(|_| setbacks < MAX_SETBACKS),
+        prunes: runtime.engine == Engine::Auto && setbacks < MAX_PRUNINGS,
+        engine: runtime.engine,
+    };
+    let Some(entry) = native.compile(thread, job) else {
+        lease.end();
         template.coolness.set(u32::MAX);
         return Ok(None);
     };
-    let entry = code.entry;
-    thread.note_permanent(4 << 10);
-    code.retained.push(template.value());
-    runtime.tools.note_code(&template.procedure, &code);
-    native.by_address.insert(entry.0, code);
-    match start {
-        Some(label) => template.loop_entries.lock().push((label, entry)),
-        None => template.entry.set(entry),
-    }
-    Ok(Some(entry.0))
+    native.leases.push(lease.clone());
+    Ok(lease.begin(entry).then_some(entry.0))
 }

@@ -147,15 +147,18 @@ global_asm!(
         ret
 
     esh_function esh_enter_stretch
+        mov rax, rdi
+        lea r11, [rip + esh_hand_back]
+    esh_label esh_run_stretch
         push rbp
         mov rbp, rsp
         .irp register, rbx, r12, r13, r14, r15, r15
             push \register
         .endr
-        mov r15, rdi
+        mov r15, rax
         mov rax, [r15 + {stretch}]
         mov [rax + {base}], rsp
-        call esh_hand_back
+        call r11
     esh_label esh_return_from_stretch
         .irp register, r15, r15, r14, r13, r12, rbx, rbp
             pop \register
@@ -246,7 +249,8 @@ unsafe extern "C" {
         frame: usize,
         thread: *mut Thread,
     ) -> Value;
-    /// Makes the call that the thread has handed back, as the oldest frame of its current stretch.
+    /// Makes the call that the thread has handed back, as the oldest frame of its current stretch. The label
+    /// `esh_run_stretch` does the same for the code at `r11` and the thread in `rax`, and keeps all other registers.
     pub fn esh_enter_stretch(thread: *mut Thread) -> Value;
     /// Calls `function(data)` with the stack pointer at `top`.
     pub fn esh_switch_stack(data: *mut u8, function: unsafe extern "C" fn(*mut u8), top: usize);

@@ -122,6 +122,13 @@ impl Closure {
         unsafe { self.0.slot(Self::TEMPLATE) }.expect()
     }
 
+    /// What it has captured.
+    pub fn captures<'a>(self) -> &'a [Value] {
+        let count = self.template().procedure.captures.len();
+        // SAFETY: a closure has a slot for each capture of its procedure.
+        unsafe { std::slice::from_raw_parts((self.0.payload() as *const Value).add(Self::CAPTURES), count) }
+    }
+
     /// The code that this closure runs.
     #[inline]
     pub fn template<'a>(self) -> &'a Template {

@@ -14,7 +14,7 @@ fn is_bytevector(object: Value) -> bool {
 }
 
 /// A fresh bytevector of `length` times `fill`, or zeros.
-#[primitive("make-bytevector")]
+#[primitive("make-bytevector", leaf)]
 fn make_bytevector(thread: &mut Thread, length: usize, fill: Option<u8>) -> Result<Bytevector> {
     thread.make_room(length)?;
     let bytevector = thread.make_bytevector(length)?;
@@ -31,7 +31,7 @@ fn bytevector(thread: &mut Thread, bytes: &[Value]) -> Result<Bytevector> {
 }
 
 /// The number of bytes in a bytevector.
-#[primitive("bytevector-length")]
+#[primitive("bytevector-length", leaf)]
 fn bytevector_length(bytevector: Bytevector) -> usize {
     bytevector.length()
 }

@@ -16,13 +16,13 @@ fn is_character(object: Value) -> bool {
 }
 
 /// The Unicode scalar value of a character.
-#[primitive("char->integer")]
+#[primitive("char->integer", leaf)]
 fn character_to_integer(character: char) -> u32 {
     character.into()
 }
 
 /// The character that has this Unicode scalar value.
-#[primitive("integer->char")]
+#[primitive("integer->char", leaf)]
 fn integer_to_character(code: Value) -> Result<char> {
     let character = code.as_fixnum().and_then(|code| char::from_u32(code.try_into().ok()?));
     character.ok_or_else(|| Error::wrong_type("a Unicode scalar value", code))
@@ -31,7 +31,7 @@ fn integer_to_character(code: Value) -> Result<char> {
 macro_rules! comparisons {
     ($($function:ident = $name:literal, $key:path, $test:path;)*) => {$(
         /// Whether each character stands in this relation to the next, by code point; `-ci` folds case first.
-        #[primitive($name)]
+        #[primitive($name, leaf)]
         fn $function(first: char, second: char, rest: &[Value]) -> Result<bool> {
             chain(first, second, rest, |&left, &right| Ok($test($key(left).cmp(&$key(right)))))
         }
@@ -52,20 +52,20 @@ comparisons! {
 }
 
 /// Whether the character has Unicode's Alphabetic property.
-#[primitive("char-alphabetic?")]
+#[primitive("char-alphabetic?", leaf)]
 fn is_alphabetic(character: char) -> bool {
     character.is_alphabetic()
 }
 
 /// Whether the character is a decimal digit, in any script.
-#[primitive("char-numeric?")]
+#[primitive("char-numeric?", leaf)]
 fn is_numeric(character: char) -> bool {
     character.is_numeric()
         && (character.is_ascii() || character.general_category() == GeneralCategory::DecimalNumber)
 }
 
 /// Whether the character has Unicode's White_Space property.
-#[primitive("char-whitespace?")]
+#[primitive("char-whitespace?", leaf)]
 fn is_whitespace(character: char) -> bool {
     character.is_whitespace()
 }
@@ -91,13 +91,13 @@ fn digit_value(character: char) -> Option<usize> {
 }
 
 /// The upper case of a character, or itself if that is not one character.
-#[primitive("char-upcase")]
+#[primitive("char-upcase", leaf)]
 fn upcase(character: char) -> char {
     only(character.to_uppercase()).unwrap_or(character)
 }
 
 /// The lower case of a character, or itself if that is not one character.
-#[primitive("char-downcase")]
+#[primitive("char-downcase", leaf)]
 fn downcase(character: char) -> char {
     only(character.to_lowercase()).unwrap_or(character)
 }

@@ -9,7 +9,7 @@ use crate::object::{Pair, slots, view};
 use crate::{Error, IntoValue, Result, Thread, TypeId, Value};
 
 /// Whether `object` can be called.
-#[primitive("procedure?")]
+#[primitive("procedure?", leaf)]
 fn is_procedure(thread: &Thread, object: Value) -> bool {
     thread.is_procedure(object)
 }
@@ -24,7 +24,7 @@ fn apply(thread: &mut Thread, procedure: Value, first: Value, others: &[Value]) 
 }
 
 /// Gives all its arguments to its continuation.
-#[primitive("values")]
+#[primitive("values", leaf)]
 fn values(thread: &mut Thread, values: &[Value]) -> Result<Value> {
     thread.values(values)
 }
@@ -36,37 +36,37 @@ fn apply_values(thread: &mut Thread, consumer: Value, result: Value) -> Result<V
 }
 
 /// The `dynamic-wind` extents that are open, innermost first.
-#[primitive("%winders")]
+#[primitive("%winders", leaf)]
 fn winders(thread: &Thread) -> Value {
     thread.roots.dynamic.winders
 }
 
 /// Replaces the list of `dynamic-wind` extents.
-#[primitive("%set-winders!")]
+#[primitive("%set-winders!", leaf)]
 fn set_winders(thread: &mut Thread, winders: Value) {
     thread.roots.dynamic.winders = winders;
 }
 
 /// The exception handlers, innermost first.
-#[primitive("%handlers")]
+#[primitive("%handlers", leaf)]
 fn handlers(thread: &Thread) -> Value {
     thread.roots.dynamic.handlers
 }
 
 /// Replaces the list of exception handlers.
-#[primitive("%set-handlers!")]
+#[primitive("%set-handlers!", leaf)]
 fn set_handlers(thread: &mut Thread, handlers: Value) {
     thread.roots.dynamic.handlers = handlers;
 }
 
 /// The pairs of a parameter and its value, innermost first.
-#[primitive("%parameters")]
+#[primitive("%parameters", leaf)]
 fn parameters(thread: &Thread) -> Value {
     thread.roots.dynamic.parameters
 }
 
 /// Replaces the list of parameter bindings.
-#[primitive("%set-parameters!")]
+#[primitive("%set-parameters!", leaf)]
 fn set_parameters(thread: &mut Thread, parameters: Value) {
     thread.roots.dynamic.parameters = parameters;
 }

@@ -101,7 +101,7 @@ fn not(object: Value) -> bool {
 }
 
 /// Whether `object` is `#t` or `#f`.
-#[primitive("boolean?")]
+#[primitive("boolean?", leaf)]
 fn is_boolean(object: Value) -> bool {
     object.is(TypeId::BOOLEAN)
 }

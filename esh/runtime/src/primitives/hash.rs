@@ -72,13 +72,13 @@ fn add_atom(thread: &Thread, atom: Value, hasher: &mut FxHasher) {
 }
 
 /// A hash for `eq?`.
-#[primitive("%eq-hash")]
+#[primitive("%eq-hash", leaf)]
 fn eq_hash(key: Value) -> u32 {
     hash_of(key)
 }
 
 /// A hash for `eqv?` and `=`.
-#[primitive("%eqv-hash")]
+#[primitive("%eqv-hash", leaf)]
 fn eqv_hash(thread: &Thread, key: Value) -> u32 {
     let mut hasher = FxHasher::default();
     add_atom(thread, key, &mut hasher);

@@ -45,7 +45,7 @@ fn is_null(object: Value) -> bool {
 }
 
 /// Whether `object` is a chain of pairs that ends in the empty list.
-#[primitive("list?")]
+#[primitive("list?", leaf)]
 fn is_list(object: Value) -> bool {
     end_of(object) == Value::NULL
 }
@@ -58,20 +58,20 @@ fn end_of(list: Value) -> Value {
 }
 
 /// A fresh list of the arguments.
-#[primitive("list")]
+#[primitive("list", leaf)]
 fn list(thread: &mut Thread, elements: &[Value]) -> Value {
     thread.list(elements)
 }
 
 /// A fresh list of `length` times `fill`.
-#[primitive("make-list")]
+#[primitive("make-list", leaf)]
 fn make_list(thread: &mut Thread, length: usize, fill: Option<Value>) -> Result<Value> {
     thread.make_room(length.saturating_mul(size_of::<[Value; 2]>()))?;
     Ok((0..length).fold(Value::NULL, |list, _| thread.cons(fill.unwrap_or(Value::FALSE), list)))
 }
 
 /// The number of elements of a list.
-#[primitive("length")]
+#[primitive("length", leaf)]
 fn length(list: Value) -> Result<usize> {
     let mut pairs = list.pairs();
     let count = pairs.by_ref().count();
@@ -79,7 +79,7 @@ fn length(list: Value) -> Result<usize> {
 }
 
 /// The elements of all the lists. The last is shared, not copied, and may be any object.
-#[primitive("append")]
+#[primitive("append", leaf)]
 fn append(thread: &mut Thread, lists: &[Value]) -> Result<Value> {
     let Some((&tail, copied)) = lists.split_last() else { return Ok(Value::NULL) };
     let mut result = Builder::new();
@@ -95,7 +95,7 @@ fn append(thread: &mut Thread, lists: &[Value]) -> Result<Value> {
 }
 
 /// A fresh list of the elements in reverse order.
-#[primitive("reverse")]
+#[primitive("reverse", leaf)]
 fn reverse(thread: &mut Thread, list: Value) -> Result<Value> {
     let mut pairs = list.pairs();
     let reversed = pairs.by_ref().fold(Value::NULL, |reversed, pair| thread.cons(pair.car(), reversed));
@@ -103,7 +103,7 @@ fn reverse(thread: &mut Thread, list: Value) -> Result<Value> {
 }
 
 /// A copy of the pairs of a list, which may be dotted. Any other object is given back.
-#[primitive("list-copy")]
+#[primitive("list-copy", leaf)]
 fn list_copy(thread: &mut Thread, list: Value) -> Result<Value> {
     let mut result = Builder::new();
     match result.copy(thread, list) {
@@ -113,7 +113,7 @@ fn list_copy(thread: &mut Thread, list: Value) -> Result<Value> {
 }
 
 /// What is left of `list` after `count` elements.
-#[primitive("list-tail")]
+#[primitive("list-tail", leaf)]
 fn list_tail(list: Value, count: usize) -> Result<Value> {
     let mut pairs = list.pairs();
     let walked = pairs.by_ref().take(count).count();
@@ -133,7 +133,7 @@ fn pair_at(list: Value, index: usize) -> Result<Pair> {
 }
 
 /// The element at `index`.
-#[primitive("list-ref", setter = "list-set!")]
+#[primitive("list-ref", setter = "list-set!", leaf)]
 fn list_ref(list: Value, index: usize) -> Result<Value> {
     pair_at(list, index).map(Pair::car)
 }
@@ -164,13 +164,13 @@ fn find_entry(entries: Value, mut matches: impl FnMut(Value) -> Result<bool>) ->
 }
 
 /// The first tail of `list` that starts with something `eq?` to `object`, or `#f`.
-#[primitive("memq")]
+#[primitive("memq", leaf)]
 fn memq(object: Value, list: Value) -> Result<Option<Pair>> {
     find_tail(list, |element| Ok(object == element))
 }
 
 /// The first tail of `list` that starts with something `eqv?` to `object`, or `#f`.
-#[primitive("memv")]
+#[primitive("memv", leaf)]
 fn memv(thread: &Thread, object: Value, list: Value) -> Result<Option<Pair>> {
     find_tail(list, |element| Ok(thread.is_eqv(object, element)))
 }
@@ -182,13 +182,13 @@ fn member(thread: &mut Thread, object: Value, list: Value) -> Result<Option<Pair
 }
 
 /// The first pair in `entries` whose car is `eq?` to `key`, or `#f`.
-#[primitive("assq")]
+#[primitive("assq", leaf)]
 fn assq(key: Value, entries: Value) -> Result<Option<Value>> {
     find_entry(entries, |candidate| Ok(key == candidate))
 }
 
 /// The first pair in `entries` whose car is `eqv?` to `key`, or `#f`.
-#[primitive("assv")]
+#[primitive("assv", leaf)]
 fn assv(thread: &Thread, key: Value, entries: Value) -> Result<Option<Value>> {
     find_entry(entries, |candidate| Ok(thread.is_eqv(key, candidate)))
 }
@@ -200,7 +200,7 @@ fn assoc(thread: &mut Thread, key: Value, entries: Value) -> Result<Option<Value
 }
 
 /// Checks the lists that follow the first argument of `who`. None may be dotted, and one must end.
-#[primitive("%check-lists")]
+#[primitive("%check-lists", leaf)]
 fn check_lists(who: Symbol, lists: &[Value]) -> Result<()> {
     let refuse =
         |position: usize| Error::wrong_argument(position + 1, "a list", lists[position]).within(who.name());

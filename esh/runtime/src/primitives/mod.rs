@@ -11,7 +11,7 @@ mod hash;
 pub mod host_function;
 mod list;
 mod number;
-mod options;
+pub mod options;
 mod pair;
 pub mod port;
 pub(crate) mod process;

@@ -6,7 +6,7 @@ use crate::object::Vector;
 use crate::{Arity, Error, ErrorKind, Result, Thread, TypeId, Value};
 
 /// A vector of the argument for each optional parameter and each keyword, and then the list of those after the
-/// optional ones. An element is the vector itself where there is no argument.
+/// optional ones. An element is `signature` itself where there is no argument.
 ///
 /// `signature` is `#(required optional keywords allows-other-keys has-rest)`, with `#f` for no `#:key` at all.
 #[primitive("%options")]
@@ -17,14 +17,14 @@ fn options(thread: &mut Thread, arguments: Value, signature: Vector) -> Result<V
     })
 }
 
-fn sort(thread: &mut Thread, arguments: Value, signature: Vector) -> Result<Vector> {
+/// What `%options` gives.
+pub fn sort(thread: &mut Thread, arguments: Value, signature: Vector) -> Result<Vector> {
     let &[required, optional, keywords, allows_others, has_rest] = signature.as_slice() else {
         return Err(Error::wrong_type("a signature", signature.value()));
     };
     let (required, optional): (usize, usize) = (required.expect()?, optional.expect()?);
     let keywords = keywords.to().map(Vector::as_slice);
-    let sorted = thread.make_vector(optional + keywords.map_or(0, <[_]>::len) + 1, Value::FALSE)?;
-    (0..sorted.as_slice().len()).for_each(|index| _ = sorted.set(index, sorted.value()));
+    let sorted = thread.make_vector(optional + keywords.map_or(0, <[_]>::len) + 1, signature.value())?;
 
     let mut rest = arguments;
     let is_positional = |argument: Value| keywords.is_none() || !argument.is(TypeId::KEYWORD);

@@ -141,7 +141,7 @@ fn show_fields(thread: &Thread, id: TypeId, count: usize) {
 }
 
 /// A record with a value for each field of its type.
-#[primitive("%record")]
+#[primitive("%record", leaf)]
 fn record(thread: &mut Thread, id: TypeId, fields: &[Value]) -> Result<Value> {
     thread.record(id, fields)
 }
@@ -159,7 +159,7 @@ fn record_ref(thread: &Thread, record: Value, id: TypeId, position: usize) -> Re
 }
 
 /// Writes a field.
-#[primitive("%record-set!")]
+#[primitive("%record-set!", leaf)]
 fn record_set(thread: &mut Thread, record: Value, id: TypeId, position: usize, value: Value) -> Result<()> {
     record_ref(thread, record, id, position)?;
     RecordField(position).set(thread, record, value)

@@ -8,7 +8,7 @@ use crate::object::Closure;
 use crate::{Arity, Error, ErrorKind, Primitive, Result, Thread, TypeId, Value};
 
 /// Whether `object` is of `record_type`, which a pattern of `match` names.
-#[primitive("%record-of-type?")]
+#[primitive("%record-of-type?", leaf)]
 fn is_record_of_type(thread: &Thread, object: Value, record_type: Value) -> Result<bool> {
     let is_of_records =
         |&id: &TypeId| thread.runtime().kernel.descriptor(id).metaobject::<RecordType>().is_some();
@@ -18,7 +18,7 @@ fn is_record_of_type(thread: &Thread, object: Value, record_type: Value) -> Resu
 }
 
 /// The field of a record at `position`.
-#[primitive("%record-field", setter = "%set-record-field!")]
+#[primitive("%record-field", setter = "%set-record-field!", leaf)]
 fn record_field(thread: &Thread, record: Value, position: usize) -> Result<Value> {
     let fields = thread.record_fields(record).ok_or_else(|| Error::wrong_type("a record", record))?;
     fields.get(position).copied().ok_or_else(|| {
@@ -29,7 +29,7 @@ fn record_field(thread: &Thread, record: Value, position: usize) -> Result<Value
 }
 
 /// Replaces the field of a record at `position`.
-#[primitive("%set-record-field!")]
+#[primitive("%set-record-field!", leaf)]
 fn set_record_field(thread: &mut Thread, record: Value, position: usize, value: Value) -> Result<()> {
     record_field(thread, record, position)?;
     RecordField(position).set(thread, record, value)

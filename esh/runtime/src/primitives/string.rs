@@ -16,7 +16,7 @@ fn is_string(object: Value) -> bool {
 }
 
 /// A fresh string of `length` times `fill`, or spaces.
-#[primitive("make-string")]
+#[primitive("make-string", leaf)]
 fn make_string(thread: &mut Thread, length: usize, fill: Option<char>) -> Result<String> {
     let fill = fill.unwrap_or(' ');
     thread.make_room(length.saturating_mul(fill.len_utf8()))?;
@@ -30,19 +30,19 @@ fn string(characters: &[Value]) -> Result<String> {
 }
 
 /// The number of characters in a string.
-#[primitive("string-length")]
+#[primitive("string-length", leaf)]
 fn string_length(string: Text) -> usize {
     string.length()
 }
 
 /// The character at `index`.
-#[primitive("string-ref", setter = "string-set!")]
+#[primitive("string-ref", setter = "string-set!", leaf)]
 fn string_ref(thread: &mut Thread, string: Text, index: usize) -> Result<char> {
     string.get(thread, index)?.ok_or_else(|| Error::out_of_range(index, string.length()))
 }
 
 /// Replaces the character at `index`.
-#[primitive("string-set!")]
+#[primitive("string-set!", leaf)]
 fn string_set(thread: &mut Thread, string: Text, index: usize, character: char) -> Result<()> {
     if index >= string.length() {
         return Err(Error::out_of_range(index, string.length()));
@@ -53,7 +53,7 @@ fn string_set(thread: &mut Thread, string: Text, index: usize, character: char) 
 macro_rules! comparisons {
     ($($function:ident = $name:literal, $key:path, $test:path;)*) => {$(
         /// Whether each string stands in this relation to the next, by code points; `-ci` folds case first.
-        #[primitive($name)]
+        #[primitive($name, leaf)]
         fn $function(thread: &mut Thread, first: Text, second: Text, rest: &[Value]) -> Result<bool> {
             chain(first, second, rest, |left, right| {
                 Ok($test($key(left.as_str(thread)?).cmp(&$key(right.as_str(thread)?))))
@@ -95,7 +95,7 @@ fn string_foldcase(thread: &mut Thread, string: Text) -> Result<String> {
 }
 
 /// A fresh string of the characters from `start` to `end`.
-#[primitive("string-copy")]
+#[primitive("string-copy", leaf)]
 pub(super) fn string_copy(
     thread: &mut Thread,
     string: Text,
@@ -109,13 +109,13 @@ pub(super) fn string_copy(
 }
 
 /// A fresh string of the characters from `start` to `end`.
-#[primitive("substring")]
+#[primitive("substring", leaf)]
 fn substring(thread: &mut Thread, string: Text, start: usize, end: Option<usize>) -> Result<String> {
     string_copy(thread, string, Some(start), end)
 }
 
 /// A fresh string of the characters of all the strings.
-#[primitive("string-append")]
+#[primitive("string-append", leaf)]
 fn string_append(thread: &mut Thread, strings: &[Value]) -> Result<String> {
     let pieces = each::<Text>(strings).map(|string| string?.as_str(thread)).collect::<Result<Vec<_>>>()?;
     thread.ensure_room(pieces.iter().map(|piece| piece.len()).sum())?;
@@ -150,7 +150,7 @@ fn string_fill(
 }
 
 /// A list of the characters from `start` to `end`.
-#[primitive("string->list")]
+#[primitive("string->list", leaf)]
 fn string_to_list(
     thread: &mut Thread,
     string: Text,
@@ -165,7 +165,7 @@ fn string_to_list(
 }
 
 /// A fresh string of the characters in a list.
-#[primitive("list->string")]
+#[primitive("list->string", leaf)]
 fn list_to_string(characters: Value) -> Result<String> {
     characters.elements()?.into_iter().map(Value::expect::<char>).collect()
 }

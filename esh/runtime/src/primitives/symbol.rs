@@ -25,13 +25,13 @@ fn are_same_symbol(first: Symbol, second: Symbol, rest: &[Value]) -> Result<bool
 }
 
 /// The name of a symbol, as a fresh string.
-#[primitive("symbol->string")]
+#[primitive("symbol->string", leaf)]
 fn symbol_to_string(thread: &mut Thread, symbol: Symbol) -> Result<Text> {
     thread.string(symbol.name())
 }
 
 /// The symbol that has this name.
-#[primitive("string->symbol")]
+#[primitive("string->symbol", leaf)]
 fn string_to_symbol(thread: &mut Thread, name: Text) -> Result<Symbol> {
     let name = name.as_str(thread)?;
     thread.intern(name)

@@ -13,14 +13,14 @@ fn is_vector(object: Value) -> bool {
 }
 
 /// A fresh vector of `length` times `fill`.
-#[primitive("make-vector")]
+#[primitive("make-vector", leaf)]
 fn make_vector(thread: &mut Thread, length: usize, fill: Option<Value>) -> Result<Vector> {
     thread.make_room(length.saturating_mul(size_of::<Value>()))?;
     thread.make_vector(length, fill.unwrap_or(Value::FALSE))
 }
 
 /// A fresh vector of the arguments.
-#[primitive("vector")]
+#[primitive("vector", leaf)]
 fn vector(thread: &mut Thread, elements: &[Value]) -> Result<Vector> {
     thread.vector(elements)
 }
@@ -44,7 +44,7 @@ fn vector_set(vector: Vector, index: usize, value: Value) -> Result<()> {
 }
 
 /// A list of the elements from `start` to `end`.
-#[primitive("vector->list")]
+#[primitive("vector->list", leaf)]
 fn vector_to_list(
     thread: &mut Thread,
     vector: Vector,
@@ -55,13 +55,13 @@ fn vector_to_list(
 }
 
 /// A fresh vector of the elements of a list.
-#[primitive("list->vector")]
+#[primitive("list->vector", leaf)]
 fn list_to_vector(thread: &mut Thread, list: Value) -> Result<Vector> {
     thread.vector(&list.elements()?)
 }
 
 /// A fresh vector of the elements from `start` to `end`.
-#[primitive("vector-copy")]
+#[primitive("vector-copy", leaf)]
 fn vector_copy(
     thread: &mut Thread,
     vector: Vector,
@@ -72,7 +72,7 @@ fn vector_copy(
 }
 
 /// Copies the elements of `from` between `start` and `end` into `to` at `at`. The two may overlap.
-#[primitive("vector-copy!")]
+#[primitive("vector-copy!", leaf)]
 fn vector_copy_into(
     to: Vector,
     at: usize,
@@ -88,7 +88,7 @@ fn vector_copy_into(
 }
 
 /// A fresh vector of the elements of all the vectors.
-#[primitive("vector-append")]
+#[primitive("vector-append", leaf)]
 fn vector_append(thread: &mut Thread, vectors: &[Value]) -> Result<Vector> {
     let pieces = each(vectors).map(|vector| vector.map(Vector::as_slice)).collect::<Result<Vec<_>>>()?;
     let result = thread.make_vector(pieces.iter().map(|piece| piece.len()).sum(), Value::FALSE)?;
@@ -99,7 +99,7 @@ fn vector_append(thread: &mut Thread, vectors: &[Value]) -> Result<Vector> {
 }
 
 /// Replaces the elements from `start` to `end` with `fill`.
-#[primitive("vector-fill!")]
+#[primitive("vector-fill!", leaf)]
 fn vector_fill(vector: Vector, fill: Value, start: Option<usize>, end: Option<usize>) -> Result<()> {
     range(start, end, vector_length(vector))?.try_for_each(|index| vector_set(vector, index, fill))
 }

@@ -160,12 +160,13 @@ impl Thread {
 
     /// Makes the thread a running one, after any collection in progress, and gives how it was away.
     #[inline]
-    pub(crate) fn come_back(&self) -> usize {
+    pub(crate) fn come_back(&mut self) -> usize {
         let away_at = self.presence.away_at.load(Ordering::Relaxed);
-        if away_at != Presence::RUNNING {
-            self.come_back_from(away_at);
+        if away_at == Presence::RUNNING {
+            return away_at;
         }
-        away_at
+        self.come_back_from(away_at);
+        self.end_standby(away_at)
     }
 
     #[inline]

@@ -82,6 +82,20 @@ impl World {
         tasks.into_iter().for_each(Waker::wake);
     }
 
+    /// Brings each thread to a safe point. Unlike most that use the roster, this is none itself.
+    pub fn call_for_attention(&self) {
+        // One that is stopping the world does the same.
+        while self.stopper.load(Ordering::SeqCst).is_null() {
+            match self.roster.try_lock() {
+                Ok(roster) => return roster.request_attention(),
+                Err(std::sync::TryLockError::Poisoned(roster)) => {
+                    return roster.into_inner().request_attention();
+                }
+                Err(std::sync::TryLockError::WouldBlock) => std::thread::yield_now(),
+            }
+        }
+    }
+
     /// Whether another thread may collect whenever this one blocks.
     #[inline]
     pub fn is_shared(&self) -> bool {
@@ -109,6 +123,11 @@ impl World {
 }
 
 impl Roster {
+    fn request_attention(&self) {
+        // SAFETY: an active thread is alive, and this is for other threads to call.
+        self.active.iter().for_each(|&thread| unsafe { (*thread).request_attention() });
+    }
+
     /// Brings each thread to a safe point, also out of a wait.
     pub(super) fn interrupt_all(&self) {
         // SAFETY: an active thread is alive, and these fields are for other threads to use.

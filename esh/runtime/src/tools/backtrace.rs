@@ -172,25 +172,28 @@ impl Thread {
     /// The same, looking at no more than so many frames.
     pub fn backtrace_within(&self, steps: usize) -> (Vec<Frame>, bool) {
         let (mut trail, mut foreign, mut room) = (Trail::default(), Vec::new(), 0..steps);
-        let (native, mut known) = (self.runtime().native.lock(), FxHashMap::default());
+        let native = self.runtime().native.lock();
+        let (mut known, table) = (FxHashMap::default(), self.runtime().sites.lock());
+        let calls_at = |activation: Activation| {
+            activation.site(&native).into_iter().flat_map(|site| table.with_callers(site))
+        };
         self.walk(self.caller, &mut |activation| {
-            let site = match activation {
+            match activation {
                 Activation::Foreign { youngest, end } => {
                     foreign.extend(trail.cycle.is_none().then_some((trail.sites.len(), youngest, end)));
-                    None
                 }
                 Activation::Native { return_address, .. } => {
-                    *known.entry(return_address).or_insert_with(|| activation.site(&native))
+                    let sites =
+                        known.entry(return_address).or_insert_with(|| Vec::from_iter(calls_at(activation)));
+                    sites.iter().for_each(|&site| trail.push(site));
                 }
-                _ => activation.site(&native),
-            };
-            site.into_iter().for_each(|site| trail.push(site));
+                _ => calls_at(activation).for_each(|site| trail.push(site)),
+            }
             room.next().is_some()
         });
         drop(native);
         let (sites, is_complete) = (&trail.sites, !room.is_empty());
 
-        let table = self.runtime().sites.lock();
         let frame_at = |position: usize| {
             let (procedure, label) = table.find(sites[position])?;
             let span = procedure.spans.get(label as usize)?.clone()?;

@@ -74,9 +74,12 @@ fn compile(scheme: &mut Context, options: &Options) -> Result<()> {
     c_code.iter().try_for_each(|library| Program::load_c_code(library))?;
 
     let packing = if *product == Product::Bytecode { Packing::Headers } else { Packing::Everything };
-    let Compiled { unit, listing: text } =
-        scheme.with_thread(|thread| {
- thread.compile_file(source, Order { packing, is_listed: listing.is_some(), top_level: Some(thread.top_level().0) })})?;
+    let Compiled { unit, listing: text } = scheme.with_thread(|thread| {
+        thread.compile_file(
+            source,
+            Order { packing, is_listed: listing.is_some(), top_level: Some(thread.top_level().0) },
+        )
+    })?;
     check_exports(scheme, &unit)?;
     let has_header = options.header.is_some()
         || !unit.exports().is_empty() && matches!(product, Product::Shared | Product::Object);

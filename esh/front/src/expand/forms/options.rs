@@ -1,7 +1,7 @@
 //! `lambda*`: optional and keyword parameters, as in Guile.
 //!
 //! It becomes a `lambda` with a rest list, which `%options` sorts into a vector: an element for each optional
-//! and keyword parameter, and then the rest. Where no argument was given, the element is the vector itself.
+//! and keyword parameter, and then the rest. Where no argument was given, the element is the signature.
 
 use crate::error::Result;
 use crate::expand::{Builder, Use, identifier};
@@ -40,7 +40,8 @@ pub(in crate::expand) fn lambda_with_options(form: Use) -> Result<Syntax> {
     }
     let atom = |datum: Datum| builder.node(Shape::Atom(datum));
     let count = |count: usize| atom(Datum::Number(Number::Integer(count.into())));
-    let [others, sorted, given] = ["others", "sorted", "given"].map(|name| builder.identifier(name));
+    let [others, absent, sorted, given] =
+        ["others", "absent", "sorted", "given"].map(|name| builder.identifier(name));
     let signature = [
         count(required.len()),
         count(options.len() - keywords.len()),
@@ -48,11 +49,14 @@ pub(in crate::expand) fn lambda_with_options(form: Use) -> Result<Syntax> {
         atom(Datum::Boolean(allows_other_keys)),
         atom(Datum::Boolean(rest.is_some())),
     ];
-    let sorting = builder.form("%options", [others.clone(), builder.node(Shape::Vector(signature.into()))]);
+    let sorting = builder.form("%options", [others.clone(), absent.clone()]);
     let element = |index: usize| builder.form("vector-ref", [sorted.clone(), count(index)]);
-    let mut bindings = vec![builder.list([sorted.clone(), sorting])];
+    let mut bindings = vec![
+        builder.list([absent.clone(), builder.node(Shape::Vector(signature.into()))]),
+        builder.list([sorted.clone(), sorting]),
+    ];
     for (index, &(name, default)) in options.iter().enumerate() {
-        let is_absent = builder.form("eq?", [given.clone(), sorted.clone()]);
+        let is_absent = builder.form("eq?", [given.clone(), absent.clone()]);
         let default = default.cloned().unwrap_or_else(|| atom(Datum::Boolean(false)));
         bindings.push(builder.list([given.clone(), element(index)]));
         bindings.push(builder.list([name.clone(), builder.form("if", [is_absent, default, given.clone()])]));

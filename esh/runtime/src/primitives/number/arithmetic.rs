@@ -135,7 +135,7 @@ fn divide(thread: &mut Thread, first: Value, rest: &[Value]) -> Result<Value> {
 }
 
 /// The absolute value.
-#[primitive("abs")]
+#[primitive("abs", leaf)]
 pub(super) fn abs(number: Numeric) -> Numeric {
     match number {
         Real(real) => Real(real.abs()),

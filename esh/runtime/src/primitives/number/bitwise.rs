@@ -40,7 +40,7 @@ fn bitwise_not(integer: ExactInteger) -> Numeric {
 }
 
 /// The integer times two to the power `count`, rounded down.
-#[primitive("arithmetic-shift")]
+#[primitive("arithmetic-shift", leaf)]
 fn arithmetic_shift(integer: ExactInteger, count: ExactInteger) -> Result<Numeric> {
     let distance = if let Fixnum(count) = count.0 { count.unsigned_abs() as usize } else { usize::MAX };
     Ok(match (integer.0, count.0.is_negative()) {

@@ -80,19 +80,19 @@ fn extreme(first: Numeric, rest: &[Value], side: Ordering) -> Result<Numeric> {
 }
 
 /// The greatest of the numbers, which is inexact if any of them is.
-#[primitive("max")]
+#[primitive("max", leaf)]
 fn max(first: Numeric, rest: &[Value]) -> Result<Numeric> {
     extreme(first, rest, Ordering::Greater)
 }
 
 /// The least of the numbers, which is inexact if any of them is.
-#[primitive("min")]
+#[primitive("min", leaf)]
 fn min(first: Numeric, rest: &[Value]) -> Result<Numeric> {
     extreme(first, rest, Ordering::Less)
 }
 
 /// Whether `object` is a number.
-#[primitive("number?")]
+#[primitive("number?", leaf)]
 fn is_number(object: Value) -> bool {
     object.is_number()
 }
@@ -104,7 +104,7 @@ fn is_complex(object: Value) -> bool {
 }
 
 /// Whether `object` is a real number.
-#[primitive("real?")]
+#[primitive("real?", leaf)]
 fn is_real(object: Value) -> bool {
     object.is_real()
 }
@@ -116,7 +116,7 @@ fn is_rational(object: Value) -> bool {
 }
 
 /// Whether `object` is an integer, exact or not.
-#[primitive("integer?")]
+#[primitive("integer?", leaf)]
 fn is_integer(object: Value) -> bool {
     is_exact_integer(object) || object.as_flonum().is_some_and(|real| Real(real).is_integer())
 }
@@ -164,19 +164,19 @@ fn is_zero(number: Complex) -> bool {
 }
 
 /// Whether the number is above zero.
-#[primitive("positive?")]
+#[primitive("positive?", leaf)]
 fn is_positive(number: Numeric) -> bool {
     number > Fixnum(0)
 }
 
 /// Whether the number is below zero.
-#[primitive("negative?")]
+#[primitive("negative?", leaf)]
 fn is_negative(number: Numeric) -> bool {
     number.is_negative()
 }
 
 /// Whether the integer is odd.
-#[primitive("odd?")]
+#[primitive("odd?", leaf)]
 pub(super) fn is_odd(integer: Integer) -> bool {
     match integer.0 {
         Fixnum(integer) => integer % 2 != 0,
@@ -186,7 +186,7 @@ pub(super) fn is_odd(integer: Integer) -> bool {
 }
 
 /// Whether the integer is even.
-#[primitive("even?")]
+#[primitive("even?", leaf)]
 fn is_even(integer: Integer) -> bool {
     !is_odd(integer)
 }

@@ -166,7 +166,7 @@ impl IntoValue for Complex {
 }
 
 /// The number with this real and this imaginary part.
-#[primitive("make-rectangular")]
+#[primitive("make-rectangular", leaf)]
 fn make_rectangular(real: Numeric, imaginary: Numeric) -> Complex {
     Complex::new(real, imaginary)
 }
@@ -178,13 +178,13 @@ fn make_polar(magnitude: Numeric, angle: Numeric) -> Number {
 }
 
 /// The real part of the number.
-#[primitive("real-part")]
+#[primitive("real-part", leaf)]
 fn real_part(number: Complex) -> Numeric {
     number.real
 }
 
 /// The imaginary part of the number, which for a real one is an exact zero.
-#[primitive("imag-part")]
+#[primitive("imag-part", leaf)]
 fn imaginary_part(number: Complex) -> Numeric {
     number.imaginary
 }

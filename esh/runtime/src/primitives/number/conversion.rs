@@ -25,7 +25,7 @@ impl Numeric {
 }
 
 /// The exact number that equals this one.
-#[primitive("exact")]
+#[primitive("exact", leaf)]
 fn exact(value: Value) -> Result<Complex> {
     let finite = value.to::<Complex>().filter(|number| !number.has_part(|part| !part.is_finite()));
     finite
@@ -49,7 +49,7 @@ fn to_integer(number: Numeric, on_real: fn(f64) -> f64, on_ratio: fn(&RBig) -> I
 }
 
 /// The greatest integer that is not above the number.
-#[primitive("floor")]
+#[primitive("floor", leaf)]
 fn floor(number: Numeric) -> Numeric {
     to_integer(number, f64::floor, RBig::floor)
 }
@@ -61,13 +61,13 @@ fn ceiling(number: Numeric) -> Numeric {
 }
 
 /// The number without its fraction.
-#[primitive("truncate")]
+#[primitive("truncate", leaf)]
 fn truncate(number: Numeric) -> Numeric {
     to_integer(number, f64::trunc, RBig::trunc)
 }
 
 /// The nearest integer, and of two the even one.
-#[primitive("round")]
+#[primitive("round", leaf)]
 fn round(number: Numeric) -> Numeric {
     to_integer(number, f64::round_ties_even, |ratio| {
         // dashu takes a tie away from zero.

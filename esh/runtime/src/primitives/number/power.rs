@@ -59,7 +59,7 @@ pub(super) fn real_sqrt(number: Numeric) -> Numeric {
 }
 
 /// The square root with a positive real part, or else with an imaginary part that is not negative.
-#[primitive("sqrt")]
+#[primitive("sqrt", leaf)]
 fn sqrt(number: Complex) -> Result<Complex> {
     Ok(match number {
         Complex { real, imaginary: Fixnum(0) } if real.is_negative() => {
@@ -96,7 +96,7 @@ fn exact_integer_sqrt(integer: ExactInteger) -> Result<(Numeric, Numeric)> {
 }
 
 /// `base` raised to the power `exponent`.
-#[primitive("expt")]
+#[primitive("expt", leaf)]
 fn expt(base: Complex, exponent: Complex) -> Result<Complex> {
     let is_fraction = exponent.real.is_finite() && !exponent.real.is_integer();
     if base.is_real() && exponent.is_real() && !(base.real.is_negative() && is_fraction) {

@@ -54,13 +54,13 @@ fn off_the_real_cut(number: Complex) -> Complex {
 }
 
 /// e to the power of the number.
-#[primitive("exp")]
+#[primitive("exp", leaf)]
 fn exp(number: Complex) -> Complex {
     evaluate((f64::exp, libm::cexp), (0, 1), number)
 }
 
 /// The logarithm to `base`, or the natural one.
-#[primitive("log")]
+#[primitive("log", leaf)]
 fn log(number: Complex, base: Option<Complex>) -> Result<Complex> {
     let ((real, scale), is_real) = (number.real.to_scaled_real(), number.is_real());
     let has_real_logarithm = is_real && (real.is_sign_positive() || real.is_nan());
@@ -80,13 +80,13 @@ fn log(number: Complex, base: Option<Complex>) -> Result<Complex> {
 }
 
 /// The sine of an angle in radians.
-#[primitive("sin")]
+#[primitive("sin", leaf)]
 fn sin(angle: Complex) -> Complex {
     evaluate((f64::sin, libm::csin), (0, 0), angle)
 }
 
 /// The cosine of an angle in radians.
-#[primitive("cos")]
+#[primitive("cos", leaf)]
 fn cos(angle: Complex) -> Complex {
     evaluate((f64::cos, libm::ccos), (0, 1), angle)
 }
@@ -110,7 +110,7 @@ fn acos(number: Complex) -> Complex {
 }
 
 /// The angle that has the tangent `y`, or the angle of the point (`x`, `y`).
-#[primitive("atan")]
+#[primitive("atan", leaf)]
 fn atan(y: Complex, x: Option<Numeric>) -> Result<Complex> {
     let refuse = |reason: &str| Err(Error::new(ErrorKind::Range, reason));
     match (&y.real, x) {

@@ -92,7 +92,7 @@ fn eof_object() -> Value {
 }
 
 /// Whether `object` stands for the end of input.
-#[primitive("eof-object?")]
+#[primitive("eof-object?", leaf)]
 fn is_eof_object(object: Value) -> bool {
     object == Value::EOF
 }

@@ -1,0 +1,123 @@
+//! The moment of a call of C: what the runtime's crossing does for libffi, inline.
+//!
+//! While C runs, the thread is away, and another may collect without seeing its registers. So the references that
+//! are live are stored in the frame, and the function saves every register of its callers'.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, StackSlotData, StackSlotKind, TrapCode};
+use cranelift_codegen::isa::CallConv;
+use esh_runtime::c::Address;
+use esh_runtime::engine::layout::thread as layout;
+use esh_runtime::engine::services;
+use esh_runtime::{TypeId, Value};
+
+use crate::emit::WORD;
+use crate::operand::Operand;
+use crate::translate::Translator;
+
+/// The arguments of a call, by where they go.
+pub struct Arguments {
+    pub integers: Vec<ir::Value>,
+    pub sses: Vec<ir::Value>,
+    pub stack: Vec<ir::Value>,
+}
+
+impl Translator<'_> {
+    /// Calls the C function `callee`, which is at `address`. `held` has its arguments as Scheme knows them.
+    pub fn cross(
+        &mut self,
+        callee: Value,
+        address: Address,
+        arguments: Arguments,
+        held: &[Operand],
+        results: &[ir::Type],
+    ) -> Vec<ir::Value> {
+        let mut references = Vec::new();
+        let live = self.point.live_positions().map(|position| self.state.registers[position]);
+        held.iter().copied().chain(live).for_each(|operand| self.find_references(operand, &mut references));
+        (held.len()..).zip(references).for_each(|(position, word)| self.keep(position, word));
+
+        let values = [arguments.integers, arguments.sses, arguments.stack].concat();
+        let params =
+            values.iter().map(|&value| AbiParam::new(self.builder.func.dfg.value_type(value))).collect();
+        let returns = results.iter().copied().map(AbiParam::new).collect();
+        let signature =
+            self.builder.import_signature(Signature { params, returns, call_conv: CallConv::SystemV });
+        let target = self.address(address as *const ());
+        self.go_away(callee);
+        let call = self.builder.ins().call_indirect(signature, target, &values);
+        self.come_back();
+        (self.state.is_sure, self.state.has_polled) = (false, true);
+        self.builder.inst_results(call).to_vec()
+    }
+
+    /// Stores a word in the frame. The first positions are for what the arguments are converted to.
+    pub fn keep(&mut self, position: usize, word: ir::Value) {
+        while self.keepers.len() <= position {
+            let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, WORD as u32, WORD.ilog2() as u8);
+            self.keepers.push(self.builder.create_sized_stack_slot(slot));
+        }
+        let place = self.builder.ins().stack_addr(I64, self.keepers[position], 0);
+        self.store(word, place, 0);
+    }
+
+    fn find_references(&self, operand: Operand, found: &mut Vec<ir::Value>) {
+        match operand {
+            Operand::Fresh(index, _) => {
+                self.fresh_objects[index].iter().for_each(|&slot| self.find_references(slot, found))
+            }
+            Operand::Word(_, Some(id)) if id <= TypeId::CHAR => {}
+            _ => found.extend(operand.reference().filter(|word| !found.contains(word))),
+        }
+    }
+
+    fn go_away(&mut self, callee: Value) {
+        let site = self.builder.ins().iconst(I32, i64::from(self.point.site().0));
+        let (frame, callee) = (self.builder.ins().get_frame_pointer(I64), self.constant(callee));
+        for (value, field) in
+            [(frame, layout::CALLER_FRAME), (site, layout::CALLER_SITE), (callee, layout::C_FUNCTION)]
+        {
+            self.store_thread(value, field);
+        }
+        let (location, errno) =
+            (self.load_thread(I64, layout::ERRNO_LOCATION), self.load_thread(I32, layout::ERRNO));
+        self.store(errno, location, 0);
+        let stack_pointer = self.builder.ins().get_stack_pointer(I64);
+        self.store_thread(stack_pointer, layout::AWAY_AT);
+    }
+
+    /// This is a safe point, and where an escape out of a callback goes on.
+    fn come_back(&mut self) {
+        let (away_at, running) = (self.load_thread(I64, layout::AWAY_AT), self.integer(0));
+        self.store_thread(running, layout::AWAY_AT);
+        let location = self.load_thread(I64, layout::ERRNO_LOCATION);
+        let (errno, none) = (self.load(I32, location, 0), self.constant(Value::FALSE));
+        self.store_thread(errno, layout::ERRNO);
+        self.store_thread(none, layout::C_FUNCTION);
+
+        let (slowly, done) = (self.cold_block(), self.builder.create_block());
+        let stack_pointer = self.builder.ins().get_stack_pointer(I64);
+        let has_called_back = self.builder.ins().icmp(IntCC::NotEqual, away_at, stack_pointer);
+        self.when(has_called_back, slowly);
+        let needs_attention = self.needs_attention();
+        self.builder.ins().brif(needs_attention, slowly, &[], done, &[]);
+        self.builder.switch_to_block(slowly);
+        let stack_pointer = self.builder.ins().get_stack_pointer(I64);
+        self.save_all_registers(stack_pointer);
+        self.service(&services::BACK_FROM_C, &[Operand::fixnum(stack_pointer)]);
+        self.builder.ins().jump(done, &[]);
+        self.builder.switch_to_block(done);
+    }
+
+    /// Makes the prologue save them, by a call that preserves none. It is made if `never_zero` is zero.
+    fn save_all_registers(&mut self, never_zero: ir::Value) {
+        let (never, next) = (self.cold_block(), self.builder.create_block());
+        self.builder.ins().brif(never_zero, next, &[], never, &[]);
+        self.builder.switch_to_block(never);
+        let signature = self.builder.import_signature(Signature::new(CallConv::Winch));
+        self.builder.ins().call_indirect(signature, never_zero, &[]);
+        self.builder.ins().trap(TrapCode::unwrap_user(1));
+        self.builder.switch_to_block(next);
+    }
+}
