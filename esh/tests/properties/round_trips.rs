@@ -1,14 +1,14 @@
 //! What is written reads back as the same data, and no text makes the reader do worse than refuse it.
 
-use esh::{ErrorKind, Interpreter, Value};
+use esh::{ErrorKind, Interpreter, LocalMut, Value};
 
 use crate::seeds;
 
 fn with_helpers(seed: u64) -> Interpreter {
-    let (mut scheme, random) = (Interpreter::new(), std::cell::RefCell::new(fastrand::Rng::with_seed(seed)));
-    let bits = std::cell::RefCell::new(random.borrow_mut().fork());
-    scheme.define_function("below", move |limit: u64| random.borrow_mut().u64(..limit));
-    scheme.define_function("any-real", move || f64::from_bits(bits.borrow_mut().u64(..)));
+    let (mut scheme, mut random) = (Interpreter::new(), fastrand::Rng::with_seed(seed));
+    let mut bits = random.fork();
+    scheme.define_function("below", LocalMut(move |limit: u64| random.u64(..limit)));
+    scheme.define_function("any-real", LocalMut(move || f64::from_bits(bits.u64(..))));
     scheme.eval::<()>(include_str!("round_trips.scm")).unwrap();
     scheme
 }
