@@ -111,9 +111,11 @@ fn the_budget_follows_live_data_and_scanned_roots() {
 
     let mut heap = Heap::new();
     assert_eq!(budget_megabytes(&heap), 4);
-    let large = heap.allocate(Format::PointerFree, 20 * MEGABYTE - 100);
-    heap.collect(&[large]);
-    assert_eq!(budget_megabytes(&heap), 20);
+    for (live, budget) in [(5, 15), (20, 32), (50, 50)] {
+        let large = heap.allocate(Format::PointerFree, live * MEGABYTE - 100);
+        heap.collect(&[large]);
+        assert_eq!(budget_megabytes(&heap), budget);
+    }
 
     let stack = vec![0_u8; 10 * MEGABYTE];
     let start = stack.as_ptr() as usize;
@@ -126,9 +128,9 @@ fn the_budget_follows_live_data_and_scanned_roots() {
 
     let mut roomy = Heap::with(Config { heap_floor_bytes: 50 * MEGABYTE, ..Config::default() });
     assert_eq!(budget_megabytes(&roomy), 50);
-    let large = roomy.allocate(Format::Tagged, 20 * MEGABYTE);
+    let large = roomy.allocate(Format::Tagged, 10 * MEGABYTE);
     roomy.collect(&[large]);
-    assert_eq!(budget_megabytes(&roomy), 30);
+    assert_eq!(budget_megabytes(&roomy), 40);
 }
 
 #[test]

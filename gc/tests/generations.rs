@@ -196,7 +196,8 @@ fn old_garbage_is_freed_even_if_nothing_more_is_promoted() {
     let mut heap = Heap::generational();
     let old = heap.allocate(Format::PointerFree, 8 * MEGABYTE);
     heap.collect(&[old]);
-    for _ in 0..160 {
+    // That is sixteen times the headroom, and some.
+    for _ in 0..420 {
         heap.allocate(Format::PointerFree, MEGABYTE);
         heap.poll(&[]);
     }

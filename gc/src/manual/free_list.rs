@@ -14,7 +14,9 @@ const SEAL_BITS: usize = 0xf3a9_5c17_6e8b_d241;
 
 #[repr(C)]
 struct FreeCell {
-    next: Option<NonNull<FreeCell>>,
+    /// The complement of the next cell's address. A link outlasts its list in pages that are used again, where a
+    /// plain one would keep garbage alive.
+    link: usize,
     seal: usize,
 }
 
@@ -37,7 +39,7 @@ pub(super) unsafe fn is_free(cell: NonNull<u8>) -> bool {
     unsafe { (&raw const (*cell.as_ptr()).seal).read_volatile() == seal_for(cell) }
 }
 
-/// Makes a cell count as live, whatever it held before. The link goes too, for it would keep a neighbour alive.
+/// Makes a cell count as live, whatever it held before.
 ///
 /// # Safety
 ///
@@ -45,7 +47,7 @@ pub(super) unsafe fn is_free(cell: NonNull<u8>) -> bool {
 #[inline]
 pub(super) unsafe fn break_seal(cell: NonNull<u8>) {
     // SAFETY: Every cell is this large.
-    unsafe { cell.cast().write(FreeCell { next: None, seal: 0 }) };
+    unsafe { cell.cast().write(FreeCell { link: 0, seal: 0 }) };
 }
 
 pub(super) struct FreeList(Cell<Option<NonNull<FreeCell>>>);
@@ -65,8 +67,9 @@ impl FreeList {
     #[inline]
     pub unsafe fn push(&self, cell: NonNull<u8>) {
         let cell = cell.cast();
+        let link = !self.0.replace(Some(cell)).map_or(0, |next| next.as_ptr() as usize);
         // SAFETY: The cell is now the list's.
-        unsafe { cell.write(FreeCell { next: self.0.replace(Some(cell)), seal: seal_for(cell) }) };
+        unsafe { cell.write(FreeCell { link, seal: seal_for(cell) }) };
     }
 
     #[inline]
@@ -74,7 +77,7 @@ impl FreeList {
         let cell = self.0.get()?;
         // SAFETY: `push` initialized the cell, and it has been the list's since.
         unsafe {
-            self.0.set(cell.as_ref().next);
+            self.0.set(NonNull::new(!cell.as_ref().link as *mut FreeCell));
             break_seal(cell.cast());
         }
         Some(cell.cast())

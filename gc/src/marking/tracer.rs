@@ -177,9 +177,8 @@ impl<'collection> Tracer<'collection> {
     #[inline(never)]
     pub fn visit_malloc(&mut self, address: usize) {
         // SAFETY: The rules say that such blocks are being marked, and one that is marked is readable.
-        if let Some(cell) =
-            unsafe { manual::mark(address).map(|cell| Pending::new(cell, Scanning::Conservative)) }
-        {
+        let cell = unsafe { manual::mark(address).map(|cell| Pending::new(cell, Scanning::Conservative)) };
+        if let Some(cell) = cell {
             self.findings.has_overflowed |= self.stack.push(cell).is_none();
         }
     }

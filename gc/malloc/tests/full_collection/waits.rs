@@ -93,11 +93,8 @@ pub fn the_programs_own_signal_still_interrupts() {
         pause();
         assert!(!threads.iter().any(JoinHandle::is_finished));
         // SAFETY: The threads have not been joined.
-        let signal = || {
-            threads
-                .iter()
-                .for_each(|thread| _ = unsafe { libc::pthread_kill(thread.as_pthread_t(), libc::SIGUSR1) })
-        };
+        let interrupt = |thread| unsafe { libc::pthread_kill(thread, libc::SIGUSR1) };
+        let signal = || threads.iter().for_each(|thread| _ = interrupt(thread.as_pthread_t()));
         if is_during_stop {
             heap.stop_world(signal)
         } else {
