@@ -38,9 +38,8 @@ pub struct Texts(*const Text);
 impl Texts {
     fn iter(&self) -> impl Iterator<Item = &Text> {
         // SAFETY: the walk stops at the NULL that C has promised.
-        (0..).map_while(|index| {
-            (!self.0.is_null()).then(|| unsafe { &*self.0.add(index) }).filter(|text| !text.0.is_null())
-        })
+        let text = |index: usize| unsafe { &*self.0.add(index) };
+        (0..).take_while(|_| !self.0.is_null()).map(text).take_while(|text| !text.0.is_null())
     }
 }
 

@@ -131,11 +131,8 @@ impl Plain {
             return Err(null("text or bytes"));
         }
         // SAFETY: a value of such a kind points to so many bytes.
-        Ok(if self.length == 0 {
-            &[]
-        } else {
-            unsafe { std::slice::from_raw_parts(self.word as *const u8, self.length) }
-        })
+        let bytes = || unsafe { std::slice::from_raw_parts(self.word as *const u8, self.length) };
+        Ok(if self.length == 0 { &[] } else { bytes() })
     }
 
     fn text(&self) -> Result<&str> {
