@@ -258,7 +258,3 @@ impl Context {
         self.call_built_in("invalidate-methods!", ())
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/dispatch.md")]
-struct Manual;

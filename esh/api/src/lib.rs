@@ -89,6 +89,8 @@ mod pages {
     mod rust_types {}
     #[doc = include_str!("../../../docs/sandbox.md")]
     mod sandbox {}
+    #[doc = include_str!("../../../docs/dispatch.md")]
+    mod dispatch {}
     #[doc = include_str!("misuse.md")]
     mod misuse {}
 }

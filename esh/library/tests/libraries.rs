@@ -34,7 +34,6 @@ struct Variables {
 
 impl Variables {
     fn survey(&mut self, procedure: &Procedure) {
-        procedure.verify().unwrap();
         self.used.extend(procedure.globals.iter().cloned());
         for instruction in &procedure.code {
             if let Instruction::DefineGlobal { index, .. } = instruction {
@@ -56,6 +55,7 @@ fn each_library_expands_and_uses_no_unbound_variable() {
         let procedures = expander.compile(environment, &form.unwrap(), &mut NoHost);
         let mut variables = Variables::default();
         for procedure in procedures.unwrap_or_else(|error| panic!("{name}: {error}")) {
+            procedure.verify().unwrap();
             variables.survey(&procedure);
         }
         for global in variables.used.difference(&variables.defined) {

@@ -14,9 +14,12 @@ use syn::{Expr, FnArg, Ident, ItemFn, LitStr, Meta, Token, Type, parse_macro_inp
 ///
 /// `#[primitive("length", leaf)]` promises that it reaches no safe point, makes no tail call, and has had no
 /// effect when it fails. The engines then call it directly, and again in the general way if it fails.
+///
+/// With `shortcut = function`, that function is tried first, and is the leaf. It takes the thread and the arguments as
+/// they are, keeps the same promises, and gives `None` for all but the common cases.
 #[proc_macro_attribute]
 pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
-    let Declaration { name, setter, is_leaf } = parse_macro_input!(attribute);
+    let Declaration { name, setter, is_leaf, shortcut } = parse_macro_input!(attribute);
     let function: ItemFn = parse_macro_input!(item);
     let rust_name = &function.sig.ident;
     let descriptor = format_ident!("{}", rust_name.to_string().to_uppercase());
@@ -49,16 +52,23 @@ pub fn primitive(attribute: TokenStream, item: TokenStream) -> TokenStream {
         let result = #rust_name(#(#arguments),*);
         crate::IntoValue::into_value(result, thread)
     }};
+    let (body, quick) = match &shortcut {
+        Some(shortcut) => (
+            quote!(match #shortcut(thread, arguments) { Some(result) => Ok(result), None => #body }),
+            quote!(#shortcut(thread, arguments)),
+        ),
+        None => (body.clone(), quote!((|| #body)().ok())),
+    };
     let count = if optional == 0 && !rest { quote!(#required) } else { quote!(count) };
     let leaf = quote! {{
-        #[allow(unused_variables)]
+        #[allow(unused_variables, clippy::redundant_closure_call)]
         extern "C" fn leaf(thread: &mut crate::Thread, count: usize, a: crate::Value, b: crate::Value, c: crate::Value, d: crate::Value) -> crate::Value {
             let arguments = &[a, b, c, d][..#count];
-            crate::primitive::as_leaf(|| #body)
+            crate::primitive::as_leaf(|| #quick)
         }
         Some(leaf)
     }};
-    let leaf = if is_leaf { leaf } else { quote!(None) };
+    let leaf = if is_leaf || shortcut.is_some() { leaf } else { quote!(None) };
 
     quote! {
         #function
@@ -86,15 +96,19 @@ struct Declaration {
     name: LitStr,
     setter: Option<LitStr>,
     is_leaf: bool,
+    shortcut: Option<Expr>,
 }
 
 impl Parse for Declaration {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        let mut declaration = Self { name: input.parse()?, setter: None, is_leaf: false };
+        let mut declaration = Self { name: input.parse()?, setter: None, is_leaf: false, shortcut: None };
         while input.parse::<Option<Token![,]>>()?.is_some() {
             let key: Ident = input.parse()?;
             match key.to_string().as_str() {
                 "leaf" => declaration.is_leaf = true,
+                "shortcut" => {
+                    declaration.shortcut = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
+                }
                 "setter" => {
                     declaration.setter = Some(input.parse::<Token![=]>().and_then(|_| input.parse())?)
                 }

@@ -49,7 +49,10 @@ impl Translator<'_> {
             _ if self.is_hopeless()
                 || kinds == (Some(Kind::Fixnum), Some(Kind::Fixnum)) && operation == Binary::Divide =>
             {
-                self.call_value(Operand::Constant(primitive.value()), operands.to_vec())
+                let result = self.leaf_primitive(primitive, operands);
+                result.unwrap_or_else(|| {
+                    self.call_value(Operand::Constant(primitive.value()), operands.to_vec())
+                })
             }
             _ if kinds == (Some(Kind::Fixnum), Some(Kind::Fixnum)) || !takes_reals(operation) => {
                 self.attempt(|this| this.on_fixnums(operation, left, right), slow)
@@ -124,7 +127,11 @@ impl Translator<'_> {
         if let Some((condition, _)) = conditions(operation) {
             return Operand::Test(self.builder.ins().icmp(condition, left, right));
         }
-        if let Some(result) = constant.and_then(|constant| self.with_constant(operation, left, constant)) {
+        if let Some(result) = self.within_range(operation, left, right) {
+            return Operand::fixnum(result);
+        } else if let Some(result) =
+            constant.and_then(|constant| self.with_constant(operation, left, constant))
+        {
             return Operand::fixnum(result);
         } else if matches!(operation, Binary::Quotient | Binary::Remainder | Binary::Modulo) {
             self.require(right);
@@ -152,6 +159,38 @@ impl Translator<'_> {
         Operand::fixnum(result)
     }
 
+    /// An operation whose result is known to be small, with no check for overflow.
+    fn within_range(&mut self, operation: Binary, left: ir::Value, right: ir::Value) -> Option<ir::Value> {
+        let ranges = [left, right].map(|word| self.range_of(word).map(|range| range.into_inner()));
+        let (result, min, max) = match (operation, ranges) {
+            (Binary::BitwiseAnd, [Some((0.., max)), _] | [_, Some((0.., max))]) => {
+                (self.builder.ins().band(left, right), 0, max)
+            }
+            (Binary::Add | Binary::Subtract | Binary::Multiply, [Some((a, b)), Some((c, d))]) => {
+                let apply = match operation {
+                    Binary::Add => i64::checked_add,
+                    Binary::Subtract => i64::checked_sub,
+                    _ => i64::checked_mul,
+                };
+                let corners = [apply(a, c)?, apply(a, d)?, apply(b, c)?, apply(b, d)?];
+                let (min, max) = (corners.into_iter().min()?, corners.into_iter().max()?);
+                Value::try_fixnum(min).and(Value::try_fixnum(max))?;
+                let result = match operation {
+                    Binary::Add => self.builder.ins().iadd(left, right),
+                    Binary::Subtract => self.builder.ins().isub(left, right),
+                    _ => {
+                        let factor = self.untag(right);
+                        self.builder.ins().imul(left, factor)
+                    }
+                };
+                (result, min, max)
+            }
+            _ => return None,
+        };
+        self.note_range(result, min..=max);
+        Some(result)
+    }
+
     /// The operations that are cheaper when their second operand is known.
     fn with_constant(&mut self, operation: Binary, left: ir::Value, constant: i64) -> Option<ir::Value> {
         let tagged = Value::fixnum(constant).bits() as i64;
@@ -159,12 +198,13 @@ impl Translator<'_> {
             // Cranelift tests the overflow flag only by way of a register, so comparing is shorter.
             Binary::Add | Binary::Subtract if constant != Value::FIXNUM_MIN => {
                 let step = if operation == Binary::Add { tagged } else { -tagged };
-                let sum = self.builder.ins().iadd_imm_s(left, step);
-                let condition =
-                    if step < 0 { IntCC::SignedLessThan } else { IntCC::SignedGreaterThanOrEqual };
-                let is_unwrapped = self.builder.ins().icmp(condition, sum, left);
-                self.require(is_unwrapped);
-                sum
+                let (condition, limit) = match step {
+                    ..0 => (IntCC::SignedGreaterThanOrEqual, i64::MIN - step),
+                    0.. => (IntCC::SignedLessThanOrEqual, i64::MAX - step),
+                };
+                let has_room = self.builder.ins().icmp_imm_s(condition, left, limit);
+                self.require(has_room);
+                self.builder.ins().iadd_imm_s(left, step)
             }
             Binary::Quotient if constant > 0 => {
                 let quotient = self.builder.ins().sdiv_imm_s(left, tagged);

@@ -67,6 +67,12 @@ impl Translator<'_> {
             let held: Vec<Operand> =
                 arguments.iter().copied().chain(in_memory.map(|cell| Operand::Word(cell, None))).collect();
             let results = this.cross(callee.value(), address, placed, &held, &result_types(function, plan));
+            let is_whole = results.len() == function.result.size().unwrap_or(0).div_ceil(WORD_BYTES);
+            if let Some(id) =
+                result_type.filter(|_| is_whole && this.may_exit() && !function.result.is_class())
+            {
+                return this.fresh(id, results.into_iter().map(|raw| Operand::Word(raw, None)).collect());
+            }
             let record = result_type.map(|id| (id, in_memory.unwrap_or_else(|| allocate(this))));
             match (record, plan.result, results.first()) {
                 (Some((id, cell)), result, _) => {
@@ -99,9 +105,14 @@ impl Translator<'_> {
             stack: vec![zero; usage.stack_words],
         };
         for (position, (parameter, &operand)) in function.parameters.iter().zip(arguments).enumerate() {
-            let converted = self.argument(callee, position, parameter, operand);
+            let converted =
+                if operand.is_fresh() { zero } else { self.argument(callee, position, parameter, operand) };
             let size = parameter.ty.size().unwrap_or(0);
-            let word = |this: &mut Self, index: usize| match parameter.ty.kind {
+            let word = |this: &mut Self, index: usize, is_sse: bool| match parameter.ty.kind {
+                _ if let Some(raw) = this.fresh_word(operand, index) => raw,
+                Kind::Record(_) if is_sse && size >= (index + 1) * WORD_BYTES => {
+                    this.builder.ins().load(F64, C_MEMORY, converted, (index * WORD_BYTES) as i32)
+                }
                 Kind::Record(_) => this.load_bytes(
                     converted,
                     index * WORD_BYTES,
@@ -112,7 +123,7 @@ impl Translator<'_> {
             match plan.parameters[position] {
                 Passing::Stack(start) => {
                     for index in 0..size.div_ceil(WORD_BYTES) {
-                        let word = word(self, index);
+                        let word = word(self, index, false);
                         placed.stack[start + index] = self.in_bank(word, false);
                     }
                 }
@@ -122,7 +133,7 @@ impl Translator<'_> {
                         .enumerate()
                         .filter_map(|(index, register)| Some((index, register?)))
                     {
-                        let word = word(self, index);
+                        let word = word(self, index, matches!(register, Register::Sse(_)));
                         match register {
                             Register::Integer(number) => placed.integers[number] = word,
                             Register::Sse(number) => placed.sses[number] = self.in_bank(word, true),
@@ -135,7 +146,7 @@ impl Translator<'_> {
     }
 
     /// The same bits, as a type that goes in a vector register or as one that does not.
-    fn in_bank(&mut self, value: ir::Value, is_sse: bool) -> ir::Value {
+    pub fn in_bank(&mut self, value: ir::Value, is_sse: bool) -> ir::Value {
         match (self.builder.func.dfg.value_type(value), is_sse) {
             (I64, true) => self.builder.ins().bitcast(F64, MemFlagsData::new(), value),
             (ty, false) if ty.is_float() => {
@@ -180,19 +191,17 @@ impl Translator<'_> {
             Kind::Pointer(pointee) => {
                 this.pointer_argument(Destination { ty, pointee }, cache, operand, otherwise)
             }
-            _ if [Form::Single, Form::Foreign].iter().any(|&form| this.is_accepted(cache, form, operand)) => {
-                let word = this.word(operand);
-                this.payload(word)
-            }
             _ => {
-                let word = this.word(operand);
-                let [is_single, is_foreign] =
-                    [Form::Single, Form::Foreign].map(|form| this.is_cached(cache, form, word));
-                let is_known = this.builder.ins().bor(is_single, is_foreign);
-                this.unless(is_known, otherwise);
-                this.payload(word)
+                let forms = [Form::Single, Form::Foreign];
+                this.first_case(&forms, cache, operand, otherwise, |this, _, word| this.payload(word))
             }
         };
+        if self.may_exit()
+            && matches!(ty.kind, Kind::Scalar(scalar) if scalar.is_integer() && scalar.size() < 8)
+        {
+            let miss = self.miss();
+            return usual(self, miss);
+        }
         self.mostly(usual, |this| {
             let arguments = [
                 Operand::Constant(callee.value()),
@@ -220,53 +229,111 @@ impl Translator<'_> {
         operand: Operand,
         otherwise: Block,
     ) -> ir::Value {
-        if self.is_accepted(cache, Form::Foreign, operand) {
-            let word = self.word(operand);
-            return self.payload(word);
-        }
-        let (word, done) = (self.word(operand), self.builder.create_block());
-        let address = self.builder.append_block_param(done, I64);
-        let payload = self.payload(word);
-        // Each case that does not apply goes on to the next.
-        let case = |this: &mut Self, applies: ir::Value, address: &dyn Fn(&mut Self) -> ir::Value| {
-            let next = this.builder.create_block();
-            this.unless(applies, next);
-            let address = address(this);
-            this.builder.ins().jump(done, &[address.into()]);
-            this.builder.switch_to_block(next);
+        let forms = [Form::Foreign, Form::Single, Form::Boxed];
+        let pointer = |this: &mut Self, otherwise: Block| {
+            this.first_case(&forms, cache, operand, otherwise, |this, form, word| {
+                let payload = this.payload(word);
+                if form != Form::Foreign {
+                    this.unless_handed_over(word, payload, otherwise);
+                }
+                if form == Form::Boxed { this.load(I64, payload, Form::ADDRESS * WORD) } else { payload }
+            })
         };
-        if destination.borrows_text() {
-            let is_string = self.has_type(word, TypeId::STRING);
-            case(self, is_string, &|this| {
-                let lent = this.slot(word, Text::LENT);
-                let is_lent = this.truth(Operand::Word(lent, None));
-                this.unless(is_lent, otherwise);
-                let bytes = this.payload(lent);
-                this.builder.ins().iadd_imm_s(bytes, Bytevector::DATA_OFFSET as i64)
-            });
+        let bytes_of = |this: &mut Self, bytevector: ir::Value| {
+            let start = this.payload(bytevector);
+            this.builder.ins().iadd_imm_s(start, Bytevector::DATA_OFFSET as i64)
+        };
+        let text = |this: &mut Self, word: ir::Value| {
+            let lent = this.slot(word, Text::LENT);
+            let is_lent = this.truth(Operand::Word(lent, None));
+            this.unless(is_lent, otherwise);
+            bytes_of(this, lent)
+        };
+        let bytes = |this: &mut Self, word: ir::Value| {
+            let payload = this.payload(word);
+            this.unless_handed_over(word, payload, otherwise);
+            bytes_of(this, word)
+        };
+        let bytes_or_pointer = |this: &mut Self| match destination.takes_bytes() {
+            true => this.by_type(operand, TypeId::BYTEVECTOR, bytes, |this| pointer(this, otherwise)),
+            false => pointer(this, otherwise),
+        };
+        match destination.borrows_text() {
+            true => self.by_type(operand, TypeId::STRING, text, bytes_or_pointer),
+            false => bytes_or_pointer(self),
         }
-        let is_foreign = self.is_cached(cache, Form::Foreign, word);
-        case(self, is_foreign, &|_| payload);
-        let is_handed_over = self.is_handed_over(word, payload);
-        self.unless(is_handed_over, otherwise);
-        let is_single = self.is_cached(cache, Form::Single, word);
-        case(self, is_single, &|_| payload);
-        let is_boxed = self.is_cached(cache, Form::Boxed, word);
-        case(self, is_boxed, &|this| this.load(I64, payload, Form::ADDRESS * WORD));
-        if destination.takes_bytes() {
-            let is_bytevector = self.has_type(word, TypeId::BYTEVECTOR);
-            case(self, is_bytevector, &|this| {
-                this.builder.ins().iadd_imm_s(payload, Bytevector::DATA_OFFSET as i64)
-            });
+    }
+
+    /// The result of `then` on the operand's reference if it is of type `id`, and else that of `other`.
+    fn by_type(
+        &mut self,
+        operand: Operand,
+        id: TypeId,
+        then: impl FnOnce(&mut Self, ir::Value) -> ir::Value,
+        other: impl FnOnce(&mut Self) -> ir::Value,
+    ) -> ir::Value {
+        let word = self.word(operand);
+        match operand.known_type() {
+            Some(known) if known == id => then(self, word),
+            Some(_) => other(self),
+            None => {
+                let (is_it, elsewhere) = (self.has_type(word, id), self.next_block());
+                self.or_else(
+                    elsewhere,
+                    |this| {
+                        this.unless(is_it, elsewhere);
+                        then(this, word)
+                    },
+                    other,
+                )
+            }
+        }
+    }
+
+    /// What `take` makes of a pointer of a type that the parameter has accepted in one of these forms. The type that is
+    /// expected comes first, and needs no look at the cache.
+    fn first_case(
+        &mut self,
+        forms: &[Form],
+        cache: &PointerCache,
+        operand: Operand,
+        otherwise: Block,
+        take: impl Fn(&mut Self, Form, ir::Value) -> ir::Value,
+    ) -> ir::Value {
+        let (word, done) = (self.word(operand), self.next_block());
+        let is_likely = |form: &Form| match operand.known_type() {
+            Some(id) => cache[*form as usize].get() == id.word(),
+            None => cache[*form as usize].get() <= u16::MAX.into(),
+        };
+        let expected = forms.iter().copied().find(is_likely);
+        if let Some(form) = expected.filter(|_| operand.known_type().is_some()) {
+            return take(self, form, word);
+        }
+        let result = self.builder.append_block_param(done, I64);
+        for (form, is_expected) in
+            expected.map(|form| (form, true)).into_iter().chain(forms.iter().map(|&form| (form, false)))
+        {
+            let (applies, next) = if is_expected {
+                let type_word = self.type_word(word);
+                (
+                    self.builder.ins().icmp_imm_u(
+                        IntCC::Equal,
+                        type_word,
+                        i64::from(cache[form as usize].get()),
+                    ),
+                    self.cold_block(),
+                )
+            } else {
+                (self.is_cached(cache, form, word), self.next_block())
+            };
+            self.unless(applies, next);
+            let taken = take(self, form, word);
+            self.builder.ins().jump(done, &[taken.into()]);
+            self.builder.switch_to_block(next);
         }
         self.builder.ins().jump(otherwise, &[]);
         self.builder.switch_to_block(done);
-        address
-    }
-
-    /// Whether the operand is known to be of the type that the parameter has accepted in this form.
-    fn is_accepted(&self, cache: &PointerCache, form: Form, operand: Operand) -> bool {
-        operand.known_type().is_some_and(|id| id.word() == cache[form as usize].get())
+        result
     }
 
     fn is_cached(&mut self, cache: &PointerCache, form: Form, word: ir::Value) -> ir::Value {
@@ -275,14 +342,15 @@ impl Translator<'_> {
         self.builder.ins().icmp(IntCC::Equal, cached, type_word)
     }
 
-    fn is_handed_over(&mut self, word: ir::Value, payload: ir::Value) -> ir::Value {
+    fn unless_handed_over(&mut self, word: ir::Value, payload: ir::Value, otherwise: Block) {
         let granule = self.builder.ins().ushr_imm_u(payload, 4);
         let index = self.builder.ins().band_imm_u(granule, HANDED_OVER_ENTRIES as i64 - 1);
         let (offset, thread) =
             (self.builder.ins().imul_imm_s(index, WORD as i64), self.builder.ins().get_pinned_reg(I64));
         let place = self.builder.ins().iadd(thread, offset);
         let remembered = self.load(I64, place, layout::HANDED_OVER);
-        self.builder.ins().icmp(IntCC::Equal, remembered, word)
+        let is_handed_over = self.builder.ins().icmp(IntCC::Equal, remembered, word);
+        self.unless(is_handed_over, otherwise);
     }
 }
 

@@ -54,6 +54,8 @@ impl Translator<'_> {
                 } else {
                     self.builder.ins().uextend(I64, raw)
                 };
+                let range = IntegerRange::whole(scalar);
+                self.note_range(integer, range.min() as i64..=range.max() as i64);
                 Operand::fixnum(self.tag(integer))
             }
             Kind::Scalar(scalar) => {
@@ -109,11 +111,6 @@ impl Translator<'_> {
         integer
     }
 
-    pub fn is_between(&mut self, integer: ir::Value, min: i64, max: i64) -> ir::Value {
-        let above_min = self.builder.ins().iadd_imm_s(integer, min.wrapping_neg());
-        self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, above_min, max.wrapping_sub(min))
-    }
-
     /// Branches to `otherwise` if an address does not fit a payload.
     fn unless_too_wide(&mut self, address: ir::Value, otherwise: Block) {
         let excess = self.builder.ins().ushr_imm_u(address, i64::from(u64::BITS - Value::PAYLOAD_SHIFT));
@@ -167,10 +164,10 @@ impl Translator<'_> {
 
     /// A cast of a pointer that has no bounds only changes its type word.
     fn inline_cast(&mut self, ty: Value, pointer: Operand, arguments: &[Operand]) -> Option<Operand> {
-        let Kind::Pointer(pointee) = self.thread.c_type(ty).ok()?.kind else { return None };
         let from = self
             .receiver_type(pointer)
             .filter(|&id| self.thread.pointer_metaobject(id).is_some_and(|ty| ty.form == Form::Foreign))?;
+        let Kind::Pointer(pointee) = self.thread.c_type(ty).ok()?.kind else { return None };
         let to = self.immediate_type(pointee, Form::Foreign)?;
         self.instead_of_calling(C_CAST.value(), arguments, |this| {
             let word = this.as_typed(pointer, from);
@@ -193,9 +190,12 @@ impl Translator<'_> {
                 let id =
                     self.immediate_type(viewed, if form == Form::Foreign { form } else { Form::Single })?;
                 self.instead_of_calling(callee, arguments, |this| {
-                    let (address, miss) = (place(this), this.miss());
-                    this.unless_too_wide(address, miss);
-                    this.require(address);
+                    let address = place(this);
+                    if form == Form::Foreign {
+                        let miss = this.miss();
+                        this.unless_too_wide(address, miss);
+                        this.require(address);
+                    }
                     Operand::Word(this.typed(id, address), Some(id))
                 })
             }
@@ -238,16 +238,31 @@ impl Translator<'_> {
         if form != Form::Boxed {
             return self.builder.ins().iadd(payload, distance);
         }
-        let [base, start, end] =
-            [Form::ADDRESS, Form::START, Form::END].map(|slot| self.load(I64, payload, slot * WORD));
-        let address = self.builder.ins().iadd(base, distance);
-        let after = self.builder.ins().iadd_imm_s(address, size);
-        // Signed, so that a box with no bounds, whose end is all ones, is left to the runtime.
-        for (low, high) in [(start, address), (after, end)] {
-            let is_ordered = self.builder.ins().icmp(IntCC::SignedLessThanOrEqual, low, high);
-            self.require(is_ordered);
-        }
-        address
+        let (base, lead, room) = self.bounds(word, access.id, size);
+        let offset = self.builder.ins().iadd(lead, distance);
+        let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, offset, room);
+        self.require(is_inside);
+        self.builder.ins().iadd(base, distance)
+    }
+
+    /// The address in a box, how far that is past the lowest, and at how many offsets from there `size` bytes fit. None
+    /// does in a box with no bounds or a wide address.
+    ///
+    /// A box never changes, so all this is computed before a loop if it can be. That may be before the check of its type.
+    fn bounds(&mut self, word: ir::Value, id: TypeId, size: i64) -> (ir::Value, ir::Value, ir::Value) {
+        static NO_BOX: [usize; Form::END + 1] = [0; _];
+        let (is_box, own, other) = (self.has_type(word, id), self.payload(word), self.address(&NO_BOX));
+        let (cell, constant) = (
+            self.builder.ins().select(is_box, own, other),
+            MemFlagsData::trusted().with_readonly().with_can_move(),
+        );
+        let [base, start, end] = [Form::ADDRESS, Form::START, Form::END]
+            .map(|slot| self.builder.ins().load(I64, constant, cell, (slot * WORD) as i32));
+        let (length, zero) = (self.builder.ins().isub(end, start), self.integer(0));
+        let room = self.builder.ins().iadd_imm_s(length, 1 - size);
+        let room = self.builder.ins().smax(room, zero);
+        let excess = self.builder.ins().ushr_imm_u(end, i64::from(u64::BITS - Value::PAYLOAD_SHIFT));
+        (base, self.builder.ins().isub(base, start), self.builder.ins().select(excess, zero, room))
     }
 }
 

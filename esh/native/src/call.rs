@@ -19,6 +19,7 @@ impl Translator<'_> {
     /// The result of the current instruction's call; or nothing, if control has gone elsewhere.
     pub fn call(&mut self, callee: Operand, arguments: Vec<Operand>, is_tail: bool) -> Option<Operand> {
         let callee = self.expect_callee(callee);
+        let callee = self.expect_method(callee, &arguments).unwrap_or(callee);
         let (callee, mut arguments) = self.applied(callee, &arguments).unwrap_or((callee, arguments));
         if let Some(result) = self.open_code(callee, &mut arguments) {
             return Some(result);
@@ -38,9 +39,13 @@ impl Translator<'_> {
         operands.insert(0, callee);
         self.realize(&mut operands);
         let parameters = self.call_parameters(operands[0], &operands[1..], site);
-        let (signature, entry) =
-            (self.partial_signature(parameters.len(), CallConv::Tail), self.entry(operands[0]));
-        self.builder.ins().return_call_indirect(signature, entry, &parameters);
+        let entry = self.entry(operands[0]);
+        self.jump_to_entry(entry, &parameters);
+    }
+
+    pub fn jump_to_entry(&mut self, entry: ir::Value, parameters: &[ir::Value]) {
+        let signature = self.partial_signature(parameters.len(), CallConv::Tail);
+        self.builder.ins().return_call_indirect(signature, entry, parameters);
     }
 
     /// Really calls `callee`.
@@ -80,7 +85,7 @@ impl Translator<'_> {
         parameters.extend(arguments.iter().map(|&argument| self.word(argument)));
         let leaf = primitive.leaf.expect("the primitive is a leaf");
         let (signature, address) =
-            (self.partial_signature(parameters.len(), CallConv::SystemV), self.leaf_address(primitive, leaf));
+            (self.partial_signature(parameters.len(), CallConv::SystemV), self.address(leaf as *const ()));
         let call = self.builder.ins().call_indirect(signature, address, &parameters);
         self.builder.inst_results(call)[0]
     }
@@ -144,11 +149,17 @@ impl Translator<'_> {
         {
             return Some(result);
         }
+        if let Some(field) = callee.to().and_then(|accessor| self.fresh_field(accessor, arguments)) {
+            return Some(field);
+        } else if let Some(function) = callee.to() {
+            self.realize_but_records(function, arguments);
+            return self.call_c(function, arguments);
+        }
         self.realize(arguments);
         match callee.type_id() {
             TypeId::PRIMITIVE => self.inline_primitive(callee.to()?, arguments),
             TypeId::ACCESSOR => self.inline_accessor(callee.to()?, arguments),
-            TypeId::C_FUNCTION => self.call_c(callee.to()?, arguments),
+            TypeId::C_MACRO => self.inline_macro(callee, arguments),
             TypeId::CXX_FUNCTION => self.call_cxx(callee, callee.to()?, arguments),
             _ => None,
         }

@@ -73,34 +73,38 @@ impl Translator<'_> {
     }
 
     fn go_away(&mut self, callee: Value) {
-        let site = self.builder.ins().iconst(I32, i64::from(self.point.site().0));
+        let (thread, site) = (
+            self.builder.ins().get_pinned_reg(I64),
+            self.builder.ins().iconst(I32, i64::from(self.point.site().0)),
+        );
         let (frame, callee) = (self.builder.ins().get_frame_pointer(I64), self.constant(callee));
         for (value, field) in
             [(frame, layout::CALLER_FRAME), (site, layout::CALLER_SITE), (callee, layout::C_FUNCTION)]
         {
-            self.store_thread(value, field);
+            self.store(value, thread, field);
         }
         let (location, errno) =
-            (self.load_thread(I64, layout::ERRNO_LOCATION), self.load_thread(I32, layout::ERRNO));
+            (self.load(I64, thread, layout::ERRNO_LOCATION), self.load(I32, thread, layout::ERRNO));
         self.store(errno, location, 0);
         let stack_pointer = self.builder.ins().get_stack_pointer(I64);
-        self.store_thread(stack_pointer, layout::AWAY_AT);
+        self.store(stack_pointer, thread, layout::AWAY_AT);
     }
 
     /// This is a safe point, and where an escape out of a callback goes on.
     fn come_back(&mut self) {
-        let (away_at, running) = (self.load_thread(I64, layout::AWAY_AT), self.integer(0));
-        self.store_thread(running, layout::AWAY_AT);
-        let location = self.load_thread(I64, layout::ERRNO_LOCATION);
+        let thread = self.builder.ins().get_pinned_reg(I64);
+        let (away_at, running) = (self.load(I64, thread, layout::AWAY_AT), self.integer(0));
+        self.store(running, thread, layout::AWAY_AT);
+        let location = self.load(I64, thread, layout::ERRNO_LOCATION);
         let (errno, none) = (self.load(I32, location, 0), self.constant(Value::FALSE));
-        self.store_thread(errno, layout::ERRNO);
-        self.store_thread(none, layout::C_FUNCTION);
+        self.store(errno, thread, layout::ERRNO);
+        self.store(none, thread, layout::C_FUNCTION);
 
-        let (slowly, done) = (self.cold_block(), self.builder.create_block());
+        let (slowly, done) = (self.cold_block(), self.next_block());
         let stack_pointer = self.builder.ins().get_stack_pointer(I64);
         let has_called_back = self.builder.ins().icmp(IntCC::NotEqual, away_at, stack_pointer);
         self.when(has_called_back, slowly);
-        let needs_attention = self.needs_attention();
+        let needs_attention = self.is_attention_due(thread);
         self.builder.ins().brif(needs_attention, slowly, &[], done, &[]);
         self.builder.switch_to_block(slowly);
         let stack_pointer = self.builder.ins().get_stack_pointer(I64);
@@ -112,7 +116,7 @@ impl Translator<'_> {
 
     /// Makes the prologue save them, by a call that preserves none. It is made if `never_zero` is zero.
     fn save_all_registers(&mut self, never_zero: ir::Value) {
-        let (never, next) = (self.cold_block(), self.builder.create_block());
+        let (never, next) = (self.cold_block(), self.next_block());
         self.builder.ins().brif(never_zero, next, &[], never, &[]);
         self.builder.switch_to_block(never);
         let signature = self.builder.import_signature(Signature::new(CallConv::Winch));

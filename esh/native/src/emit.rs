@@ -9,8 +9,8 @@ use esh_gc::{Allocator, Format};
 use esh_glue::Scalar;
 use esh_runtime::c::Kind;
 use esh_runtime::code::Site;
-use esh_runtime::engine::{Count, Entry, REGISTER_ARGUMENTS, layout, services};
-use esh_runtime::{Leaf, Primitive, TypeId, Value};
+use esh_runtime::engine::{Entry, REGISTER_ARGUMENTS, layout, services};
+use esh_runtime::{Primitive, TypeId, Value};
 
 use crate::operand::Operand;
 use crate::translate::Translator;
@@ -31,22 +31,22 @@ impl Translator<'_> {
 
     /// The address of something that lives as long as the code.
     pub fn address<T>(&mut self, of: *const T) -> ir::Value {
-        self.integer(of as u64)
+        self.link(of as u64)
     }
 
     /// The address of one of the runtime's stubs.
     pub fn entry_address(&mut self, entry: Entry) -> ir::Value {
-        self.integer(entry.0 as u64)
-    }
-
-    /// The address of `leaf`, which is `primitive`'s.
-    pub fn leaf_address(&mut self, _primitive: &'static Primitive, leaf: Leaf) -> ir::Value {
-        self.integer(leaf as usize as u64)
+        self.link(entry.0 as u64)
     }
 
     pub fn constant(&mut self, value: Value) -> ir::Value {
+        if value.type_id() <= TypeId::CHAR || value.as_immediate_flonum().is_some() {
+            let word = self.integer(value.bits());
+            value.as_fixnum().into_iter().for_each(|integer| self.note_range(word, integer..=integer));
+            return word;
+        }
         self.retained.insert(value);
-        self.integer(value.bits())
+        self.link(value.bits())
     }
 
     pub fn load(&mut self, ty: ir::Type, base: ir::Value, offset: usize) -> ir::Value {
@@ -67,26 +67,9 @@ impl Translator<'_> {
         self.store(value, thread, offset);
     }
 
-    pub fn payload(&mut self, word: ir::Value) -> ir::Value {
-        self.builder.ins().ushr_imm_u(word, i64::from(Value::PAYLOAD_SHIFT))
-    }
-
-    pub fn typed(&mut self, id: TypeId, payload: ir::Value) -> ir::Value {
-        let shifted = self.builder.ins().ishl_imm_u(payload, i64::from(Value::PAYLOAD_SHIFT));
-        self.builder.ins().bor_imm_u(shifted, i64::from(id.word()))
-    }
-
     pub fn slot(&mut self, object: ir::Value, slot: usize) -> ir::Value {
         let address = self.payload(object);
         self.load(I64, address, slot * WORD)
-    }
-
-    pub fn untag(&mut self, fixnum: ir::Value) -> ir::Value {
-        self.builder.ins().sshr_imm_u(fixnum, i64::from(Value::FIXNUM_SHIFT))
-    }
-
-    pub fn tag(&mut self, integer: ir::Value) -> ir::Value {
-        self.builder.ins().ishl_imm_u(integer, i64::from(Value::FIXNUM_SHIFT))
     }
 
     pub fn compare(&mut self, condition: IntCC, word: ir::Value, to: Value) -> ir::Value {
@@ -116,16 +99,26 @@ impl Translator<'_> {
         block
     }
 
+    /// A block to go on in, which is cold if the current one is.
+    pub fn next_block(&mut self) -> Block {
+        let is_cold =
+            self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block));
+        if is_cold { self.cold_block() } else { self.builder.create_block() }
+    }
+
     /// Goes on if `condition` holds, and else to `otherwise`.
     pub fn unless(&mut self, condition: ir::Value, otherwise: Block) {
-        let next = self.builder.create_block();
+        if self.surely_holds(condition) {
+            return;
+        }
+        let next = self.next_block();
         self.builder.ins().brif(condition, next, &[], otherwise, &[]);
         self.builder.switch_to_block(next);
     }
 
     /// Goes to `block` if `condition` holds, and else on.
     pub fn when(&mut self, condition: ir::Value, block: Block) {
-        let next = self.builder.create_block();
+        let next = self.next_block();
         self.builder.ins().brif(condition, block, &[], next, &[]);
         self.builder.switch_to_block(next);
     }
@@ -137,7 +130,7 @@ impl Translator<'_> {
         first: impl FnOnce(&mut Self) -> ir::Value,
         second: impl FnOnce(&mut Self) -> ir::Value,
     ) -> ir::Value {
-        let (result, merge) = (first(self), self.builder.create_block());
+        let (result, merge) = (first(self), self.next_block());
         let merged = self.builder.append_block_param(merge, self.builder.func.dfg.value_type(result));
         self.builder.ins().jump(merge, &[result.into()]);
         self.builder.switch_to_block(otherwise);
@@ -159,7 +152,7 @@ impl Translator<'_> {
 
     /// Does `rare` if `condition` holds.
     pub fn rarely(&mut self, condition: ir::Value, rare: impl FnOnce(&mut Self)) {
-        let (cold, next) = (self.cold_block(), self.builder.create_block());
+        let (cold, next) = (self.cold_block(), self.next_block());
         self.builder.ins().brif(condition, cold, &[], next, &[]);
         self.builder.switch_to_block(cold);
         rare(self);
@@ -227,12 +220,14 @@ impl Translator<'_> {
         let refill = |this: &mut Self| this.service(&services::ALLOCATE, &arguments);
         let Some(path) = Allocator::fast_path(format, bytes) else { return refill(self) };
         let bump = |this: &mut Self, exhausted: Block| {
-            let cursor = this.load_thread(I64, layout::thread::ALLOCATOR + path.cursor_offset);
-            let limit = this.load_thread(I64, layout::thread::ALLOCATOR + path.limit_offset);
+            let thread = this.builder.ins().get_pinned_reg(I64);
+            let [cursor_at, limit_at] =
+                [path.cursor_offset, path.limit_offset].map(|offset| layout::thread::ALLOCATOR + offset);
+            let (cursor, limit) = (this.load(I64, thread, cursor_at), this.load(I64, thread, limit_at));
             let next = this.builder.ins().iadd_imm_s(cursor, path.step_bytes as i64);
             let fits = this.builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, next, limit);
             this.unless(fits, exhausted);
-            this.store_thread(next, layout::thread::ALLOCATOR + path.cursor_offset);
+            this.store(next, thread, cursor_at);
             cursor
         };
         self.mostly(bump, refill)
@@ -247,10 +242,7 @@ impl Translator<'_> {
                 self.store(word, buffer, position * WORD);
             }
         }
-        [self.word(callee), self.integer(Count::new(arguments.len(), site).0)]
-            .into_iter()
-            .chain(words)
-            .collect()
+        [self.word(callee), self.count(arguments.len(), site)].into_iter().chain(words).collect()
     }
 
     /// The signature of an [`Entry`] that is given only `count` of its parameters; it ignores the others.
@@ -282,6 +274,10 @@ impl Translator<'_> {
     /// Whether a safe point must do more than pass. The load is atomic so that no two are merged.
     pub fn needs_attention(&mut self) -> ir::Value {
         let thread = self.builder.ins().get_pinned_reg(I64);
+        self.is_attention_due(thread)
+    }
+
+    pub fn is_attention_due(&mut self, thread: ir::Value) -> ir::Value {
         let place = self.builder.ins().iadd_imm_s(thread, layout::thread::STACK_LIMIT as i64);
         let limit = self.builder.ins().atomic_load(I64, MemFlagsData::trusted(), place);
         let stack_pointer = self.builder.ins().get_stack_pointer(I64);

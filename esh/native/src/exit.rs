@@ -3,7 +3,6 @@
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, Block, InstBuilder};
-use cranelift_codegen::isa::CallConv;
 use esh_runtime::code::{Feedback, Site};
 use esh_runtime::engine::{Count, Engine, Entry, Exit, ExitFrame, Reason, Source, layout, services};
 
@@ -41,8 +40,7 @@ impl Translator<'_> {
     /// Leaves unless the lease still holds.
     pub fn check_lease(&mut self) {
         let Some(lease) = self.job.lease.filter(|_| !self.state.is_sure) else { return };
-        let (place, broken, next) =
-            (self.address(lease.flag()), self.cold_block(), self.builder.create_block());
+        let (place, broken, next) = (self.address(lease.flag()), self.cold_block(), self.next_block());
         let is_broken = self.builder.ins().atomic_load(ir::types::I8, ir::MemFlagsData::trusted(), place);
         self.builder.ins().brif(is_broken, broken, &[], next, &[]);
         self.exit(broken, Reason::BrokenLease, &self.state.clone());
@@ -85,9 +83,8 @@ impl Translator<'_> {
         self.builder.switch_to_block(block);
         let (callee, count) =
             (self.constant(services::EXIT.value()), self.integer(Count::new(1, Site::default()).0));
-        let (signature, entry) =
-            (self.partial_signature(3, CallConv::Tail), self.entry_address(Entry::dispatch()));
-        self.builder.ins().return_call_indirect(signature, entry, &[callee, count, exit]);
+        let entry = self.entry_address(Entry::dispatch());
+        self.jump_to_entry(entry, &[callee, count, exit]);
     }
 
     fn source(&mut self, operand: Operand, description: &mut Description) -> Source {

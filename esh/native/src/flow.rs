@@ -8,6 +8,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_codegen::ir::{Block, InstBuilder, TrapCode};
+use esh_front::bytecode::Instruction;
 use esh_runtime::TypeId;
 use esh_runtime::engine::{Reason, services};
 use rustc_hash::FxHashMap;
@@ -107,6 +108,10 @@ impl Translator<'_> {
     }
 
     fn merge(&mut self, key: Key, mut edges: Vec<Edge>) {
+        // A loop that makes no call then need not look at the lease in each turn.
+        if self.point.instruction() == Instruction::Loop {
+            edges.iter_mut().for_each(|edge| self.extend(edge, Self::check_lease));
+        }
         // Allocating one object on an edge may force others, in registers that seemed to agree.
         let shapes = loop {
             let shapes = self.shapes(&key, &edges);
@@ -163,12 +168,17 @@ impl Translator<'_> {
         if needed.is_empty() {
             return false;
         }
+        self.extend(edge, |this| this.realize(&mut needed));
+        true
+    }
+
+    /// Adds code to an edge.
+    fn extend(&mut self, edge: &mut Edge, emit: impl FnOnce(&mut Self)) {
         let block = self.builder.create_block();
         self.resume(std::mem::replace(edge, Edge { block, state: State::default() }));
-        self.realize(&mut needed);
+        emit(self);
         self.builder.ins().jump(block, &[]);
         edge.state = self.state.clone();
-        true
     }
 
     fn can_insist(&self, shape: &Shape) -> bool {
@@ -195,6 +205,7 @@ impl Translator<'_> {
         if head.is_sure {
             self.check_lease();
         }
+        self.count_turn();
         self.connect(head);
     }
 

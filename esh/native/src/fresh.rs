@@ -5,7 +5,6 @@
 //! before any call, since a continuation that came back would otherwise make it twice. An exit makes it too.
 
 use cranelift_codegen::ir;
-use esh_gc::Format;
 use esh_runtime::object::{Closure, Pair, Vector};
 use esh_runtime::{TypeId, Value};
 
@@ -120,7 +119,7 @@ impl Translator<'_> {
         let slots: Vec<Operand> =
             self.fresh_objects[index].clone().into_iter().map(|slot| self.make(slot, made)).collect();
         let words: Vec<ir::Value> = slots.iter().map(|&slot| self.word(slot)).collect();
-        let address = self.allocate(Format::Tagged, words.len().max(1) * WORD);
+        let address = self.allocate(self.thread.format_of(id), words.len().max(1) * WORD);
         words.into_iter().enumerate().for_each(|(slot, word)| self.store(word, address, slot * WORD));
         let word = self.typed(id, address);
         let object = self

@@ -12,9 +12,13 @@ use crate::translate::Translator;
 
 impl Translator<'_> {
     pub fn global(&mut self, global: &'static Global) -> Operand {
-        // A name that cannot be resolved is reported when the code gets to it.
-        let _ = self.thread.resolve(global);
-        if global.is_constant() && global.value() != Value::UNBOUND {
+        // Another process has the same primitives, but nothing else is known of it.
+        if self.table.is_none() || global.is_primitive() {
+            // A name that cannot be resolved is reported when the code gets to it.
+            let _ = self.thread.resolve(global);
+        }
+        let is_known = self.table.is_none() || global.value().is(TypeId::PRIMITIVE);
+        if global.is_constant() && global.value() != Value::UNBOUND && is_known {
             return Operand::Constant(global.value());
         }
         let read = |this: &mut Self| {
@@ -44,7 +48,8 @@ impl Translator<'_> {
             Operand::Word(word, None)
         };
         self.attempt(bound, |this| {
-            this.service(&services::GLOBAL_REF, &[Operand::Constant(global.operand())])
+            let cell = Operand::fixnum(this.address(global));
+            this.service(&services::GLOBAL_REF, &[cell])
         })
     }
 
@@ -62,14 +67,15 @@ impl Translator<'_> {
             this.store(word, cell, layout::global::VALUE);
             word
         };
-        let arguments = [Operand::Constant(global.operand()), Operand::Word(word, None)];
+        let arguments = [Operand::fixnum(cell), Operand::Word(word, None)];
         self.mostly(store, |this| this.service(&services::GLOBAL_SET, &arguments));
         self.state.is_sure = false;
     }
 
     pub fn define_global(&mut self, global: &'static Global, value: Operand) {
         let [value] = self.realized([value]);
-        self.service(&services::GLOBAL_DEFINE, &[Operand::Constant(global.operand()), value]);
+        let cell = Operand::fixnum(self.address(global));
+        self.service(&services::GLOBAL_DEFINE, &[cell, value]);
         self.state.is_sure = false;
     }
 }

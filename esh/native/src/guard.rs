@@ -24,8 +24,10 @@ impl Translator<'_> {
     }
 
     pub fn require(&mut self, condition: ir::Value) {
-        let miss = self.miss();
-        self.unless(condition, miss);
+        if !self.surely_holds(condition) {
+            let miss = self.miss();
+            self.unless(condition, miss);
+        }
     }
 
     /// The result of `fast`. If that misses, the code exits, or else rejoins with the result of `slow`. Neither
@@ -59,7 +61,7 @@ impl Translator<'_> {
         let before = self.state.clone();
         let result = fast(self);
         if let Some(miss) = self.miss.take() {
-            let next = self.builder.create_block();
+            let next = self.next_block();
             self.builder.ins().jump(next, &[]);
             self.exit(miss, Reason::WrongGuess, &before);
             self.builder.switch_to_block(next);

@@ -8,19 +8,25 @@
 //! The translation is one walk over the bytecode, which tracks what is known of each register. On that rest the
 //! inlining of calls, and objects that are not allocated until something needs their address.
 
+mod ahead;
 mod arithmetic;
 mod barrier;
 mod c_call;
 mod c_data;
+mod c_macro;
+mod c_record;
 mod call;
 mod callback;
 mod crossing;
 mod cxx_call;
 mod emit;
 mod exit;
+mod facts;
 mod flow;
 mod frame;
 mod fresh;
+mod function;
+mod generic;
 mod globals;
 mod guard;
 mod inline;
@@ -30,6 +36,8 @@ mod objects;
 mod operand;
 mod primitives;
 mod shape;
+mod table;
 mod translate;
 
+pub use ahead::{Described, Precompiled, compile_ahead};
 pub use jit::Jit;

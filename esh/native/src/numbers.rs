@@ -52,7 +52,9 @@ impl<'a> Translator<'a> {
                 })
             }
             (_, &[operand]) => {
-                let kind = self.left_kind(operand)?;
+                // What doubles need may be missing where a compiled program runs.
+                let kind =
+                    self.left_kind(operand).filter(|&kind| kind == Kind::Fixnum || self.table.is_none())?;
                 let lower = if kind == Kind::Fixnum { on_fixnum(name) } else { on_real(name) }?;
                 self.instead_of_calling(callee, arguments, |this| {
                     let number = if kind == Kind::Fixnum {

@@ -118,7 +118,10 @@ impl Translator<'_> {
     /// The byte that is required to be at `index` of a bytevector.
     pub fn byte(&mut self, bytevector: Operand, index: Operand) -> ir::Value {
         let address = self.bytevector_element(bytevector, index);
-        self.builder.ins().uload8(I64, MemFlagsData::trusted(), address, Bytevector::DATA_OFFSET as i32)
+        let byte =
+            self.builder.ins().uload8(I64, MemFlagsData::trusted(), address, Bytevector::DATA_OFFSET as i32);
+        self.note_range(byte, 0..=u8::MAX.into());
+        byte
     }
 
     pub fn ternary(&mut self, operation: Ternary, operands: [Operand; 3]) -> Operand {
@@ -247,7 +250,10 @@ impl Translator<'_> {
                 type_word,
                 i64::from(TypeId::FIRST_WITH_OWN_EQV.word()),
             );
-            // An immediate double may pass for plain, and rightly: it too is equivalent only to itself.
+            // The low bits of a double may look like any type word, and all NaNs are equivalent.
+            let is_double = this.builder.ins().band_imm_u(left, 1);
+            let is_other = this.builder.ins().icmp_imm_u(IntCC::Equal, is_double, 0);
+            let is_plain = this.builder.ins().band(is_plain, is_other);
             let is_decided = this.builder.ins().bor(is_same, is_fixnum);
             let is_decided = this.builder.ins().bor(is_decided, is_plain);
             this.unless(is_decided, ask);

@@ -156,7 +156,11 @@ impl Translator<'_> {
         }
     }
 
-    fn leaf_primitive(&mut self, primitive: &'static Primitive, arguments: &[Operand]) -> Option<Operand> {
+    pub fn leaf_primitive(
+        &mut self,
+        primitive: &'static Primitive,
+        arguments: &[Operand],
+    ) -> Option<Operand> {
         primitive
             .leaf
             .filter(|_| arguments.len() <= REGISTER_ARGUMENTS && primitive.arity.accepts(arguments.len()))?;

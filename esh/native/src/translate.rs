@@ -15,10 +15,13 @@ use esh_runtime::{Thread, TypeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emit::WORD;
+use crate::facts::Facts;
 use crate::flow::{Flow, Hints};
 use crate::frame::{Analysis, Frame, Key, Point};
+use crate::function::Symbols;
 use crate::guard::Proof;
 use crate::operand::{Operand, State};
+use crate::table::Table;
 
 /// What lasts from one attempt at a job to the next. Its values are templates.
 #[derive(Default)]
@@ -47,6 +50,7 @@ pub struct Translator<'a> {
     pub builder: FunctionBuilder<'a>,
     /// The function that is being made.
     pub own: FuncRef,
+    pub table: Option<Table>,
     pub signatures: FxHashMap<(usize, CallConv), SigRef>,
     pub retained: FxHashSet<Value>,
     #[allow(clippy::vec_box, reason = "the code holds the address of each")]
@@ -54,6 +58,7 @@ pub struct Translator<'a> {
     pub common_exit: Option<Block>,
     /// The slots of each fresh object.
     pub fresh_objects: Vec<Vec<Operand>>,
+    pub facts: Facts,
     pub proofs: FxHashMap<ir::Value, Proof>,
     /// How many instructions have been inlined.
     pub inlined: usize,
@@ -70,6 +75,8 @@ pub struct Needs {
     pub retained: Vec<Value>,
     #[allow(clippy::vec_box, reason = "the code holds the address of each")]
     pub exits: Vec<Box<Exit>>,
+    /// The words of its table, in order.
+    pub links: Vec<u64>,
 }
 
 /// Builds the function; or gives `None` if it has changed the hints.
@@ -77,7 +84,7 @@ pub fn translate(
     thread: &mut Thread,
     job: Job<'_>,
     mut builder: FunctionBuilder<'_>,
-    own: FuncRef,
+    Symbols { own, table }: Symbols,
     target: TargetFrontendConfig,
     memory: &mut Memory,
 ) -> Option<Needs> {
@@ -102,11 +109,13 @@ pub fn translate(
         flow: Flow::default(),
         builder,
         own,
+        table: table.map(|start| Table { start, places: FxHashMap::default() }),
         signatures: FxHashMap::default(),
         retained: FxHashSet::default(),
         exits: Vec::new(),
         common_exit: None,
         fresh_objects: Vec::new(),
+        facts: Facts::default(),
         proofs: FxHashMap::default(),
         inlined: 0,
         keepers: Vec::new(),
@@ -123,10 +132,13 @@ pub fn translate(
         translator.straight_line();
     }
     translator.finish_exits();
-    let Translator { mut builder, flow, retained, exits, .. } = translator;
+    let Translator { mut builder, flow, retained, exits, table, .. } = translator;
     builder.seal_all_blocks();
     builder.finalize(target);
-    (!flow.is_stale).then(|| Needs { retained: retained.into_iter().collect(), exits })
+    let mut links = Vec::from_iter(table.into_iter().flat_map(|table| table.places));
+    links.sort_unstable_by_key(|&(_, place)| place);
+    let links = links.into_iter().map(|(word, _)| word).collect();
+    (!flow.is_stale).then(|| Needs { retained: retained.into_iter().collect(), exits, links })
 }
 
 impl Translator<'_> {
@@ -157,6 +169,7 @@ impl Translator<'_> {
     fn enter(&mut self, parameters: &[ir::Value]) {
         let (interpreter, needs_attention) = (self.cold_block(), self.needs_attention());
         self.when(needs_attention, interpreter);
+        self.count_call(parameters);
         let (count, template) = (self.builder.ins().ireduce(I32, parameters[1]), self.job.template);
         for &clause in &template.procedure.clauses {
             let condition = if clause.rest { IntCC::UnsignedGreaterThanOrEqual } else { IntCC::Equal };
@@ -170,11 +183,8 @@ impl Translator<'_> {
         }
         self.builder.ins().jump(interpreter, &[]);
         self.builder.switch_to_block(interpreter);
-        let (signature, entry) = (
-            self.partial_signature(parameters.len(), CallConv::Tail),
-            self.entry_address(Entry::interpreter()),
-        );
-        self.builder.ins().return_call_indirect(signature, entry, parameters);
+        let entry = self.entry_address(Entry::interpreter());
+        self.jump_to_entry(entry, parameters);
     }
 
     fn take_arguments(

@@ -37,8 +37,8 @@ pub struct Primitive {
 pub type Leaf = extern "C" fn(&mut Thread, usize, Value, Value, Value, Value) -> Value;
 
 #[inline(always)]
-pub(crate) fn as_leaf(work: impl FnOnce() -> Result<Value>) -> Value {
-    panic::catch_unwind(AssertUnwindSafe(|| work().ok())).ok().flatten().unwrap_or(Value::UNBOUND)
+pub(crate) fn as_leaf(work: impl FnOnce() -> Option<Value>) -> Value {
+    panic::catch_unwind(AssertUnwindSafe(work)).ok().flatten().unwrap_or(Value::UNBOUND)
 }
 
 impl Primitive {

@@ -15,6 +15,7 @@ use crate::code::{EmbeddedValues, Globals, Sites};
 use crate::condition::Condition;
 use crate::dispatch::{Extensions, Kernel};
 use crate::embedding::{Embedding, Terms};
+use crate::engine::precompiled::Offer;
 use crate::engine::{Compiler, Engine, NativeCode, Unwinding};
 use crate::object::{Ephemerons, Owned, OwnedObjects, SymbolTable};
 use crate::threads::World;
@@ -72,6 +73,8 @@ pub struct Runtime {
     pub tools: Tools,
     pub(crate) top_level: EnvironmentId,
     pub(crate) native: Mutex<NativeCode>,
+    /// By the keys of their procedures. A library may make its offer while the back end is at work.
+    pub(crate) offers: Mutex<FxHashMap<u64, Offer>>,
     /// Values that are kept alive, each with the number of times that it was pinned.
     pub(crate) pins: Mutex<FxHashMap<Value, usize>>,
     pub(crate) host: Box<dyn Host>,
@@ -122,6 +125,7 @@ impl Runtime {
             expander: Mutex::new(expander),
             engine: if options.compiler.is_some() { options.engine } else { Engine::Interpreter },
             native: Mutex::new(NativeCode::new(options.compiler)),
+            offers: Mutex::default(),
             pins: Mutex::default(),
             host: options.host,
             scans_c_memory: options.scans_c_memory,

@@ -81,7 +81,7 @@ fn the_engines_agree() {
                 )
             };
             let expected: String = engines[0].eval(&program("(values ", ")", 0)).unwrap();
-            for (scheme, warmth) in engines.iter_mut().zip([0, 6000, 0]) {
+            for (scheme, warmth) in engines.iter_mut().zip([0, crate::programs::WARMTH, 0]) {
                 assert_eq!(
                     scheme.eval::<String>(&program("", "", warmth)).unwrap(),
                     expected,

@@ -7,3 +7,6 @@
   (let ((port (open-output-string)))
     (write (map try (cons usual trials)) port)
     (get-output-string port)))
+
+(define (twice procedure start)
+  (procedure (procedure start 1) 2))

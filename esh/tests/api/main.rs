@@ -9,4 +9,5 @@ mod grants;
 mod host;
 mod limits;
 mod objects;
+mod programs;
 mod type_names;

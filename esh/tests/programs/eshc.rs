@@ -141,3 +141,41 @@ fn eshc_refuses_what_it_cannot_do_and_loses_nothing() {
         outcome.fails(70, complaint);
     }
 }
+
+#[test]
+fn procedures_start_as_native_code_that_has_symbols_and_lines() {
+    let folder = Folder::new();
+    folder.write(
+        "tools.sld",
+        "(define-library (tools) (export halve) (import (scheme base))\n(begin\n(define (halve n) (/ n 2))))",
+    );
+    let source = "(import (tools))
+        (define (count-up n) (do ((i 0 (+ i 1)) (sum 0.5 (+ sum (halve i)))) ((= i n) sum)))
+        (display (count-up 200000))";
+    folder.write("app.scm", source);
+    folder.eshc(&["app.scm"]).succeeds();
+    folder.eshc(&["-c", "app.scm"]).succeeds();
+    assert!(run_alone(&folder.path("app"), &[]).succeeds().ends_with("9999950000.5"));
+    let symbols = tool(&folder, "nm", &["--line-numbers", "app.o"]).succeeds();
+    assert!(
+        symbols.lines().any(|line| line.contains(" t count-up\t") && line.ends_with("app.scm:2")),
+        "{symbols}"
+    );
+    let session = tool(
+        &folder,
+        "gdb",
+        &["-nx", "-batch", "-ex", "break tools.sld:3", "-ex", "run", "-ex", "backtrace 2", "./app"],
+    )
+    .succeeds();
+    assert!(session.contains("halve () at ") && session.contains("in count-up () at app.scm:2"), "{session}");
+}
+
+#[test]
+fn an_object_takes_c_files_in() {
+    let folder = Folder::new();
+    folder.write("part.c", "int from_c(void) { return 7; }");
+    folder.write("part.scm", r#"(define-c-export "int from_scheme(void)" (lambda () 8))"#);
+    folder.eshc(&["-c", "part.scm", "part.c"]).succeeds();
+    let symbols = tool(&folder, "nm", &["part.o"]).succeeds();
+    assert!(symbols.contains(" T from_c\n") && symbols.contains(" T from_scheme\n"), "{symbols}");
+}

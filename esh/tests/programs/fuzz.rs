@@ -4,6 +4,8 @@ use std::fs;
 
 use esh::Interpreter;
 use esh_front::unit::Unit;
+use esh_runtime::Thread;
+use esh_runtime::code::open_unit;
 
 use super::bytecode::project;
 
@@ -15,7 +17,7 @@ const CHECKED_BYTES: usize = 40;
 const USER: &str = "(define-library (user) (export) (import (scheme base) (shapes))
                       (begin (define-counter next!) (define a (next!)) (swap! a a) (provided a (pick 1 2) (pick otherwise))))";
 
-fn mutate(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
+fn mutate(bytes: &mut [u8], random: &mut fastrand::Rng) {
     let place = random.usize(CHECKED_BYTES..bytes.len());
     let other = random.usize(CHECKED_BYTES..bytes.len());
     let length = random.usize(..=(bytes.len() - place.max(other)).min(40));
@@ -48,12 +50,12 @@ fn changed_bytecode_is_refused_or_loaded() {
             let mut bytes = good.clone();
             (0..random.u8(1..4)).for_each(|_| mutate(&mut bytes, &mut random));
             Unit::seal(&mut bytes);
-            folder.write("shapes.eshb", bytes);
+            folder.write("shapes.eshb", &bytes);
             let mut scheme = Interpreter::builder().allow_all().library_folder(folder.path("")).build();
-            match scheme
-                .eval::<()>(USER)
-                .and_then(|()| scheme.with_thread(|thread| thread.link_pending_code()))
-            {
+            let unit = open_unit(bytes.into(), &folder.path("shapes.eshb"));
+            let link =
+                |thread: &mut Thread| unit.iter().try_for_each(|unit| thread.link_unit(unit).map(drop));
+            match scheme.eval::<()>(USER).and_then(|()| scheme.with_thread(link)) {
                 Ok(_) => loaded += 1,
                 Err(error) if error.message().contains("panic") => {
                     panic!("seed {seed}, file {number}: {error}")

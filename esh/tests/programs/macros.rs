@@ -60,6 +60,32 @@ fn expression(random: &mut Rng, depth: usize) -> String {
     }
 }
 
+#[test]
+fn random_macros_compute_the_same_in_native_code() {
+    let is_integral = |text: &String| {
+        ["(r)", ".", "float", "double", "128", "size", "({", "__"].iter().all(|part| !text.contains(part))
+    };
+    for seed in 0..env::var("ESH_TEST_SEEDS").map_or(1, |seeds| seeds.parse().unwrap()) {
+        let (folder, mut random) = (Folder::new(), Rng::with_seed(seed));
+        let (mut header, mut script) = (String::new(), "(c-include \"random.h\")\n".to_owned());
+        for number in 0..MACROS {
+            let body = std::iter::repeat_with(|| expression(&mut random, 3)).find(is_integral).unwrap();
+            let (a, b) = (pick(&mut random, ARGUMENTS), pick(&mut random, ARGUMENTS));
+            writeln!(header, "#define M{number}(a, b) ({body} + 0)").unwrap();
+            writeln!(script, "(write (guard (problem (#t 'refused)) (M{number} {a} {b}))) (newline)")
+                .unwrap();
+        }
+        folder.write("random.h", &header);
+        folder.write("random.scm", script);
+        let [interpreted, native] = ["--engine=interp", "--engine=native"]
+            .map(|engine| folder.esh(&[engine, "random.scm"]).succeeds());
+        assert_eq!(native.lines().count(), MACROS);
+        for ((expected, result), definition) in interpreted.lines().zip(native.lines()).zip(header.lines()) {
+            assert_eq!(result, expected, "seed {seed}: {definition}");
+        }
+    }
+}
+
 /// Where esh refuses, C is undefined or does not compile, so only the other results are compared.
 #[test]
 fn random_macros_compute_as_the_compiler_does() {

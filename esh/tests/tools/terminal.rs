@@ -72,12 +72,8 @@ impl Terminal {
     pub fn read(&mut self) -> bool {
         let mut request = libc::pollfd { fd: self.device.as_raw_fd(), events: libc::POLLIN, revents: 0 };
         // SAFETY: there is one request.
-        assert_ne!(
-            unsafe { libc::poll(&mut request, 1, PATIENCE_MILLISECONDS) },
-            0,
-            "stuck after:\n{}",
-            self.text()
-        );
+        let ready = unsafe { libc::poll(&mut request, 1, PATIENCE_MILLISECONDS) };
+        assert_ne!(ready, 0, "stuck after:\n{}", self.text());
         let mut buffer = [0; 4096];
         let count = self.device.read(&mut buffer).unwrap_or(0);
         self.raw.extend(&buffer[..count]);

@@ -5,11 +5,14 @@
 
 #![forbid(unsafe_code)]
 
+mod lines;
 mod program;
 mod relocatable;
 mod x86_64;
 
 use std::collections::BTreeMap;
+
+pub use lines::Line;
 
 /// A part of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +75,8 @@ pub struct Function {
     pub range: std::ops::Range<usize>,
     /// Whether other files can link to it.
     pub is_global: bool,
+    /// Its source, in order.
+    pub lines: Vec<Line>,
 }
 
 /// What is to go into a file.

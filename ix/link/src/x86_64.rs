@@ -20,6 +20,7 @@ impl Image {
             name: "esh_constructor".to_owned(),
             range: start..end,
             is_global: false,
+            lines: Vec::new(),
         });
         let entry = self.append(Section::Constructors(priority), &[0; 8], 8);
         self.relocate(
@@ -39,7 +40,12 @@ impl Image {
         self.instruction(LOAD_R10_ADDRESS, Kind::Relative, context);
         self.append(Section::Code, &[SET_R11, &number.to_le_bytes()].concat(), 1);
         let end = self.instruction(JUMP_THROUGH, Kind::RelativeIndirect, Target::External(binder.to_owned()));
-        self.functions.push(Function { name: name.to_owned(), range: start..end, is_global: true });
+        self.functions.push(Function {
+            name: name.to_owned(),
+            range: start..end,
+            is_global: true,
+            lines: Vec::new(),
+        });
     }
 
     /// Adds an instruction that ends in the distance to `target`, and gives where it ends.

@@ -25,7 +25,7 @@ fn functions_keep_their_exact_types() {
         "long double precise(long double x, unsigned __int128 y, float _Complex z);",
         "int (*chooser(char which))(int, int);",
         "int format(const char *text, ...);",
-        "void decayed(int pair[2], char *rest, int (*grid)[3], const struct (unnamed) n[1], handler *h, int type);",
+        "void decayed(int pair[2], char rest[], int grid[][3], const struct (unnamed) n[1], handler *h, int type);",
         "int by_typedef(int);",
         "int by_typeof(const char *, ...);",
         "// foreign is not imported: it does not use the C calling convention",

@@ -3,6 +3,11 @@
 use std::{mem, ptr, slice};
 
 use bytes::Bytes;
+use esh_front::unit::Unit;
+use esh_runtime::Runtime;
+
+/// The key under which a unit carries the catalog of its native code.
+pub const NATIVE_CODE: u64 = 1;
 
 /// The start of compiled Scheme among the constants of an ELF file. Its unit follows it.
 #[repr(C)]
@@ -33,7 +38,7 @@ impl Header {
         memchr::memmem::find_iter(&file, &MAGIC).find_map(|start| {
             let length = u64::from_le_bytes(*file.get(start + MAGIC.len()..)?.first_chunk()?);
             let unit = file.get(start + size_of::<Self>()..)?.get(..length as usize)?;
-            esh_front::unit::Unit::is_bytecode(unit).then(|| file.slice_ref(unit))
+            Unit::is_bytecode(unit).then(|| file.slice_ref(unit))
         })
     }
 
@@ -58,6 +63,15 @@ impl Header {
 
     pub(super) fn table(&self) -> usize {
         self.reach(Self::TABLE_AT, self.table)
+    }
+
+    /// Has `runtime` run the native code that goes with `unit`, which is this header's. No other may be given it.
+    pub(super) fn offer_native_code(&self, unit: &Unit, runtime: &Runtime) {
+        let tables = self.table() + unit.exports().len() * size_of::<usize>();
+        if let Some(catalog) = unit.carried(NATIVE_CODE) {
+            // SAFETY: `eshc` has put the code and the tables there, and what has a header stays loaded.
+            unsafe { runtime.offer_native_code(&catalog, self.reach(Self::CODE_AT, self.code), tables) };
+        }
     }
 
     fn reach(&self, field: usize, distance: i32) -> usize {

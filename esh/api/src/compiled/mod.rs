@@ -16,7 +16,7 @@ use esh_ix::{Cache, replace_file};
 use esh_runtime::{Library, Thread};
 
 pub(crate) use self::glue::linked_glue;
-pub use self::header::Header;
+pub use self::header::{Header, NATIVE_CODE};
 pub use self::object::{BINDER, LOADER};
 pub(crate) use self::object::{SharedLibrary, adopt_objects};
 pub(crate) use self::program::import;

@@ -100,6 +100,7 @@ impl Object {
         let (top_level, is_started, turn) = Default::default();
         let mut objects = OBJECTS.lock();
         Ok(find(&objects).unwrap_or_else(|| {
+            runtime.upgrade().inspect(|runtime| header.offer_native_code(&unit, runtime));
             objects.push_mut(Box::leak(Box::new(Self { header, unit, runtime, top_level, is_started, turn })))
         }))
     }

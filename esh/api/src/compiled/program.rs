@@ -20,6 +20,7 @@ pub const TRIAL_VARIABLE: &str = "ESHC_TRIAL";
 
 /// The program that this process is.
 pub struct Program {
+    header: &'static Header,
     unit: Unit,
     trial: Option<PathBuf>,
 }
@@ -35,7 +36,11 @@ impl Program {
         // SAFETY: the caller's promise.
         let (header, path) = (unsafe { Header::at(address) }, env::current_exe().unwrap_or_default());
         let unit = open_unit(header.unit(), &path).map_err(|problem| Error::new(problem.of(&path)))?;
-        Ok(PROGRAM.get_or_init(|| Self { unit, trial: env::var_os(TRIAL_VARIABLE).map(PathBuf::from) }))
+        Ok(PROGRAM.get_or_init(|| Self {
+            header,
+            unit,
+            trial: env::var_os(TRIAL_VARIABLE).map(PathBuf::from),
+        }))
     }
 
     /// The folder that it is in.
@@ -48,6 +53,7 @@ impl Program {
         if let Some(library) = self.unit.carried(C_CODE) {
             Self::load_c_code(&library)?;
         }
+        self.header.offer_native_code(&self.unit, context.runtime());
         context.attempt(|thread| match self.unit.only_libraries() {
             Some(_) => thread.instantiate(&self.unit).map(drop),
             None => thread.run_program(self.unit.clone()).map(drop),
@@ -66,7 +72,7 @@ pub(crate) fn import(
     request: &Request,
     import: impl FnOnce() -> std::result::Result<Glue, String>,
 ) -> std::result::Result<Glue, String> {
-    let Some(Program { unit, trial }) = PROGRAM.get() else { return import() };
+    let Some(Program { unit, trial, .. }) = PROGRAM.get() else { return import() };
     let key = digest(format!("{request:?}"));
     if let Some(bytes) = unit.carried(key) {
         return Glue::from_bytes(bytes)

@@ -44,6 +44,7 @@ macro_rules! into_scheme {
             by_way_of_into_raw!();
 
             #[inline]
+            #[allow(clippy::let_unit_value, clippy::useless_conversion, reason = "one body serves several types")]
             fn into_raw(self, $thread: &mut Thread, _: Seal) -> Result<Raw> {
                 let $this = self;
                 $body
@@ -144,7 +145,7 @@ into_scheme! {
         let invalid = || Error::new(ErrorKind::Range, format!("the path {} is not UTF-8", path.display()));
         path.to_str().ok_or_else(invalid)?.into_value(thread)
     }, {};
-    Symbol, Symbol<&str> => |Symbol(name), thread| Ok(thread.intern(&name[..])?.value()), {};
+    Symbol, Symbol<&str> => |Symbol(name), thread| Ok(thread.intern(AsRef::<str>::as_ref(&name))?.value()), {};
     Duration => |length, thread| length.as_secs_f64().into_value(thread), {};
     Value, &Value => |value, thread| value.raw(thread), {};
 }

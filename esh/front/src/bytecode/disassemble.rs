@@ -103,6 +103,9 @@ impl fmt::Display for Constant {
             Self::Datum(datum) => write!(out, "{datum}"),
             Self::Unspecified => out.write_str("#<unspecified>"),
             Self::Unassigned => out.write_str("#<unassigned>"),
+            Self::Lifted { levels, index } => {
+                write!(out, "#<lifted {}{index}>", "../".repeat(*levels as usize))
+            }
         }
     }
 }

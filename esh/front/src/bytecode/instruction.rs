@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Binary, Ternary, Unary};
 
+/// How many arguments of a call travel in the registers of the machine.
+pub const REGISTER_ARGUMENTS: usize = 4;
+
 /// The number of a register in the current frame.
 pub type Register = u16;
 

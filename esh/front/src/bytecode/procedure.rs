@@ -97,6 +97,20 @@ pub enum Constant {
     Unspecified,
     /// The content of a `letrec` variable before its initializer has run.
     Unassigned,
+    /// The one closure of an inner procedure that captures nothing.
+    Lifted {
+        /// How many procedures out its parent is: 0 if it is this one.
+        levels: u32,
+        /// Its position among the parent's procedures.
+        index: u32,
+    },
+}
+
+impl Constant {
+    /// Whether a test takes it for true.
+    pub fn is_true(&self) -> bool {
+        !matches!(self, Self::Datum(Datum::Boolean(false)))
+    }
 }
 
 /// The identity of a top-level variable.

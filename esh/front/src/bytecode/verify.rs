@@ -35,7 +35,26 @@ impl Procedure {
 
     /// Checks this procedure and all those inside it.
     pub fn verify(&self) -> Result<(), Violation> {
+        self.verify_inside(&mut Vec::new())
+    }
+
+    /// `lineage` has the procedures around this one, the outermost first.
+    fn verify_inside<'a>(&'a self, lineage: &mut Vec<&'a Self>) -> Result<(), Violation> {
         let at = |label| move |problem| Violation { procedure: self.name.clone(), label, problem };
+        lineage.push(self);
+        for constant in &self.constants {
+            if let &Constant::Lifted { levels, index } = constant {
+                let lifted = lineage
+                    .iter()
+                    .nth_back(levels as usize)
+                    .and_then(|parent| parent.procedures.get(index as usize));
+                require(
+                    lifted.is_some_and(|lifted| lifted.captures.is_empty()),
+                    "there is no such lifted procedure",
+                )
+                .map_err(at(0))?;
+            }
+        }
         let has_spans = self.spans.is_empty() || self.spans.len() == self.code.len();
         require(has_spans, "the spans do not match the code").map_err(at(0))?;
         for (label, &instruction) in (0..).zip(&self.code) {
@@ -51,7 +70,9 @@ impl Procedure {
                 liveness.live_before(clause.start).all(|register| u32::from(register) < parameters);
             require(is_defined, "a register is read before it is written").map_err(at(clause.start))?;
         }
-        self.procedures.iter().try_for_each(|procedure| procedure.verify())
+        self.procedures.iter().try_for_each(|procedure| procedure.verify_inside(lineage))?;
+        lineage.pop();
+        Ok(())
     }
 
     fn verify_indexes(&self, instruction: Instruction) -> Result<(), &'static str> {

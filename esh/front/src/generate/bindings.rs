@@ -1,7 +1,8 @@
 //! Generates the forms that bind variables, and the closures that capture them.
 
 use super::{Assembler, Destination, Generator};
-use crate::bytecode::{self, Capture, Instruction, Moment, Register};
+use crate::Span;
+use crate::bytecode::{self, Capture, Instruction, Moment, Procedure, Register};
 use crate::error::Result;
 use crate::tree::{Expression, Formals, Kind, Lambda, Variable, split_last};
 
@@ -79,11 +80,42 @@ impl Generator {
         bodies: Vec<Expression>,
         destination: Destination,
     ) -> Result<()> {
+        let procedure = self.procedure(lambda, bodies, self.code.span.clone())?;
+        let index = self.code.child(procedure);
+        self.produce(destination, |to| Instruction::Closure { to, index });
+        Ok(())
+    }
+
+    /// Each procedure gets its position first, since the others may name it.
+    pub(super) fn lift(
+        &mut self,
+        variables: Vec<Variable>,
+        parts: Vec<Expression>,
+        destination: Destination,
+    ) -> Result<()> {
+        let (procedures, body) = split_last(parts);
+        let indexes = Vec::from_iter(variables.iter().map(|_| self.code.child(Procedure::default())));
+        self.lifted.extend(variables.into_iter().zip(indexes.iter().map(|&index| (self.depth, index))));
+        for (index, Expression { kind, parts, span }) in indexes.into_iter().zip(procedures) {
+            let Kind::Lambda(lambda) = kind else { unreachable!("only lambdas are lifted") };
+            let procedure = self.procedure(lambda, parts, span.or(self.code.span.clone()))?;
+            self.code.procedure.procedures[index as usize] = procedure.into();
+        }
+        self.generate(body, destination)
+    }
+
+    fn procedure(
+        &mut self,
+        lambda: Lambda,
+        bodies: Vec<Expression>,
+        span: Option<Span>,
+    ) -> Result<Procedure> {
         if lambda.captures.len() > u16::MAX.into() {
             return Err(self.error(format!("this procedure captures more than {} variables", u16::MAX)));
         }
-        let mut inner = Generator::new(Assembler::new(lambda.name, self.code.span.clone()));
-        inner.code.procedure.source = self.code.span.clone();
+        let mut inner = Generator::new(Assembler::new(lambda.name, span.clone()));
+        (inner.depth, inner.lifted) = (self.depth + 1, std::mem::take(&mut self.lifted));
+        inner.code.procedure.source = span;
         self.pass_on_debugging(&mut inner, &lambda.captures);
         inner.code.procedure.captures =
             lambda.captures.iter().map(|captured| self.locations[captured]).collect();
@@ -92,9 +124,8 @@ impl Generator {
         for (formals, body) in lambda.clauses.into_iter().zip(bodies) {
             inner.clause(formals, body)?;
         }
-        let index = self.code.child(inner.code.procedure);
-        self.produce(destination, |to| Instruction::Closure { to, index });
-        Ok(())
+        self.lifted = inner.lifted;
+        Ok(inner.code.procedure)
     }
 
     /// Generates `body`, with `variables` in the registers from `first` on.

@@ -1,21 +1,15 @@
 //! Generates `if` and `or`. A test becomes jumps, and makes no boolean that nothing would keep.
 
 use super::{Destination, Forward, Generator};
-use crate::Datum;
-use crate::bytecode::Constant;
 use crate::error::Result;
 use crate::tree::{Expression, Kind, split_last};
-
-pub(super) fn is_true(constant: &Constant) -> bool {
-    !matches!(constant, Constant::Datum(Datum::Boolean(false)))
-}
 
 /// Where control goes after `arm`, if that takes no code at all. The form that it is an arm of ends at
 /// `end`.
 fn shortcut(arm: &Expression, destination: Destination, end: Forward) -> Option<Forward> {
     let Kind::Constant(constant) = &arm.kind else { return None };
     match destination {
-        Destination::Branch { when, target } if is_true(constant) == when => Some(target),
+        Destination::Branch { when, target } if constant.is_true() == when => Some(target),
         Destination::Branch { .. } | Destination::Nowhere => Some(end),
         Destination::Register(_) | Destination::Return => None,
     }

@@ -53,6 +53,10 @@ struct Generator {
     /// Where each variable is, which is also how a closure made here would capture it.
     locations: FxHashMap<Variable, Capture>,
     loops: FxHashMap<Variable, LoopHead>,
+    /// How many procedures are around this one.
+    depth: u32,
+    /// For each lifted procedure, the depth of its parent and its position there.
+    lifted: FxHashMap<Variable, (u32, u32)>,
     /// The lowest register not in use. It is always a valid register.
     free: Register,
     makes_tail_calls: bool,
@@ -66,6 +70,8 @@ impl Generator {
             code,
             locations: FxHashMap::default(),
             loops: FxHashMap::default(),
+            depth: 0,
+            lifted: FxHashMap::default(),
             free: 0,
             makes_tail_calls: true,
             steps: None,
@@ -136,6 +142,11 @@ impl Generator {
             Kind::Let(variables) => self.bind(variables, parts, destination)?,
             Kind::Receive(formals) => self.receive(formals, exactly(parts), destination)?,
             Kind::Fix(variables) => self.fix(variables, parts, destination)?,
+            Kind::Lifted(variables) => self.lift(variables, parts, destination)?,
+            Kind::Static(variable) => {
+                let (depth, index) = self.lifted[&variable];
+                self.constant(Constant::Lifted { levels: self.depth - depth, index }, destination);
+            }
             Kind::Loop { label, variables } => self.start_loop(label, variables, parts, destination)?,
             Kind::Continue(label) => self.continue_loop(&label, parts)?,
             Kind::SetLocal(_) | Kind::Letrec(_) => unreachable!("the passes remove these kinds"),
@@ -145,9 +156,7 @@ impl Generator {
 
     fn constant(&mut self, constant: Constant, destination: Destination) {
         match destination {
-            Destination::Branch { when, target } if control::is_true(&constant) == when => {
-                self.code.jump(target)
-            }
+            Destination::Branch { when, target } if constant.is_true() == when => self.code.jump(target),
             Destination::Branch { .. } | Destination::Nowhere => {}
             Destination::Register(_) | Destination::Return => {
                 let index = self.code.constant(constant);

@@ -11,6 +11,13 @@ pub(super) fn run(expression: &mut Expression) {
     Frame::default().visit(expression);
 }
 
+/// The variables that `expression` uses and does not bind, in the order of their first uses.
+pub(super) fn free_variables(expression: &mut Expression) -> Vec<Variable> {
+    let mut frame = Frame::default();
+    frame.visit(expression);
+    frame.captures
+}
+
 #[derive(Default)]
 struct Frame {
     /// The variables met so far that it binds or captures.

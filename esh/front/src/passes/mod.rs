@@ -1,13 +1,19 @@
 //! The passes between the expander and the generator. Each does one job on the core tree, in place.
 
 mod bind_direct_calls;
+mod bind_single_assignments;
 mod box_assigned;
 mod box_captured;
+mod census;
 mod components;
 mod convert_closures;
 mod fix_letrec;
+mod fold_constants;
+mod inline_procedures;
 mod integrate_primitives;
+mod lift_lambdas;
 mod recognize_loops;
+mod sink_loops;
 
 use std::fmt;
 
@@ -38,14 +44,20 @@ enum When {
 }
 
 /// In order. Loops are found among the groups that letrec fixing makes, and that pass adds assignments,
-/// so it comes before both loops and boxes. Closures are converted last, when variables no longer move.
-const PASSES: [(&str, Pass, When); 7] = [
+/// so it comes before both loops and boxes. After boxing no variable changes, so values may be copied and passed on.
+/// Closures are converted last, when variables no longer move.
+const PASSES: [(&str, Pass, When); 12] = [
     ("bind-direct-calls", bind_direct_calls::run, When::ForSpeed),
+    ("bind-single-assignments", bind_single_assignments::run, When::ForSpeed),
     ("fix-letrec", fix_letrec::run, When::Always),
+    ("sink-loops", sink_loops::run, When::ForSpeed),
     ("recognize-loops", recognize_loops::run, When::Always),
     ("box-captured", box_captured::run, When::ForDebugging),
     ("box-assigned", box_assigned::run, When::Always),
     ("integrate-primitives", integrate_primitives::run, When::Always),
+    ("inline-procedures", inline_procedures::run, When::ForSpeed),
+    ("fold-constants", fold_constants::run, When::ForSpeed),
+    ("lift-lambdas", lift_lambdas::run, When::ForSpeed),
     ("convert-closures", convert_closures::run, When::Always),
 ];
 

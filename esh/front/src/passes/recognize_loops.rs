@@ -7,6 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::bind_direct_calls::only_clause;
+use super::census::local_call;
 use crate::tree::{Expression, Kind, Variable, exactly};
 
 pub(super) fn run(expression: &mut Expression) {
@@ -53,12 +54,14 @@ fn make_loop(label: Variable, fix: Expression) -> Expression {
 
 /// How many arguments `expression` has, if it is a call of `callee`.
 fn argument_count(expression: &Expression, callee: &Variable) -> Option<usize> {
-    let is_call = matches!(expression.kind, Kind::Call)
-        && matches!(&expression.parts[0].kind, Kind::Local(variable) if variable == callee);
-    is_call.then(|| expression.parts.len() - 1)
+    local_call(expression).filter(|(variable, _)| *variable == callee).map(|(_, count)| count)
 }
 
-fn visit_tail_calls(expression: &mut Expression, callee: &Variable, visit: &mut impl FnMut(&mut Expression)) {
+pub(super) fn visit_tail_calls(
+    expression: &mut Expression,
+    callee: &Variable,
+    visit: &mut impl FnMut(&mut Expression),
+) {
     if argument_count(expression, callee).is_some() {
         visit(expression);
     }

@@ -48,6 +48,10 @@ pub(crate) enum Kind {
     Letrec(Vec<Target>),
     /// `[lambda, ..., body]`, for variables that are never assigned.
     Fix(Vec<Variable>),
+    /// `[lambda, ..., body]`, for procedures that capture nothing, and so have one closure each.
+    Lifted(Vec<Variable>),
+    /// The closure of such a procedure.
+    Static(Variable),
     /// `[initial value, ..., body]`
     Loop {
         label: Variable,
@@ -188,6 +192,7 @@ impl Expression {
             | Kind::Receive(_)
             | Kind::Letrec(_)
             | Kind::Fix(_)
+            | Kind::Lifted(_)
             | Kind::Loop { .. } => 1,
             _ => 0,
         };
@@ -243,6 +248,10 @@ impl<T> Formals<T> {
 
     pub fn required(&self) -> usize {
         self.variables.len() - usize::from(self.rest)
+    }
+
+    pub fn accepts(&self, count: usize) -> bool {
+        count == self.required() || self.rest && count > self.required()
     }
 }
 

@@ -27,7 +27,7 @@ impl Printer<'_, '_> {
         let head = match &expression.kind {
             Kind::Constant(constant) => return write!(self.out, "{constant}"),
             Kind::Global(global) => return write!(self.out, "{global}"),
-            Kind::Local(variable) => {
+            Kind::Local(variable) | Kind::Static(variable) => {
                 let name = self.name(variable);
                 return self.out.write_str(&name);
             }
@@ -52,6 +52,7 @@ impl Printer<'_, '_> {
             }
             Kind::Let(variables) => return self.bindings("let", variables, Self::name, parts),
             Kind::Fix(variables) => return self.bindings("fix", variables, Self::name, parts),
+            Kind::Lifted(variables) => return self.bindings("lifted", variables, Self::name, parts),
             Kind::Letrec(targets) => return self.bindings("letrec", targets, Self::target, parts),
             Kind::Loop { label, variables } => {
                 let head = format!("loop {}", self.name(label));

@@ -48,7 +48,7 @@ fn tests_become_branches() {
         "(lambda (a b c) (if (and (not a) (or b c)) a b))",
         "jump 4 if r0; jump 3 if r1; jump 4 unless r2; return r0; return r1",
     );
-    check("(lambda (a) (if #f (f) a))", "jump 1; return r0");
+    check("(lambda (a) (if #f (f) a))", "return r0");
 }
 
 #[test]

@@ -115,8 +115,7 @@ fn the_host_can_look_names_up_and_define_them() {
 #[test]
 fn the_image_keeps_unassigned_procedures_apart_from_its_body() {
     let mut session = Session::open();
-    session.expand("1 2");
-    let [body, _, _] = &session.procedures[..] else { panic!("the body comes once, before the first form") };
+    let body = session.expander.built_in_body().unwrap();
     assert_eq!(body.globals, [global(built_in(), "counter"), global(built_in(), "replaced")]);
     assert!(session.expander.built_in_procedure(&global(built_in(), "replaced")).is_none());
 

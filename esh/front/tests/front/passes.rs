@@ -106,3 +106,86 @@ fn closures_capture_what_they_and_their_children_use() {
         ],
     );
 }
+
+#[test]
+fn a_single_assignment_of_a_procedure_becomes_a_binding() {
+    check_after(
+        "bind-single-assignments",
+        &[
+            (
+                "(let ((a #f) (b 1)) (set! a (lambda () (a))) a)",
+                "(let ((b 1)) (letrec ((a (lambda () (a)))) a))",
+            ),
+            (
+                "(let ((a #f)) (f a) (set! a (lambda () 1)) a)",
+                "(let ((a #f)) (begin (f a) (set! a (lambda () 1)) a))",
+            ),
+            (
+                "(let ((a #f)) (set! a (lambda () (set! a 1))) a)",
+                "(let ((a #f)) (begin (set! a (lambda () (set! a 1))) a))",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_loop_moves_to_its_one_entry() {
+    check_after(
+        "recognize-loops",
+        &[
+            ("(let () (define (a) (if x (a) 1)) (f (a)))", "(f (loop a () (if x (continue a) 1)))"),
+            (
+                "(let () (define (a) (if x (a) 1)) (f (a) (a)))",
+                "(fix ((a (lambda () (if x (a) 1)))) (f (a) (a)))",
+            ),
+            ("(let () (define (a) (if x (a) (f (a)))) 1)", "(fix ((a (lambda () (if x (a) (f (a)))))) 1)"),
+        ],
+    );
+}
+
+#[test]
+fn small_procedures_that_call_nothing_are_inlined() {
+    check_after(
+        "inline-procedures",
+        &[
+            (
+                "(let () (define (a b) (car b)) (f (a x) (a y)))",
+                "(f (let ((%1 x)) [car %1]) (let ((%2 y)) [car %2]))",
+            ),
+            ("(let () (define (a b) (car b)) (f (a x) a))", "(fix ((a (lambda (b) [car b]))) (f (a x) a))"),
+            ("(let () (define (a) (g)) (f (a)))", "(fix ((a (lambda () (g)))) (f (a)))"),
+            ("(let () (define (a) \"one\") (f (a) (a)))", "(fix ((a (lambda () \"one\"))) (f (a) (a)))"),
+        ],
+    );
+}
+
+#[test]
+fn constants_are_folded_unless_that_could_show() {
+    check_after(
+        "fold-constants",
+        &[
+            ("(let ((a 6) (b x)) (if (< a 7) (f (+ a 7) b) (g)))", "(let ((b x)) (f 13 b))"),
+            ("(let ((a '(1))) (f a a))", "(let ((a '(1))) (f a a))"),
+            ("(f (quotient 1 0) (+ 1 'a) (+ 1 0.5))", "(f [quotient 1 0] [+ 1 'a] [+ 1 0.5])"),
+        ],
+    );
+}
+
+#[test]
+fn known_procedures_are_passed_what_they_would_capture() {
+    check_after(
+        "lift-lambdas",
+        &[
+            (
+                "(lambda (n) (let a ((i x)) (f n (a i))))",
+                "(lambda (n) (lifted ((a (lambda (%1 i) (f %1 (a %1 i))))) (a n x)))",
+            ),
+            ("(lambda (n) (let a () (f n a)))", "(lambda (n) (fix ((a (lambda () (f n a)))) (a)))"),
+            (
+                "(lambda (m n) (define (a i j k) (f m (b))) (define (b) (f n (a x x x))) (b))",
+                "(lambda (m n) (lifted ((a (lambda (%1 i j k) (f [vector-ref %1 0] (b %1)))) \
+                 (b (lambda (%2) (f [vector-ref %2 1] (a %2 x x x))))) (let ((%3 (primitive:vector m n))) (b %3))))",
+            ),
+        ],
+    );
+}

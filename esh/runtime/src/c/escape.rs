@@ -77,8 +77,8 @@ impl Thread {
     /// before them.
     pub(super) fn forget_callbacks_below(&mut self, stack_pointer: usize) -> Option<usize> {
         let stack = &mut self.boundary.interrupted;
-        // SAFETY: a record owns its standby, and the stretch in that ends here.
         let end = |record: &Interrupted| {
+            // SAFETY: a record owns its standby, and the stretch in that ends here.
             drop((!record.standby.is_null()).then(|| unsafe { Box::from_raw(record.standby) }))
         };
         let outermost =

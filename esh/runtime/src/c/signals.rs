@@ -36,9 +36,8 @@ impl Runtime {
         self.signals.handlers[signal as usize % SIGNALS].store(trampoline, Ordering::SeqCst);
         self.signals.are_pending.store(true, Ordering::SeqCst);
         // SAFETY: the first thread is alive until the interpreter is dropped, and only its atomic fields are used.
-        if let Some(thread) =
-            Thread::current_of(self).map(|thread| &*thread).or(unsafe { self.world.first().as_ref() })
-        {
+        let first = unsafe { self.world.first().as_ref() };
+        if let Some(thread) = Thread::current_of(self).map(|thread| &*thread).or(first) {
             thread.request_attention();
             thread.presence.waker.unpark();
         }

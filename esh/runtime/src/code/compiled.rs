@@ -10,7 +10,7 @@ use esh_front::{Foreign, HeaderRequest, Reader, Source};
 use esh_glue::Glue;
 use esh_macros::primitive;
 
-use super::{Environment, Program};
+use super::{Environment, Program, Template};
 use crate::host::{ExpanderHost, import_error, read_source};
 use crate::object::{Owned, Text};
 use crate::{Error, ErrorKind, Result, Shelf, Thread, Value};
@@ -82,10 +82,18 @@ impl Thread {
         self.runtime().expander.lock().library_with(fingerprint).map(Environment)
     }
 
-    /// Links the code of the libraries that are loaded and have not run, and gives it as closures that nothing roots.
-    pub fn link_pending_code(&mut self) -> Result<Vec<Value>> {
-        let bodies = self.runtime().expander.lock().pending_code();
-        bodies.into_iter().map(|body| self.load_step(body)).collect()
+    /// Links all the code of `unit` and of the libraries that it loads, and runs none. Nothing roots the templates.
+    pub fn link_unit(&mut self, unit: &Unit) -> Result<Vec<Owned<Template>>> {
+        self.enter(|thread| {
+            let environment = thread.environment_for(unit);
+            let mut replay = thread.runtime().expander.lock().start_replay(unit.clone(), environment.0);
+            let mut procedures = Vec::new();
+            while let Some(part) = thread.expand(|expander, host| expander.replay(&mut replay, host))? {
+                procedures.extend(part);
+            }
+            procedures.extend(thread.runtime().expander.lock().pending_code());
+            procedures.into_iter().map(|procedure| thread.load(procedure, &mut Vec::new())).collect()
+        })
     }
 
     /// Compiles the file at `path`, and runs none of it but what its macros need.

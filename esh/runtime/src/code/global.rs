@@ -75,6 +75,11 @@ impl Global {
         matches!(self.name.home, Home::Primitive | Home::Accessor | Home::Foreign(_))
     }
 
+    /// Whether it is the name of something in the runtime's table of primitives.
+    pub fn is_primitive(&self) -> bool {
+        self.name.home == Home::Primitive
+    }
+
     /// The cell as an argument of the primitives below. Its address passes for a fixnum.
     pub fn operand(&'static self) -> Value {
         Value::from_bits(ptr::from_ref(self) as u64)

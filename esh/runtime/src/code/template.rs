@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use esh_front::bytecode::{Clause, Constant, Label, Procedure};
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::site::Inlining;
 use super::{Global, Site};
 use crate::engine::{self, Entry, Shortcut};
-use crate::object::{Owned, Resident, Vector};
+use crate::object::{Closure, Owned, Resident, Vector};
 use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
 
 /// The loaded form of a [`Procedure`].
@@ -110,14 +111,15 @@ impl Feedback {
 impl Thread {
     /// Links a procedure that captures nothing, and makes a closure of it.
     pub(crate) fn load_closure(&mut self, procedure: Arc<Procedure>) -> Result<Value> {
-        let template = self.load(procedure)?;
+        let template = self.load(procedure, &mut Vec::new())?;
         Ok(self.bare_closure(template))
     }
 
     /// The same for a top-level form. It runs once, so only a loop in it is worth native code.
     pub(crate) fn load_step(&mut self, procedure: Arc<Procedure>) -> Result<Value> {
-        let template = self.load(procedure)?;
+        let template = self.load(procedure, &mut Vec::new())?;
         template.coolness.set(template.coolness.get().max(1));
+        self.take_up_offer(template);
         Ok(self.bare_closure(template))
     }
 
@@ -134,16 +136,30 @@ impl Thread {
             .add(&template.procedure, Some(Inlining { original: template.first_site, caller }))
     }
 
-    fn load(&mut self, procedure: Arc<Procedure>) -> Result<Owned<Template>> {
+    /// `lifted` has, for each procedure around this one, the closures of its children that constants have named so far.
+    pub(super) fn load(
+        &mut self,
+        procedure: Arc<Procedure>,
+        lifted: &mut Vec<FxHashMap<u32, Value>>,
+    ) -> Result<Owned<Template>> {
         let runtime = self.runtime();
-        let constants = procedure.constants.iter().map(|constant| match constant {
-            Constant::Datum(datum) => self.value_of(datum),
+        lifted.push(FxHashMap::default());
+        let constants = procedure.constants.iter().map(|constant| match *constant {
+            Constant::Datum(ref datum) => self.value_of(datum),
             Constant::Unspecified => Ok(Value::UNSPECIFIED),
             Constant::Unassigned => Ok(Value::UNBOUND),
+            Constant::Lifted { levels, index } => {
+                let parent = lifted.iter_mut().nth_back(levels as usize).expect("the code is verified");
+                Ok(*parent.entry(index).or_insert_with(|| self.object(TypeId::CLOSURE, [Value::FALSE])))
+            }
         });
         let constants: Vec<Value> = constants.collect::<Result<_>>()?;
-        let children = procedure.procedures.iter().map(|child| Ok(self.load(child.clone())?.value()));
+        let children = procedure.procedures.iter().map(|child| Ok(self.load(child.clone(), lifted)?.value()));
         let children: Vec<Value> = children.collect::<Result<_>>()?;
+        for (index, closure) in lifted.pop().into_iter().flatten() {
+            // SAFETY: the closure was made above with this slot.
+            unsafe { closure.set_slot(Closure::TEMPLATE, children[index as usize]) };
+        }
         let first_site = runtime.sites.lock().add(&procedure, None);
         let template = Template {
             entry: Racy::new(Entry::interpreter()),

@@ -78,8 +78,9 @@ impl OfferMember for Request<'_> {
 
 impl Thread {
     /// Whether `value` can be called.
+    #[inline]
     pub fn is_procedure(&self, value: Value) -> bool {
-        self.method(value, CALL).is_some()
+        value.is(TypeId::CLOSURE) || self.method(value, CALL).is_some()
     }
 
     /// `eqv?`.

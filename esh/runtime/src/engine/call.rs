@@ -5,15 +5,14 @@ use std::fmt::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::{hint, slice};
 
+pub use esh_front::bytecode::REGISTER_ARGUMENTS;
+
 use super::Stack;
 use super::x86_64::{self as machine, address};
 use crate::code::Site;
 use crate::dispatch::{CALL, PRINT};
 use crate::object::Closure;
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
-
-/// How many arguments travel in registers.
-pub const REGISTER_ARGUMENTS: usize = 4;
 
 /// The address of machine code that follows Scheme's calling convention.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -152,21 +151,28 @@ pub(super) unsafe extern "C" fn dispatch(
             // SAFETY: the stub stored the register arguments there.
             return send_call(thread, callee, unsafe { slice::from_raw_parts(first, count.arguments()) });
         }
-        // The method may call back into Scheme, which reuses the buffer and may collect.
         // SAFETY: as above.
         let arguments = unsafe { thread.gather(first, count.arguments()) };
-        let arguments = thread.vector(arguments)?;
-        let result = send_call(thread, callee, arguments.as_slice());
-        hint::black_box(arguments);
-        result
+        send_long_call(thread, callee, arguments)
     }));
     outcome.unwrap_or_else(|payload| Err(panic_error(&*payload))).unwrap_or_else(|error| thread.raise(error))
 }
 
-#[inline]
+/// The method may call back into Scheme, which reuses the buffer that the arguments are in, and may collect.
+#[inline(never)]
+fn send_long_call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
+    let arguments = thread.vector(arguments)?;
+    let result = send_call(thread, callee, arguments.as_slice());
+    hint::black_box(arguments);
+    result
+}
+
+#[inline(always)]
 fn send_call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
     let outcome = if callee.is(TypeId::PRIMITIVE) {
         crate::primitive::call(thread, callee, arguments)
+    } else if callee.is(TypeId::CONTINUATION) {
+        super::continuation::call_continuation(thread, callee, arguments)
     } else if callee.is(TypeId::HOST_FUNCTION) {
         crate::primitives::host_function::call(thread, callee, arguments)
     } else {

@@ -11,6 +11,7 @@
 //!
 //! So capturing and escaping take constant time, and no frame is saved twice without running in between.
 
+use std::ops::RangeInclusive;
 use std::{iter, ptr};
 
 use esh_gc::Format;
@@ -24,9 +25,12 @@ use crate::object::{Owned, Resident};
 use crate::thread::DynamicState;
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
-/// How many bytes of frames the barrier lets run at a time. More makes each return through it copy more;
-/// less makes a long return stop at it more often.
-const INSTALMENT_BYTES: usize = 256;
+/// How many bytes of frames the barrier lets run at a time. It starts with one frame, since the next capture is often
+/// near, and takes twice as much each time that control returns through it, so that a long return stops seldom.
+const INSTALMENT_BYTES: RangeInclusive<usize> = 16..=2048;
+
+/// A continuation that is this close to the reserve of the stack may still need that.
+const RESERVE_MARGIN_BYTES: usize = 256;
 
 /// Consecutive frames of one stretch. It is a conservatively scanned object, as is its copy.
 #[derive(Clone, Copy)]
@@ -92,6 +96,7 @@ impl Thread {
     }
 
     /// Saves the resident segments that start below `limit`, so that frames can run there.
+    #[inline]
     fn evict(&mut self, limit: usize) {
         let stretch = self.stretch();
         // SAFETY: the stretch keeps its resident segments alive.
@@ -108,13 +113,15 @@ impl Thread {
     /// Moves all but the youngest frames of `segment` to a new parent.
     fn split(&mut self, segment: &mut Segment) {
         let Link { mut frame, mut return_address } = segment.link;
+        let instalment =
+            (2 * self.stretch().instalment).clamp(*INSTALMENT_BYTES.start(), *INSTALMENT_BYTES.end());
+        self.stretch().instalment = instalment;
         while frame + size_of::<Link>() < segment.end {
             let (start, place) = (frame + size_of::<Link>(), segment.locate::<Link>(frame));
             // SAFETY: `frame` is a frame pointer in this segment, whose frames are linked in order.
             let link = unsafe { &mut *place };
             // The barrier loses registers, so it cannot come between native code and the stub that preserves them.
-            if start - segment.start >= INSTALMENT_BYTES && return_address != address(esh_return_to_preserver)
-            {
+            if start - segment.start >= instalment && return_address != address(esh_return_to_preserver) {
                 let saved = if segment.saved.is_null() { ptr::null_mut() } else { segment.locate(start) };
                 let rest = self.new_segment(Segment { start, link: *link, saved, ..*segment });
                 link.return_address = address(esh_return_barrier);
@@ -187,6 +194,7 @@ fn call_with_current_continuation(thread: &mut Thread, receiver: Value) -> Resul
         }
         link.return_address = address(esh_return_barrier);
     }
+    stretch.instalment = 0;
     if !stretch.identity.is_true() {
         stretch.identity = thread.cons(Value::FALSE, Value::FALSE);
     }
@@ -202,9 +210,9 @@ fn call_with_current_continuation(thread: &mut Thread, receiver: Value) -> Resul
     thread.tail_call(receiver, &[continuation])
 }
 
-fn call_continuation(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
+pub(super) fn call_continuation(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<Value> {
     let continuation: Owned<Continuation> = callee.expect()?;
-    let result = thread.values(arguments)?;
+    let result = if let &[value] = arguments { value } else { thread.values(arguments)? };
     let distance = thread.stretches().position(|stretch| stretch.identity == continuation.stretch);
     match distance {
         None => Err(Error::new(
@@ -229,10 +237,11 @@ fn call_continuation(thread: &mut Thread, callee: Value, arguments: &[Value]) ->
 #[primitive("%throw")]
 fn throw(thread: &mut Thread, continuation: Owned<Continuation>, result: Value) -> Value {
     thread.evict(continuation.start);
-    thread.stretch().link = continuation.segment;
+    (thread.stretch().link, thread.stretch().instalment) = (continuation.segment, 0);
     thread.roots.dynamic = continuation.dynamic;
     if let Some(stack) = &mut thread.stack {
-        let in_reserve = continuation.start < stack.ordinary_limit() + INSTALMENT_BYTES && stack.in_reserve;
+        let in_reserve =
+            continuation.start < stack.ordinary_limit() + RESERVE_MARGIN_BYTES && stack.in_reserve;
         if std::mem::replace(&mut stack.in_reserve, in_reserve) != in_reserve {
             thread.request_attention();
         }

@@ -66,6 +66,11 @@ pub(super) mod resumed {
 }
 
 impl Thread {
+    /// The format of an object that native code makes: one of Scheme's, or a record of C's.
+    pub fn format_of(&self, id: TypeId) -> Format {
+        self.pointer_metaobject(id).map_or(Format::Tagged, |pointer| pointer.pointee.format())
+    }
+
     fn value_at(&mut self, source: Source, objects: &[Value]) -> Value {
         // SAFETY: the exit stored a word at each position that it names.
         let word = |position: usize| unsafe { self.arguments.add(position).read() };
@@ -77,6 +82,35 @@ impl Thread {
             Source::Object(position) => objects[position],
         }
     }
+
+    /// A [`resumed`] frame.
+    fn resumed_frame(
+        &mut self,
+        closure: Closure,
+        label: Label,
+        inner: Value,
+        registers: &[(Register, Source)],
+        objects: &[Value],
+    ) -> Result<Value> {
+        let (template, respite) = (closure.template(), RESPITE.min(self.runtime().engine.initial_coolness()));
+        template.has_resumed.set(true);
+        template.coolness.set(template.coolness.get().max(respite));
+        let length = resumed::REGISTERS + usize::from(template.procedure.register_count);
+        let vector: Vector = self.make_vector(length, Value::UNSPECIFIED)?;
+        vector.set(resumed::CLOSURE, closure.value());
+        vector.set(resumed::LABEL, Value::fixnum(label.into()));
+        vector.set(resumed::INNER, inner);
+        for &(register, source) in registers {
+            vector.set(resumed::REGISTERS + usize::from(register), self.value_at(source, objects));
+        }
+        Ok(vector.value())
+    }
+
+    fn resume(&mut self, closure: Value, frame: Value) -> Value {
+        let result = self.hand_back(Entry::interpreter(), closure, &[frame], Default::default());
+        self.hand_back.count = Count::RESUME;
+        result
+    }
 }
 
 /// Has the interpreter go on where native code has left by the [`Exit`] at `address`, which passes for a fixnum.
@@ -87,34 +121,26 @@ fn exit(thread: &mut Thread, address: Value) -> Result<Value> {
     let mut objects = Vec::new();
     for (id, sources) in &exit.objects {
         let slots: Vec<Value> = sources.iter().map(|&source| thread.value_at(source, &objects)).collect();
-        objects.push(thread.allocate_typed(*id, Format::Tagged, &slots)?);
+        objects.push(thread.allocate_typed(*id, thread.format_of(*id), &slots)?);
     }
     let (mut closure, mut inner) = (Value::FALSE, Value::FALSE);
     for frame in &exit.frames {
         closure = thread.value_at(frame.closure, &objects);
-        let template = closure.expect::<Closure>()?.template();
-        template.has_resumed.set(true);
-        template
-            .coolness
-            .set(template.coolness.get().max(RESPITE.min(thread.runtime().engine.initial_coolness())));
         if exit.reason == Reason::WrongGuess && !inner.is_true() {
-            note(&template.feedback[frame.label as usize], Feedback::EXITED);
+            note(&closure.expect::<Closure>()?.template().feedback[frame.label as usize], Feedback::EXITED);
         }
-        let length = resumed::REGISTERS + usize::from(template.procedure.register_count);
-        let vector: Vector = thread.make_vector(length, Value::UNSPECIFIED)?;
-        let facts = [
-            (resumed::CLOSURE, closure),
-            (resumed::LABEL, Value::fixnum(frame.label.into())),
-            (resumed::INNER, inner),
-        ];
-        facts.into_iter().for_each(|(position, value)| _ = vector.set(position, value));
-        for &(register, source) in &frame.registers {
-            vector.set(resumed::REGISTERS + usize::from(register), thread.value_at(source, &objects));
-        }
-        inner = vector.value();
+        inner = thread.resumed_frame(closure.expect()?, frame.label, inner, &frame.registers, &objects)?;
     }
     exit.lease.strain();
-    let result = thread.hand_back(Entry::interpreter(), closure, &[inner], Default::default());
-    thread.hand_back.count = Count::RESUME;
-    Ok(result)
+    Ok(thread.resume(closure, inner))
+}
+
+/// Has the interpreter take over a frame of `closure` at `label`. Each live register is at its own place in the buffer.
+#[primitive("%hand-over")]
+fn hand_over(thread: &mut Thread, closure: Closure, label: usize) -> Result<Value> {
+    let (label, liveness) = (label as Label, closure.template().procedure.liveness());
+    let registers =
+        Vec::from_iter(liveness.live_before(label).map(|register| (register, Source::Word(register.into()))));
+    let frame = thread.resumed_frame(closure, label, Value::FALSE, &registers, &[])?;
+    Ok(thread.resume(closure.value(), frame))
 }

@@ -1,5 +1,9 @@
 //! Where native code finds things, in bytes from the start of the structure that each module is named for.
 
+use esh_gc::{Allocator, Format};
+
+use crate::TypeId;
+
 /// The [`crate::Thread`], whose address is in the pinned register.
 pub mod thread {
     use std::mem::offset_of;
@@ -44,4 +48,22 @@ pub mod global {
     pub const VALUE: usize = std::mem::offset_of!(crate::code::Global, value);
     /// The byte that says how it came by its value.
     pub const STATE: usize = std::mem::offset_of!(crate::code::Global, state);
+}
+
+/// What differs if the runtime is laid out otherwise, so that code which was compiled against this one cannot run.
+pub(super) fn summary() -> Vec<usize> {
+    use thread::{ALLOCATOR, ARGUMENTS, RESULT, STACK_LIMIT};
+    let paths = [16, 256].into_iter().filter_map(|bytes| Allocator::fast_path(Format::Tagged, bytes));
+    let others = [
+        ALLOCATOR,
+        ARGUMENTS,
+        RESULT,
+        STACK_LIMIT,
+        thread::C_WORD,
+        template::ENTRY,
+        global::VALUE,
+        global::STATE,
+    ];
+    let types = TypeId::WIDE.word() as usize;
+    paths.flat_map(|path| [path.cursor_offset, path.limit_offset]).chain(others).chain([types]).collect()
 }

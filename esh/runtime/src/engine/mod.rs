@@ -18,6 +18,7 @@ mod integrated;
 mod interpreter;
 pub mod layout;
 mod lease;
+pub mod precompiled;
 mod safe_point;
 mod scrub;
 pub mod services;

@@ -4,7 +4,7 @@
 use esh_gc::Format;
 use esh_macros::primitive;
 
-pub use super::exit::EXIT;
+pub use super::exit::{EXIT, HAND_OVER};
 pub use super::safe_point::POLL;
 pub use crate::c::BACK_FROM_C;
 pub use crate::code::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET};

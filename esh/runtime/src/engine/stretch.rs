@@ -27,6 +27,8 @@ pub(crate) struct Stretch {
     pub(super) link: *mut Segment,
     /// The youngest segment whose only copy is the stack itself.
     pub(super) resident: *mut Segment,
+    /// How many bytes of frames the barrier let run last time, or zero since a capture or a throw.
+    pub(super) instalment: usize,
     /// The dynamic environment that it started in.
     pub(super) dynamic: DynamicState,
     /// Where the stretch before it was left.
@@ -102,6 +104,7 @@ impl Thread {
             identity: Value::FALSE,
             link: ptr::null_mut(),
             resident: ptr::null_mut(),
+            instalment: 0,
             dynamic: self.roots.dynamic,
             caller: mem::take(&mut self.caller),
             outer: self.stretch,

@@ -14,7 +14,7 @@ use crate::object::{Closure, Owned};
 use crate::{Result, Thread, Value};
 
 /// Compiling takes about as long as interpreting this many calls or turns of a loop.
-const HOT_COUNT: u32 = 5000;
+const HOT_COUNT: u32 = 15_000;
 /// After its code has been given up this many times, all of a procedure is compiled, whether it has run or not.
 const MAX_PRUNINGS: u32 = 3;
 /// After this many, it is compiled to guess nothing.
@@ -97,7 +97,7 @@ pub(crate) struct NativeCode {
     by_address: BTreeMap<usize, Code>,
     leases: Vec<Arc<Lease>>,
     /// Whether all is to be interpreted for now, for a tool that native code would pass by.
-    is_suspended: bool,
+    pub(super) is_suspended: bool,
 }
 
 impl NativeCode {
@@ -131,8 +131,12 @@ impl NativeCode {
         thread.note_permanent(code.bytes.next_multiple_of(4 << 10));
         code.retained.push(job.template.value());
         thread.runtime().tools.note_code(&job.template.procedure, &code);
-        self.by_address.insert(entry.0, code);
+        self.add(code);
         Some(entry)
+    }
+
+    pub(super) fn add(&mut self, code: Code) {
+        self.by_address.insert(code.entry.0, code);
     }
 
     /// The site of the call that returns to `address`.

@@ -93,6 +93,7 @@ impl Thread {
     }
 
     /// An inexact complex number.
+    #[inline]
     pub fn complex(&mut self, number: Complex64) -> Value {
         let parts = [self.real(number.re), self.real(number.im)];
         self.object(TypeId::COMPLEX, parts)

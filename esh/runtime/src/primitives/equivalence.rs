@@ -12,6 +12,9 @@ use crate::dispatch::{EQUAL, EQV};
 use crate::object::{Bytevector, Pair, Text, Vector};
 use crate::{Result, Thread, TypeId, Value};
 
+/// How many pairs are compared by recursion, before the walk starts over with a stack of its own.
+const PLAIN_PAIRS: usize = 200;
+
 /// How many parts are compared before anything is remembered. Most comparisons end sooner.
 const INITIAL_CREDIT: isize = 1000;
 
@@ -39,9 +42,55 @@ impl Classes {
     }
 }
 
+/// `equal?` for a little built-in data, which most is. It gives up after `fuel` pairs.
+fn is_plainly_equal(
+    thread: &mut Thread,
+    mut left: Value,
+    mut right: Value,
+    fuel: &mut usize,
+) -> Option<bool> {
+    while left != right {
+        let id = left.type_id();
+        if id.max(right.type_id()) > TypeId::PRIMITIVE {
+            return None;
+        } else if id != right.type_id() {
+            return Some(false);
+        }
+        match id {
+            TypeId::PAIR => {
+                let pairs: [Pair; 2] = [left.to()?, right.to()?];
+                *fuel = fuel.checked_sub(1)?;
+                if pairs[0].car() != pairs[1].car()
+                    && !is_plainly_equal(thread, pairs[0].car(), pairs[1].car(), fuel)?
+                {
+                    return Some(false);
+                }
+                [left, right] = pairs.map(Pair::cdr);
+            }
+            TypeId::STRING => {
+                return Some(
+                    left.to::<Text>()?.as_str(thread).ok()? == right.to::<Text>()?.as_str(thread).ok()?,
+                );
+            }
+            TypeId::VECTOR | TypeId::BYTEVECTOR => return None,
+            _ => return Some(false),
+        }
+    }
+    Some(true)
+}
+
+fn plain_equality(thread: &mut Thread, operands: &[Value]) -> Option<Value> {
+    is_plainly_equal(thread, operands[0], operands[1], &mut { PLAIN_PAIRS }).map(Value::boolean)
+}
+
 impl Thread {
     /// `equal?`. This is a safe point if it comes to objects that a program has given a method.
     pub fn is_equal(&mut self, left: Value, right: Value) -> Result<bool> {
+        is_plainly_equal(self, left, right, &mut { PLAIN_PAIRS })
+            .map_or_else(|| self.is_deeply_equal(left, right), Ok)
+    }
+
+    fn is_deeply_equal(&mut self, left: Value, right: Value) -> Result<bool> {
         let (mut pending, mut classes, mut credit) = (Vec::new(), Classes::default(), INITIAL_CREDIT);
         // The walk's own values are no roots, so the methods run when it is over.
         let (mut first, mut deferred) = (Some((left, right)), Value::NULL);
@@ -89,9 +138,9 @@ fn is_eqv(thread: &Thread, left: Value, right: Value) -> bool {
 }
 
 /// Whether the two have the same content, however deep or circular.
-#[primitive("equal?")]
+#[primitive("equal?", shortcut = plain_equality)]
 fn is_equal(thread: &mut Thread, left: Value, right: Value) -> Result<bool> {
-    thread.is_equal(left, right)
+    thread.is_deeply_equal(left, right)
 }
 
 /// Whether `object` is `#f`.

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
-use esh::compiled::{BINDER, Header, LOADER};
+use esh::compiled::{BINDER, Header, LOADER, NATIVE_CODE};
+use esh_front::Span;
 use esh_front::unit::{Unit, digest};
 use esh_ix::COMPILER;
-use esh_link::{Image, Kind, Section, Target};
+use esh_link::{Function, Image, Kind, Line, Section, Target};
+use esh_native::{Described, Precompiled};
 
 /// The section of [`DISTANCE_TO_PROGRAM`].
 const ANCHOR: &str = ".esh.anchor";
@@ -29,11 +31,17 @@ pub fn own_program() -> Option<usize> {
     (distance != 0).then(|| anchor.addr().wrapping_add_signed(distance))
 }
 
-/// The image of `unit`, and the place of its header.
-fn image(unit: &Unit) -> (Image, Target) {
-    let mut image = Image::default();
-    image.append(Section::Zeros, &vec![0; unit.exports().len() * size_of::<usize>()], 8);
-    image.append(Section::Code, &[0xcc], 1);
+/// The image of `unit` and its native code, and the place of its header.
+fn image(unit: &Unit, native: &Precompiled) -> io::Result<(Image, Target)> {
+    let (mut image, tables) = (Image::default(), unit.exports().len() * size_of::<usize>());
+    image.append(Section::Zeros, &vec![0; tables + native.table_bytes], 8);
+    image.append(Section::Code, &native.code, 1);
+    for &(offset, table) in &native.table_references {
+        image.relocate(Section::Code, offset, Kind::Relative, Target::at(Section::Zeros, tables + table));
+    }
+    image.functions.extend(native.procedures.iter().map(function));
+    image.add_line_tables(unit.original().name.as_ref(), &env::current_dir()?)?;
+    let unit = unit.carrying(&[(NATIVE_CODE, native.catalog.to_bytes())]);
     let header = image.append(Section::Constants, &Header::before(unit.bytes()), 16);
     image.relocate(
         Section::Constants,
@@ -47,16 +55,35 @@ fn image(unit: &Unit) -> (Image, Target) {
         Kind::Relative,
         Target::at(Section::Zeros, 0),
     );
-    (image, Target::at(Section::Constants, header))
+    Ok((image, Target::at(Section::Constants, header)))
 }
 
-pub fn program(unit: &Unit) -> io::Result<Vec<u8>> {
-    let (image, header) = image(unit);
+fn function(procedure: &Described) -> Function {
+    let line = |(offset, span): &(usize, Span)| Line {
+        offset: *offset,
+        file: span.source.name().into(),
+        number: span.line(),
+    };
+    let mut lines = Vec::from_iter(procedure.spans.iter().map(line));
+    // A debugger takes the second row for the end of the prologue.
+    let mut body = lines.split_off(lines.len().min(1));
+    body.dedup_by(|next, previous| next.number == previous.number && next.file == previous.file);
+    lines.extend(body);
+    Function {
+        name: procedure.name.replace('\0', " "),
+        range: procedure.range.clone(),
+        is_global: false,
+        lines,
+    }
+}
+
+pub fn program(unit: &Unit, native: &Precompiled) -> io::Result<Vec<u8>> {
+    let (image, header) = image(unit, native)?;
     image.into_program(&fs::read("/proc/self/exe")?, ANCHOR, header, digest(unit.bytes()))
 }
 
-pub fn object(unit: &Unit) -> io::Result<Vec<u8>> {
-    let (mut image, header) = image(unit);
+pub fn object(unit: &Unit, native: &Precompiled) -> io::Result<Vec<u8>> {
+    let (mut image, header) = image(unit, native)?;
     image.add_constructor(LOADER, header.clone(), None);
     for (number, export) in unit.exports().iter().enumerate() {
         let cell = Target::at(Section::Zeros, number * size_of::<usize>());
@@ -65,11 +92,22 @@ pub fn object(unit: &Unit) -> io::Result<Vec<u8>> {
     image.into_object()
 }
 
+/// An object file of `unit` and `c_inputs`.
+pub fn joined_object(unit: &Unit, native: &Precompiled, c_inputs: &[OsString]) -> io::Result<Vec<u8>> {
+    let files = Vec::from_iter(c_inputs.iter().filter(|input| Path::new(input).is_file()).cloned());
+    if files.is_empty() {
+        return object(unit, native);
+    }
+    let own = tempfile::Builder::new().suffix(".o").tempfile()?;
+    fs::write(&own, object(unit, native)?)?;
+    link(&["-r"], &[vec![own.path().into()], files].concat())
+}
+
 /// A shared library of `unit` and `c_inputs`, which finds the runtime where `eshc` does.
-pub fn shared(unit: &Unit, c_inputs: &[OsString]) -> io::Result<Vec<u8>> {
+pub fn shared(unit: &Unit, native: &Precompiled, c_inputs: &[OsString]) -> io::Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
     let own = folder.path().join("scheme.o");
-    fs::write(&own, object(unit)?)?;
+    fs::write(&own, object(unit, native)?)?;
     let mut inputs = [c_inputs, &[own.into()]].concat();
     match runtime_folder() {
         Some(runtime) => {
@@ -93,14 +131,14 @@ fn runtime_folder() -> Option<PathBuf> {
 
 /// What `cc` makes of `inputs` as a shared library.
 pub fn library_of(inputs: &[OsString]) -> io::Result<Vec<u8>> {
+    link(&["-shared", "-Wl,-Bsymbolic,-z,lazy"], inputs)
+}
+
+fn link(options: &[&str], inputs: &[OsString]) -> io::Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
-    let output = folder.path().join("library.so");
+    let output = folder.path().join("linked");
     let mut command = Command::new(COMPILER);
-    command
-        .args(["-shared", "-fPIC", "-O2", "-Wl,-Bsymbolic,-z,lazy", "-o"])
-        .arg(&output)
-        .args(inputs)
-        .stdin(Stdio::null());
+    command.args(options).args(["-fPIC", "-O2", "-o"]).arg(&output).args(inputs).stdin(Stdio::null());
     let status =
         command.status().map_err(|error| io::Error::other(format!("cannot run {COMPILER}: {error}")))?;
     if status.success() { fs::read(output) } else { Err(io::Error::other(format!("{COMPILER} failed"))) }

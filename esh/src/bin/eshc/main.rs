@@ -15,6 +15,7 @@ use std::{env, fs, iter};
 use esh::compiled::{C_CODE, Program, TRIAL_VARIABLE};
 use esh::{Builder, Context, Error, IMPORTER_OPTION, Interpreter, Result};
 use esh_front::unit::{Compiled, Order, Packing, Unit};
+use esh_native::{Precompiled, compile_ahead};
 use esh_runtime::c::Kind;
 use options::{Command, Options, Product};
 
@@ -99,15 +100,18 @@ fn compile(scheme: &mut Context, options: &Options) -> Result<()> {
         return Err(Error::new(format!("{} is an input, and would be overwritten", path.display())));
     }
 
+    let native = if *product == Product::Bytecode { Precompiled::default() } else { native_code(&unit)? };
     let bytes = match product {
         Product::Bytecode => Ok(unit.bytes().to_vec()),
-        Product::Object => link::object(&unit),
-        Product::Shared => link::shared(&unit, c_inputs),
+        Product::Object => link::joined_object(&unit, &native, c_inputs),
+        Product::Shared => link::shared(&unit, &native, c_inputs),
         Product::Program => {
             let unit = unit.carrying(&Vec::from_iter(c_code.map(|library| (C_CODE, library))));
-            let extras =
-                options.trial.as_ref().map_or(Ok(Vec::new()), |arguments| trial(&unit, output, arguments));
-            extras.and_then(|extras| link::program(&unit.carrying(&extras)))
+            let extras = options
+                .trial
+                .as_ref()
+                .map_or(Ok(Vec::new()), |arguments| trial(&unit, &native, output, arguments));
+            extras.and_then(|extras| link::program(&unit.carrying(&extras), &native))
         }
     };
     write(output, &bytes.map_err(failure)?, matches!(product, Product::Program | Product::Shared))?;
@@ -115,6 +119,14 @@ fn compile(scheme: &mut Context, options: &Options) -> Result<()> {
     header
         .iter()
         .try_for_each(|path| write(path, header::text(unit.exports(), source, path).as_bytes(), false))
+}
+
+/// The unit is loaded as it will be where it runs: by an interpreter that has none of its libraries.
+fn native_code(unit: &Unit) -> Result<Precompiled> {
+    builder(iter::empty()).build().with_thread(|thread| {
+        let forms = thread.link_unit(unit)?;
+        Ok(compile_ahead(thread, &forms))
+    })
 }
 
 /// A declaration that would fail when the object is loaded fails now, before it is put into a header.
@@ -149,10 +161,15 @@ fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<()> {
 }
 
 /// Runs the program from where it is to be, and gives the glue that it had compiled, by key.
-fn trial(unit: &Unit, output: &Path, arguments: &[OsString]) -> io::Result<Vec<(u64, Vec<u8>)>> {
+fn trial(
+    unit: &Unit,
+    native: &Precompiled,
+    output: &Path,
+    arguments: &[OsString],
+) -> io::Result<Vec<(u64, Vec<u8>)>> {
     let records = tempfile::tempdir()?;
     let program = tempfile::NamedTempFile::new_in(output.with_file_name("."))?.into_temp_path();
-    esh_ix::replace_file(&program, &link::program(unit)?, true)?;
+    esh_ix::replace_file(&program, &link::program(unit, native)?, true)?;
     let status =
         process::Command::new(&program).args(arguments).env(TRIAL_VARIABLE, records.path()).status()?;
     if !status.success() {

@@ -48,8 +48,10 @@ pub(crate) struct State {
     /// The callbacks that thunks raise exceptions and make upcalls by.
     hooks: OnceCell<[Address; 2]>,
     /// What the importer has answered, by the request and the imports that it was made in.
-    pub(super) instances: Mutex<FxHashMap<(String, Vec<usize>), Result<&'static Module, String>>>,
+    pub(super) instances: Mutex<FxHashMap<(String, Vec<usize>), Answer>>,
 }
+
+type Answer = Result<&'static Module, String>;
 
 pub(super) fn install(thread: &mut Thread) {
     thread.define_method(TypeId::CXX_FUNCTION, CALL, |thread, callee, arguments| {

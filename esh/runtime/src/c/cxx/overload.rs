@@ -82,7 +82,7 @@ impl Slot {
     /// Whether C++ may well keep the address of an argument: by custom it does not, of what it only reads.
     pub fn may_keep(self) -> bool {
         let is_standard = || self.ty.class().is_some_and(|class| class.name().starts_with("std::"));
-        !self.takes_temporary() && !(self.is_reference() && is_standard())
+        !(self.takes_temporary() || self.is_reference() && is_standard())
     }
 }
 

@@ -106,19 +106,19 @@ fn upcall(thread: &mut Thread, target: usize, index: usize, places: usize) -> Re
     // SAFETY: only thunks call this, with a place for each parameter.
     let place = |position: usize| unsafe { (places as *const Address).add(position).read() };
     let target: Owned<Target> = Value::typed(TypeId::CXX_TARGET, target).expect()?;
-    let (procedure, this, parameters, result, name) = match &target.receiver {
-        &Receiver::Function(procedure, class) => {
+    let (procedure, this, parameters, result, name) = match target.receiver {
+        Receiver::Function(procedure, class) => {
             let prototype = class
                 .prototype
                 .as_ref()
                 .ok_or_else(|| Error::wrong_type("a class of functions", class.ty().value()))?;
             (procedure, None, &prototype.parameters[..], prototype.result, class.name())
         }
-        &Receiver::Loop { procedure, container, element } => {
+        Receiver::Loop { procedure, container, element } => {
             let element = element_of(thread, container, element, place(2))?;
             return thread.call(procedure, &[element]).map(|_| true);
         }
-        &Receiver::Instance(subclass) => {
+        Receiver::Instance(subclass) => {
             let function = &subclass.shim.virtuals[index];
             let (procedure, this) =
                 Subclass::find(subclass, thread, index, target.slots.as_slice()[Target::INSTANCE])?.unzip();

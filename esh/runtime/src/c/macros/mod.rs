@@ -7,6 +7,7 @@
 mod arithmetic;
 mod call;
 mod evaluate;
+mod formula;
 mod initialize;
 mod instance;
 mod member;
@@ -19,8 +20,10 @@ use esh_glue::{Macro, MacroKind};
 use parking_lot::Mutex;
 
 use self::evaluate::Evaluation;
+pub use self::formula::{Formula, Term, formula};
 pub(super) use self::initialize::initialized;
 pub(super) use self::member::{IndirectMember, aliased_field};
+pub use self::operand::NULL_PAGE_BYTES;
 use self::operand::Operand;
 use super::Interned;
 use super::module::Module;

@@ -12,7 +12,7 @@ use crate::object::{Bytevector, Text};
 use crate::{Error, ErrorKind, IntoValue, Result, Value};
 
 /// No object lies this low, so a place here was reached through NULL.
-const NULL_PAGE_BYTES: Address = 4096;
+pub const NULL_PAGE_BYTES: Address = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) enum Operand {

@@ -8,7 +8,7 @@ use esh_macros::primitive;
 
 use super::Numeric::{self, Bignum, Fixnum, Ratio, Real};
 use super::Operands::{Fixnums, Integers, Ratios, Reals};
-use super::{Complex, check_size, division_by_zero};
+use super::{Complex, check_size, division_by_zero, shortcuts};
 use crate::convert::argument;
 use crate::dispatch::Operator;
 use crate::primitives::arguments::{each, each_after, joined};
@@ -94,7 +94,7 @@ fn ratio_bits(ratio: &RBig) -> usize {
 }
 
 /// The sum of the numbers.
-#[primitive("+")]
+#[primitive("+", shortcut = shortcuts::add)]
 fn add(thread: &mut Thread, numbers: &[Value]) -> Result<Value> {
     // Starting from zero would lose the sign of -0.0.
     thread.operate(Operator::Add, numbers, |numbers| {
@@ -103,7 +103,7 @@ fn add(thread: &mut Thread, numbers: &[Value]) -> Result<Value> {
 }
 
 /// The product of the numbers.
-#[primitive("*")]
+#[primitive("*", shortcut = shortcuts::multiply)]
 fn multiply(thread: &mut Thread, numbers: &[Value]) -> Result<Value> {
     thread.operate(Operator::Multiply, numbers, |numbers| {
         each::<Complex>(numbers).reduce(|product, next| product?.times(next?)).unwrap_or(Ok(Fixnum(1).into()))
@@ -111,7 +111,7 @@ fn multiply(thread: &mut Thread, numbers: &[Value]) -> Result<Value> {
 }
 
 /// The first number less the others, or its negation if it is alone.
-#[primitive("-")]
+#[primitive("-", shortcut = shortcuts::subtract)]
 fn subtract(thread: &mut Thread, first: Value, rest: &[Value]) -> Result<Value> {
     thread.operate(Operator::Subtract, &joined(&[first], rest), |numbers| {
         match argument::<Complex>(numbers, 0)? {

@@ -165,6 +165,18 @@ impl IntoValue for Complex {
     }
 }
 
+/// The real and the imaginary part of a number, where they are in the heap.
+struct Parts([Value; 2]);
+
+impl FromValue for Parts {
+    const EXPECTED: &str = Complex::EXPECTED;
+
+    #[inline]
+    fn from_value(value: Value) -> Option<Self> {
+        value.is_number().then(|| Self(value.parts()))
+    }
+}
+
 /// The number with this real and this imaginary part.
 #[primitive("make-rectangular", leaf)]
 fn make_rectangular(real: Numeric, imaginary: Numeric) -> Complex {
@@ -179,14 +191,14 @@ fn make_polar(magnitude: Numeric, angle: Numeric) -> Number {
 
 /// The real part of the number.
 #[primitive("real-part", leaf)]
-fn real_part(number: Complex) -> Numeric {
-    number.real
+fn real_part(number: Parts) -> Value {
+    number.0[0]
 }
 
 /// The imaginary part of the number, which for a real one is an exact zero.
 #[primitive("imag-part", leaf)]
-fn imaginary_part(number: Complex) -> Numeric {
-    number.imaginary
+fn imaginary_part(number: Parts) -> Value {
+    number.0[1]
 }
 
 /// The distance of the number from zero.

@@ -6,7 +6,7 @@ use esh_macros::primitive;
 
 use super::Numeric::{self, Fixnum, Real};
 use super::arithmetic::abs;
-use super::{Integer, division_by_zero};
+use super::{Integer, division_by_zero, shortcuts};
 use crate::primitives::arguments::each;
 use crate::{Result, Value};
 
@@ -49,9 +49,9 @@ fn floor_divide(dividend: Integer, divisor: Integer) -> Result<(Numeric, Numeric
 }
 
 macro_rules! halves {
-    ($($(#[$doc:meta])* $function:ident = $name:literal, $division:ident.$half:tt;)*) => {$(
+    ($($(#[$doc:meta])* $function:ident = $name:literal, $division:ident.$half:tt, $option:meta;)*) => {$(
         $(#[$doc])*
-        #[primitive($name)]
+        #[primitive($name, $option)]
         fn $function(dividend: Integer, divisor: Integer) -> Result<Numeric> {
             Ok($division(dividend, divisor)?.$half)
         }
@@ -60,19 +60,19 @@ macro_rules! halves {
 
 halves! {
     /// The quotient, rounded towards zero.
-    truncate_quotient = "truncate-quotient", truncate_divide.0;
+    truncate_quotient = "truncate-quotient", truncate_divide.0, shortcut = shortcuts::quotient;
     /// The remainder that has the sign of the dividend.
-    truncate_remainder = "truncate-remainder", truncate_divide.1;
+    truncate_remainder = "truncate-remainder", truncate_divide.1, shortcut = shortcuts::remainder;
     /// The quotient, rounded down.
-    floor_quotient = "floor-quotient", floor_divide.0;
+    floor_quotient = "floor-quotient", floor_divide.0, leaf;
     /// The remainder that has the sign of the divisor.
-    floor_remainder = "floor-remainder", floor_divide.1;
+    floor_remainder = "floor-remainder", floor_divide.1, leaf;
     /// The same as `truncate-quotient`.
-    quotient = "quotient", truncate_divide.0;
+    quotient = "quotient", truncate_divide.0, shortcut = shortcuts::quotient;
     /// The same as `truncate-remainder`.
-    remainder = "remainder", truncate_divide.1;
+    remainder = "remainder", truncate_divide.1, shortcut = shortcuts::remainder;
     /// The same as `floor-remainder`.
-    modulo = "modulo", floor_divide.1;
+    modulo = "modulo", floor_divide.1, leaf;
 }
 
 /// Combines integers exactly, and makes only the result inexact if any of them is.

@@ -11,6 +11,7 @@ mod complex;
 mod conversion;
 mod division;
 mod power;
+mod shortcuts;
 mod transcendental;
 
 use dashu_int::IBig;

@@ -124,7 +124,8 @@ fn whole_power(base: Complex, exponent: IBig) -> Result<Complex> {
         return whole_power(one.over(base)?, -exponent);
     }
     // Each factor that is exact and no unit adds at least half a bit.
-    if !base.is_inexact() && !(base.real.is_zero() && abs(base.imaginary.clone()) == Fixnum(1)) {
+    let is_unit = base.real.is_zero() && abs(base.imaginary.clone()) == Fixnum(1);
+    if !base.is_inexact() && !is_unit {
         check_size(usize::try_from(&exponent).unwrap_or(usize::MAX) / 2)?;
     }
     (0..exponent.bit_len()).try_rfold(one, |power, bit| {

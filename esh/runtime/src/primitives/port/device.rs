@@ -34,6 +34,28 @@ impl Device {
         }
     }
 
+    /// The next byte, if it is in a buffer. It is taken if it is `wanted`.
+    #[inline]
+    pub(super) fn byte_at_hand(&mut self, wanted: impl FnOnce(u8) -> bool) -> Option<u8> {
+        match self {
+            Self::Memory { bytes, position } => {
+                bytes.get(*position).copied().inspect(|&byte| *position += usize::from(wanted(byte)))
+            }
+            Self::Stream(stream) => stream.byte_at_hand(wanted),
+            Self::Host(_) | Self::Closed => None,
+        }
+    }
+
+    /// Writes a byte if a buffer has room for it.
+    #[inline]
+    pub(super) fn put_if_room(&mut self, byte: u8) -> Option<()> {
+        match self {
+            Self::Memory { bytes, .. } => (bytes.len() < bytes.capacity()).then(|| bytes.push(byte)),
+            Self::Stream(stream) => stream.put_if_room(byte),
+            Self::Host(_) | Self::Closed => None,
+        }
+    }
+
     /// Takes the next byte if it is `wanted`.
     pub(super) fn next_byte_if(&mut self, wanted: impl FnOnce(u8) -> bool) -> io::Result<Option<u8>> {
         match self.next_byte()? {

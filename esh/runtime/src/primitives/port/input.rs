@@ -7,10 +7,11 @@ use esh_front::{Chars, read_datum};
 use esh_macros::primitive;
 
 use super::device::Device;
-use super::{Content, Direction, Port, chosen};
+use super::{Content, Direction, Port, chosen, shortcuts};
 use crate::code::ValueBuilder;
 use crate::object::{Bytevector, Owned};
 use crate::primitives::arguments::range;
+use crate::threads::World;
 use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -58,11 +59,14 @@ impl Port {
 
     #[inline]
     fn next_character(&self) -> Result<Option<char>> {
-        let character = self.decode()?;
-        if character == Some('\n') {
+        Ok(self.decode()?.inspect(|&character| self.count_line(character)))
+    }
+
+    #[inline]
+    pub(super) fn count_line(&self, character: char) {
+        if character == '\n' {
             self.line.update(|line| line + 1);
         }
-        Ok(character)
     }
 
     fn peek_character(&self) -> Result<Option<char>> {
@@ -98,14 +102,14 @@ fn is_eof_object(object: Value) -> bool {
 }
 
 /// Takes the next character.
-#[primitive("read-char")]
+#[primitive("read-char", shortcut = shortcuts::read_character)]
 fn read_character(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<char>> {
     let port = textual(thread, port)?;
     Ok(OrEof(port, port.next_character()?))
 }
 
 /// The next character, which stays in the port.
-#[primitive("peek-char")]
+#[primitive("peek-char", shortcut = shortcuts::peek_character)]
 fn peek_character(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<char>> {
     let port = textual(thread, port)?;
     Ok(OrEof(port, port.peek_character()?))
@@ -123,7 +127,10 @@ fn read_line(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<String>> 
     let port = textual(thread, port)?;
     let mut line = String::new();
     loop {
-        match port.decode()? {
+        match port
+            .character_at_hand(shortcuts::is_alone(thread), true)
+            .map_or_else(|| port.decode(), |at_hand| Ok(Some(at_hand)))?
+        {
             None => return Ok(OrEof(port, Some(line).filter(|line| !line.is_empty()))),
             Some(ending @ ('\n' | '\r')) => {
                 if ending == '\r' {
@@ -149,26 +156,31 @@ fn read_string(thread: &mut Thread, count: usize, port: Option<Value>) -> Result
 /// A port as the reader's input. That has no way to fail, so a failure ends it and is kept here.
 struct Characters<'a> {
     port: &'a Port,
+    world: &'a World,
     folds_case: bool,
     failure: Option<Error>,
 }
 
 impl Characters<'_> {
-    fn attempt(&mut self, step: fn(&Port) -> Result<Option<char>>) -> Option<char> {
+    #[inline]
+    fn attempt(&mut self, takes: bool) -> Option<char> {
         if self.failure.is_some() {
             return None;
+        } else if let Some(character) = self.port.character_at_hand(!self.world.is_shared(), takes) {
+            return Some(character);
         }
+        let step = if takes { Port::decode } else { Port::peek_character };
         step(self.port).map_err(|error| self.failure = Some(error)).ok()?
     }
 }
 
 impl Chars for Characters<'_> {
     fn peek(&mut self) -> Option<char> {
-        self.attempt(Port::peek_character)
+        self.attempt(false)
     }
 
     fn next(&mut self) -> Option<char> {
-        self.attempt(Port::next_character)
+        self.attempt(true).inspect(|&character| self.port.count_line(character))
     }
 
     fn fold_case(&mut self) -> Option<&mut bool> {
@@ -180,7 +192,12 @@ impl Chars for Characters<'_> {
 #[primitive("read")]
 fn read(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<Value>> {
     let port = textual(thread, port)?;
-    let mut characters = Characters { port: &port, folds_case: port.folds_case.get(), failure: None };
+    let mut characters = Characters {
+        port: &port,
+        world: &thread.runtime().world,
+        folds_case: port.folds_case.get(),
+        failure: None,
+    };
     let mut builder = ValueBuilder::new(thread);
     let datum = read_datum(&mut characters, &mut builder);
     port.folds_case.set(characters.folds_case);
@@ -192,7 +209,7 @@ fn read(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<Value>> {
 }
 
 /// Takes the next byte.
-#[primitive("read-u8")]
+#[primitive("read-u8", shortcut = shortcuts::read_byte)]
 fn read_byte(thread: &mut Thread, port: Option<Value>) -> Result<OrEof<u8>> {
     let port = binary(thread, port)?;
     Ok(OrEof(port, port.with_device(Device::next_byte)?))

@@ -9,6 +9,7 @@ mod host;
 mod input;
 mod open;
 pub(crate) mod output;
+mod shortcuts;
 mod stream;
 mod terminal;
 

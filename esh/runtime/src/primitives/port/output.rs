@@ -5,7 +5,7 @@ use std::fmt;
 use esh_macros::primitive;
 
 use super::device::Device;
-use super::{Content, Direction, Port, chosen};
+use super::{Content, Direction, Port, chosen, shortcuts};
 use crate::object::{Bytevector, Owned, Resident, Text};
 use crate::primitives::arguments::part;
 use crate::primitives::string::string_copy;
@@ -34,6 +34,12 @@ fn with_output(
 impl Port {
     #[inline]
     fn write(&self, bytes: &[u8]) -> Result<()> {
+        self.count_columns(bytes);
+        self.with_device(|device| device.write(bytes))
+    }
+
+    #[inline]
+    pub(super) fn count_columns(&self, bytes: &[u8]) {
         let starts_character = |byte: u8| byte.leading_ones() != 1;
         let advance = |column: usize, &byte: &u8| {
             if byte == b'\n' { 0 } else { column + usize::from(starts_character(byte)) }
@@ -41,7 +47,6 @@ impl Port {
         if self.content != Content::Bytes {
             self.column.update(|column| bytes.iter().fold(column, advance));
         }
-        self.with_device(|device| device.write(bytes))
     }
 }
 
@@ -56,7 +61,7 @@ fn put(thread: &mut Thread, port: Option<Value>, content: Content, bytes: &[u8])
 }
 
 /// Writes a character.
-#[primitive("write-char")]
+#[primitive("write-char", shortcut = shortcuts::write_character)]
 fn write_character(thread: &mut Thread, character: char, port: Option<Value>) -> Result<()> {
     put(thread, port, Content::Text, character.encode_utf8(&mut [0; 4]).as_bytes())
 }
@@ -84,7 +89,7 @@ fn write_string(
 }
 
 /// Writes a byte.
-#[primitive("write-u8")]
+#[primitive("write-u8", shortcut = shortcuts::write_byte)]
 fn write_byte(thread: &mut Thread, byte: u8, port: Option<Value>) -> Result<()> {
     put(thread, port, Content::Bytes, &[byte])
 }

@@ -8,6 +8,7 @@ use std::ffi::{CStr, c_int};
 use std::fs::File;
 use std::os::fd::{AsRawFd, IntoRawFd};
 use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::{io, mem};
 
 use libc::FILE;
@@ -19,6 +20,27 @@ unsafe extern "C" {
     static mut stderr: *mut FILE;
     fn __fpending(stream: *mut FILE) -> usize;
     fn __flbf(stream: *mut FILE) -> c_int;
+    fn ftrylockfile(stream: *mut FILE) -> c_int;
+    fn funlockfile(stream: *mut FILE);
+    /// Not zero if the calling thread is the only one.
+    safe static __libc_single_threaded: AtomicU8;
+}
+
+/// The start of glibc's `struct _IO_FILE`. It is public and fixed, since `getc_unlocked` and `putc_unlocked` are
+/// compiled into programs.
+#[repr(C)]
+struct Head {
+    flags: c_int,
+    read_position: *mut u8,
+    read_end: *mut u8,
+    bases: [usize; 2],
+    write_position: *mut u8,
+    /// Where a byte needs more than storing. For a stream that is not fully buffered, that is anywhere.
+    write_end: *mut u8,
+    buffer: [usize; 2],
+    saved_position: usize,
+    backup_start: usize,
+    saved_end: usize,
 }
 
 /// The first failure that had nobody to go to. Like the streams themselves, it belongs to the process.
@@ -188,20 +210,50 @@ impl Stream {
         Err(error)
     }
 
-    /// How many bytes can be read without a system call. No function tells that, but the start of glibc's
-    /// `struct _IO_FILE` is public and fixed, since `getc_unlocked` is compiled into programs.
+    /// Does something to the stream's head, unless another thread is using it. None does if it `is_private`.
+    #[inline]
+    fn with_head<T>(&mut self, is_private: bool, action: impl FnOnce(&mut Head) -> Option<T>) -> Option<T> {
+        let (stream, needs_lock) =
+            (self.raw(), !is_private && __libc_single_threaded.load(Ordering::Relaxed) == 0);
+        // SAFETY: the stream is open, starts with these fields, and is this thread's alone meanwhile.
+        unsafe {
+            if needs_lock && ftrylockfile(stream) != 0 {
+                return None;
+            }
+            let result = action(&mut *stream.cast::<Head>());
+            if needs_lock {
+                funlockfile(stream);
+            }
+            result
+        }
+    }
+
+    /// The next byte, if it is in the buffer. It is taken if it is `wanted`.
+    #[inline]
+    pub(super) fn byte_at_hand(&mut self, wanted: impl FnOnce(u8) -> bool) -> Option<u8> {
+        self.with_head(matches!(self, Self::File(_)), |head| {
+            // SAFETY: the buffer has the bytes between these two.
+            let byte = (head.read_position < head.read_end).then(|| unsafe { head.read_position.read() })?;
+            head.read_position = head.read_position.wrapping_add(wanted(byte).into());
+            Some(byte)
+        })
+    }
+
+    /// Writes a byte if the buffer has room for it. Any thread may flush any stream that is written to.
+    #[inline]
+    pub(super) fn put_if_room(&mut self, byte: u8) -> Option<()> {
+        (!matches!(self, Self::Standard(Standard::Error))).then_some(())?;
+        self.with_head(false, |head| {
+            // SAFETY: the buffer has the room between these two.
+            (head.write_position < head.write_end).then(|| unsafe { head.write_position.write(byte) })?;
+            head.write_position = head.write_position.wrapping_add(1);
+            Some(())
+        })
+    }
+
+    /// How many bytes can be read without a system call. No function tells that.
     #[inline]
     fn buffered_bytes(&self) -> usize {
-        #[repr(C)]
-        struct Head {
-            flags: c_int,
-            read_position: usize,
-            read_end: usize,
-            other_bounds: [usize; 6],
-            saved_position: usize,
-            backup_start: usize,
-            saved_end: usize,
-        }
         /// The flag for reading bytes that were given back, while the buffer proper is set aside.
         const IN_BACKUP: c_int = 0x100;
 
@@ -209,7 +261,7 @@ impl Stream {
         let head = unsafe { self.raw().cast::<Head>().read() };
         let set_aside =
             if head.flags & IN_BACKUP == 0 { 0 } else { head.saved_end.saturating_sub(head.saved_position) };
-        head.read_end.saturating_sub(head.read_position) + set_aside
+        head.read_end.addr().saturating_sub(head.read_position.addr()) + set_aside
     }
 }
 
