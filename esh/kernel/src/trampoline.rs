@@ -88,7 +88,8 @@ impl Trampolines {
         Ok(self.range().end - TRAMPOLINE_BYTES)
     }
 
-    fn point(&mut self, address: Address, data: usize, entry: Entry) {
+    /// Changes where a trampoline leads. A call that is under way may see either half of the change.
+    pub fn point(&mut self, address: Address, data: usize, entry: Entry) {
         assert!(self.range().contains(&address) && address.is_multiple_of(TRAMPOLINE_BYTES));
         // SAFETY: the slot of a trampoline of this mapping lies in its writable half.
         unsafe { ((address + HALF_BYTES) as *mut [Address; 2]).write([data, entry as usize]) };

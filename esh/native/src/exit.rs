@@ -4,7 +4,7 @@
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, Block, InstBuilder};
 use esh_runtime::code::{Feedback, Site};
-use esh_runtime::engine::{Count, Engine, Entry, Exit, ExitFrame, Reason, Source, layout, services};
+use esh_runtime::engine::{Count, Engine, Entry, Exit, ExitFrame, Lease, Reason, Source, layout, services};
 
 use crate::emit::WORD;
 use crate::frame::Point;
@@ -37,11 +37,15 @@ impl Translator<'_> {
         self.job.prunes && self.is_unreached()
     }
 
+    pub fn is_broken(&mut self, lease: &Lease) -> ir::Value {
+        let place = self.address(lease.flag());
+        self.builder.ins().atomic_load(ir::types::I8, ir::MemFlagsData::trusted(), place)
+    }
+
     /// Leaves unless the lease still holds.
     pub fn check_lease(&mut self) {
         let Some(lease) = self.job.lease.filter(|_| !self.state.is_sure) else { return };
-        let (place, broken, next) = (self.address(lease.flag()), self.cold_block(), self.next_block());
-        let is_broken = self.builder.ins().atomic_load(ir::types::I8, ir::MemFlagsData::trusted(), place);
+        let (is_broken, broken, next) = (self.is_broken(lease), self.cold_block(), self.next_block());
         self.builder.ins().brif(is_broken, broken, &[], next, &[]);
         self.exit(broken, Reason::BrokenLease, &self.state.clone());
         self.builder.switch_to_block(next);

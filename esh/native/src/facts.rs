@@ -29,8 +29,12 @@ impl Translator<'_> {
     pub fn typed(&mut self, id: TypeId, payload: ir::Value) -> ir::Value {
         let shifted = self.builder.ins().ishl_imm_u(payload, i64::from(Value::PAYLOAD_SHIFT));
         let word = self.builder.ins().bor_imm_u(shifted, i64::from(id.word()));
-        self.facts.contents.insert(word, payload);
+        self.note_payload(word, payload);
         word
+    }
+
+    pub fn note_payload(&mut self, word: ir::Value, payload: ir::Value) {
+        self.facts.contents.insert(word, payload);
     }
 
     pub fn untag(&mut self, fixnum: ir::Value) -> ir::Value {

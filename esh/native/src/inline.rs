@@ -28,7 +28,7 @@ const BLIND_BUDGET: usize = 30;
 const MAX_DEPTH: usize = 10;
 
 /// The clause that a call with `count` arguments takes.
-fn clause_for(procedure: &Procedure, count: usize) -> Option<Clause> {
+pub fn clause_for(procedure: &Procedure, count: usize) -> Option<Clause> {
     procedure
         .clauses
         .iter()
@@ -145,7 +145,7 @@ impl Translator<'_> {
         let Some(call) = self.point.frame.caller.clone() else {
             self.state.registers.fill(Operand::DEAD);
             let [result] = self.realized([result]);
-            let word = self.word(result);
+            let word = self.result_word(result);
             self.builder.ins().return_(&[word]);
             return;
         };

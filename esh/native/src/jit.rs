@@ -10,6 +10,7 @@ use esh_runtime::engine::{Code, Compiler, Entry, Job, Start};
 use crate::callback::adapter_signature;
 use crate::emit::scheme_signature;
 use crate::function::{MAX_INSTRUCTIONS, SETTINGS, Symbols, build, sites};
+use crate::pure::pure_signature;
 use crate::translate::Needs;
 
 /// Address space for one interpreter's code, of which each procedure takes at least a page.
@@ -34,13 +35,15 @@ impl Compiler for Jit {
         };
         let signature = match job.start {
             Start::Callback(function) => adapter_signature(function)?,
+            Start::Pure(function) => pure_signature(job, function)?,
             Start::Call | Start::Loop(_) => scheme_signature(),
         };
         let id = module.declare_anonymous_function(&signature).ok()?;
         let (context, target) = (self.context.get_or_insert_with(Context::new), module.target_config());
         let declare =
             |function: &mut Function| Symbols { own: module.declare_func_in_func(id, function), table: None };
-        let Needs { retained, exits, .. } = build(thread, job, context, &signature, target, declare);
+        let Needs { retained, exits, pure, .. } = build(thread, job, context, &signature, target, declare);
+        pure.is_none_or(|pure| pure.purify(&mut context.func)).then_some(())?;
         let defined = module.define_function(id, context);
         match if defined.is_ok() { module.finalize_definitions() } else { defined } {
             Ok(()) => {}

@@ -35,6 +35,7 @@ mod numbers;
 mod objects;
 mod operand;
 mod primitives;
+mod pure;
 mod shape;
 mod table;
 mod translate;

@@ -21,6 +21,7 @@ use crate::frame::{Analysis, Frame, Key, Point};
 use crate::function::Symbols;
 use crate::guard::Proof;
 use crate::operand::{Operand, State};
+use crate::pure::Pure;
 use crate::table::Table;
 
 /// What lasts from one attempt at a job to the next. Its values are templates.
@@ -51,6 +52,7 @@ pub struct Translator<'a> {
     /// The function that is being made.
     pub own: FuncRef,
     pub table: Option<Table>,
+    pub pure: Option<Pure>,
     pub signatures: FxHashMap<(usize, CallConv), SigRef>,
     pub retained: FxHashSet<Value>,
     #[allow(clippy::vec_box, reason = "the code holds the address of each")]
@@ -77,6 +79,8 @@ pub struct Needs {
     pub exits: Vec<Box<Exit>>,
     /// The words of its table, in order.
     pub links: Vec<u64>,
+    /// Present if it has yet to be shown to be a pure callback.
+    pub pure: Option<Pure>,
 }
 
 /// Builds the function; or gives `None` if it has changed the hints.
@@ -110,6 +114,7 @@ pub fn translate(
         builder,
         own,
         table: table.map(|start| Table { start, places: FxHashMap::default() }),
+        pure: None,
         signatures: FxHashMap::default(),
         retained: FxHashSet::default(),
         exits: Vec::new(),
@@ -126,19 +131,20 @@ pub fn translate(
     match job.start {
         Start::Call => translator.enter(&parameters),
         Start::Loop(label) => translator.take_over(parameters[0], label),
+        Start::Pure(function) => translator.enter_purely(function, &parameters),
         Start::Callback(function) => translator.adapt_callback(function, &parameters),
     }
     while translator.find_work() {
         translator.straight_line();
     }
     translator.finish_exits();
-    let Translator { mut builder, flow, retained, exits, table, .. } = translator;
+    let Translator { mut builder, flow, retained, exits, table, pure, .. } = translator;
     builder.seal_all_blocks();
     builder.finalize(target);
     let mut links = Vec::from_iter(table.into_iter().flat_map(|table| table.places));
     links.sort_unstable_by_key(|&(_, place)| place);
     let links = links.into_iter().map(|(word, _)| word).collect();
-    (!flow.is_stale).then(|| Needs { retained: retained.into_iter().collect(), exits, links })
+    (!flow.is_stale).then(|| Needs { retained: retained.into_iter().collect(), exits, links, pure })
 }
 
 impl Translator<'_> {
@@ -148,7 +154,7 @@ impl Translator<'_> {
     }
 
     /// Starts the outermost frame at `label`.
-    fn start(&mut self, closure: ir::Value, registers: &[Operand], label: Label) {
+    pub fn start(&mut self, closure: ir::Value, registers: &[Operand], label: Label) {
         let (frame, template) = (self.point.frame.clone(), self.job.template);
         let closure = self.stand_in(template).unwrap_or(Operand::Closure(closure, template.value()));
         self.start_frame(&frame, closure, registers);

@@ -117,8 +117,9 @@ impl Call<'_> {
         let has_returned = self.run(thread, gap, away_at);
         let jumps = !has_returned && self.callback.on_failure.jumps && thread.boundary.function.is_true();
         let top = (self.stack as usize - gap) & !0xf;
+        let is_settled = has_returned && !thread.consider_purity(&self.callback);
         let away_at =
-            if has_returned && gap > 0 { thread.stand_by(&self.callback, top, away_at) } else { away_at };
+            if is_settled && gap > 0 { thread.stand_by(&self.callback, top, away_at) } else { away_at };
         thread.go_away(away_at);
         thread.boundary.leave_scheme();
         jumps
@@ -130,7 +131,9 @@ impl Call<'_> {
         let outcome = blocking(|| {
             self.callback.runtime.with_spare_thread(|thread| {
                 thread.boundary.errno = errno;
-                thread.enter(|thread| Ok(self.run(thread, 0, 0))).map(|_| thread.boundary.errno)
+                thread
+                    .enter(|thread| Ok(self.run(thread, 0, 0) && thread.consider_purity(&self.callback)))
+                    .map(|_| thread.boundary.errno)
             })
         });
         let Some(Ok(errno)) = outcome else {

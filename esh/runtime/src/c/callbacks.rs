@@ -5,12 +5,12 @@ use std::ptr;
 
 use esh_gc::{Depth, Marker};
 use esh_kernel::Trampolines;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::standby::{Adapter, NO_ADAPTER};
-use super::x86_64::esh_callback_entry;
+use super::x86_64::{esh_callback_entry, esh_pure_callback_entry, restart_of_pure_callback};
 use super::{Address, Function, Interned};
-use crate::{Error, ErrorKind, Result, Runtime, Thread, Value};
+use crate::{Error, ErrorKind, Racy, Result, Runtime, Thread, Value};
 
 /// A procedure that C can call.
 #[derive(Clone, Copy)]
@@ -48,9 +48,16 @@ impl Callback {
 
 type Key = (Value, Interned<Function>, OnFailure);
 
+/// What a trampoline's slot points to.
+#[repr(C)]
+pub(super) struct Target {
+    pub callback: Callback,
+    /// Its [pure](super::pure) code, or else where that starts over.
+    pub pure_entry: Racy<usize>,
+}
+
 struct Entry {
-    /// Boxed, since the trampoline's slot holds its address.
-    callback: Box<Callback>,
+    target: Box<Target>,
     /// When it was made, if it has been asked for only once.
     only_use: Option<u64>,
     is_permanent: bool,
@@ -65,6 +72,8 @@ pub(crate) struct Callbacks {
     by_key: FxHashMap<Key, Address>,
     /// Those made since the last collection, some of which may have been freed.
     young: Vec<Address>,
+    /// Those that have pure code.
+    pure: FxHashSet<Address>,
     serial: u64,
 }
 
@@ -73,7 +82,7 @@ impl Callbacks {
     const BYTES_EACH: usize = 256;
 
     pub(super) fn get(&self, trampoline: Address) -> Option<Callback> {
-        self.by_address.get(&trampoline).map(|entry| *entry.callback)
+        self.by_address.get(&trampoline).map(|entry| entry.target.callback)
     }
 
     /// A number that no callback made so far has reached.
@@ -101,9 +110,33 @@ impl Callbacks {
 
     fn release(&mut self, address: Address) {
         if let (Some(entry), Some(trampolines)) = (self.by_address.remove(&address), &mut self.trampolines) {
-            self.by_key.remove(&entry.callback.key());
+            self.by_key.remove(&entry.target.callback.key());
+            self.pure.remove(&address);
             trampolines.free(address, esh_callback_entry);
         }
+    }
+
+    /// Has calls of `callback` go to `code` first, unless it has been freed meanwhile.
+    pub(super) fn make_pure(&mut self, callback: &Callback, code: crate::engine::Entry) {
+        let entry = self
+            .by_address
+            .get(&callback.trampoline)
+            .filter(|entry| entry.target.callback.key() == callback.key());
+        if let (Some(Entry { target, .. }), Some(trampolines)) = (entry, &mut self.trampolines) {
+            target.pure_entry.set(code.0);
+            self.pure.insert(callback.trampoline);
+            trampolines.point(
+                callback.trampoline,
+                ptr::from_ref(&**target) as usize,
+                esh_pure_callback_entry,
+            );
+        }
+    }
+
+    /// Sends the next call of every callback the general way, where it can be refused.
+    pub(super) fn make_all_impure(&mut self) {
+        let entries = self.pure.drain().filter_map(|address| self.by_address.get(&address));
+        entries.for_each(|entry| entry.target.pure_entry.set(restart_of_pure_callback().0));
     }
 
     /// Marks the callbacks that this collection cannot free. It must come before all other marking.
@@ -117,12 +150,12 @@ impl Callbacks {
         if marker.depth() == Depth::Minor {
             return young
                 .filter_map(|address| self.by_address.get(&address))
-                .for_each(|entry| entry.callback.mark(marker));
+                .for_each(|entry| entry.target.callback.mark(marker));
         }
         for entry in self.by_address.values_mut() {
-            entry.is_reached = !is_full || entry.is_permanent || is_pinned(entry.callback.procedure);
+            entry.is_reached = !is_full || entry.is_permanent || is_pinned(entry.target.callback.procedure);
             if entry.is_reached {
-                entry.callback.mark(marker);
+                entry.target.callback.mark(marker);
             }
         }
     }
@@ -139,7 +172,7 @@ impl Callbacks {
             for address in seen {
                 if let Some(entry) = self.by_address.get_mut(&address).filter(|entry| !entry.is_reached) {
                     entry.is_reached = true;
-                    entry.callback.mark(marker);
+                    entry.target.callback.mark(marker);
                 }
             }
         }
@@ -190,7 +223,7 @@ impl Thread {
             .and_then(|address| table.by_address.get_mut(address))
         {
             entry.only_use = None;
-            return Ok(entry.callback.trampoline);
+            return Ok(entry.target.callback.trampoline);
         }
         let failure = |error| Error::system(ErrorKind::Limit, "cannot make a callback", &error);
         let trampolines = match &mut table.trampolines {
@@ -198,16 +231,15 @@ impl Thread {
             none => none.insert(Trampolines::new().map_err(failure)?),
         };
         let adapter = if on_failure == OnFailure::default() { &plan.adapter } else { &NO_ADAPTER };
-        let mut callback =
-            Box::new(Callback { procedure, function, on_failure, runtime, trampoline: 0, adapter });
-        let address = trampolines
-            .allocate(ptr::from_ref(&*callback) as Address, esh_callback_entry)
-            .map_err(failure)?;
-        callback.trampoline = address;
+        let callback = Callback { procedure, function, on_failure, runtime, trampoline: 0, adapter };
+        let mut target = Box::new(Target { callback, pure_entry: Racy::new(restart_of_pure_callback().0) });
+        let address =
+            trampolines.allocate(ptr::from_ref(&*target) as Address, esh_callback_entry).map_err(failure)?;
+        target.callback.trampoline = address;
         table.by_key.insert(callback.key(), address);
         table.by_address.insert(
             address,
-            Entry { callback, only_use: Some(table.serial), is_permanent: false, is_reached: true },
+            Entry { target, only_use: Some(table.serial), is_permanent: false, is_reached: true },
         );
         table.young.push(address);
         table.serial += 1;

@@ -113,6 +113,7 @@ impl Thread {
         {
             return self.report_escape(reason);
         }
+        self.runtime().callbacks.lock().make_all_impure();
         self.unsettle(reason);
         self.boundary.waiting = Waiting::Since(Instant::now());
         self.request_attention();

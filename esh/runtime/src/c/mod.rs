@@ -29,6 +29,7 @@ mod owner;
 mod place;
 mod pointer;
 pub mod primitives;
+mod pure;
 mod recovery;
 mod show;
 mod signals;
@@ -58,6 +59,7 @@ pub use self::owner::IS_RELEASED_OFFSET;
 pub(crate) use self::owner::Owners;
 pub use self::place::CField;
 pub use self::pointer::{Form, PointerType};
+pub(crate) use self::pure::Purity;
 pub use self::recovery::recover_from_faults;
 pub(crate) use self::signals::Signals;
 pub use self::standby::CONVERTED;
@@ -65,6 +67,7 @@ pub use self::symbols::publish_symbols;
 pub use self::to_pointer::Destination;
 pub use self::types::{CType, CTypes, Field, Function, Kind, Parameter, Record, Type};
 pub(crate) use self::x86_64::interrupted_at;
+pub use self::x86_64::{PURE_INTEGER_PARAMETERS, restart_of_pure_callback};
 use crate::Thread;
 
 /// An address in C's memory or the collector's.

@@ -6,9 +6,9 @@ use std::mem::offset_of;
 
 use super::Address;
 use super::abi::{INTEGER_REGISTERS, Register, SSE_REGISTERS};
-use super::callbacks::Callback;
+use super::callbacks::{Callback, Target};
 use super::standby::{self, Adapter, Slot, Standby};
-use crate::engine::Stretch;
+use crate::engine::{Entry, Stretch};
 use crate::{Thread, Value};
 
 /// The argument registers of a call. A callback leaves its result in the first two of each bank.
@@ -36,6 +36,20 @@ const SIGRETURN: [u8; 9] = [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
 global_asm!(
     r#"
     .text
+    .p2align 4
+    .globl esh_pure_callback_entry, esh_restart_pure_callback
+    .hidden esh_pure_callback_entry, esh_restart_pure_callback
+    .type esh_pure_callback_entry, @function
+    esh_pure_callback_entry:
+        mov r11, [r10 + {data_distance}]
+        test r11, r11
+        jz esh_callback_entry
+        mov r8, [r11 + {callback_procedure}]
+        mov r9, r10
+        jmp [r11 + {pure_entry}]
+    esh_restart_pure_callback:
+        mov r10, r9
+
     .p2align 4
     .globl esh_callback_entry
     .hidden esh_callback_entry
@@ -175,6 +189,7 @@ global_asm!(
     callback_function = const offset_of!(Callback, function),
     callback_procedure = const offset_of!(Callback, procedure),
     callback_adapter = const offset_of!(Callback, adapter),
+    pure_entry = const offset_of!(Target, pure_entry),
     adapter_entry = const offset_of!(Adapter, entry),
     away_at = const offset_of!(Thread, presence.away_at),
     stack_limit = const offset_of!(Thread, stack_limit),
@@ -223,7 +238,19 @@ global_asm!(
 unsafe extern "C" {
     /// Where the trampolines of callbacks lead.
     pub(super) fn esh_callback_entry();
+    /// Where those of pure callbacks lead.
+    pub(super) fn esh_pure_callback_entry();
+    fn esh_restart_pure_callback();
     fn esh_call_realigned();
+}
+
+/// How many integer registers a pure callback has for C's arguments. The next holds its closure, and the last its
+/// trampoline.
+pub const PURE_INTEGER_PARAMETERS: usize = INTEGER_REGISTERS - 2;
+
+/// Where a pure callback jumps with the arguments that it got, to start over in the general way.
+pub fn restart_of_pure_callback() -> Entry {
+    Entry(esh_restart_pure_callback as *const () as usize)
 }
 
 /// How to call `function` with `bytes` of stack arguments, which must be at least a word, that need more

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::site::Inlining;
 use super::{Global, Site};
+use crate::c::Purity;
 use crate::engine::{self, Entry, Shortcut};
 use crate::object::{Closure, Owned, Resident, Vector};
 use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
@@ -44,6 +45,7 @@ pub struct Template {
     pub(crate) setbacks: Racy<u32>,
     /// Whether the interpreter has ever taken one of its frames over from native code.
     pub(crate) has_resumed: Racy<bool>,
+    pub(crate) purity: Purity,
 }
 
 impl Resident for Template {
@@ -173,6 +175,7 @@ impl Thread {
             loop_entries: Mutex::default(),
             setbacks: Racy::new(0),
             has_resumed: Racy::new(false),
+            purity: Purity::default(),
             callees: self.make_vector(procedure.code.len(), Template::NO_CALLEE)?,
             shortcuts: (0..)
                 .zip(&procedure.code)

@@ -17,24 +17,28 @@ use crate::{Racy, Runtime};
 /// How many exits are put up with. A rare one costs less than compiling again, and each teaches the interpreter more.
 const PATIENCE: u8 = 40;
 
+/// Where a template keeps the address of a piece of its code.
+#[derive(Clone, Copy)]
+pub(super) enum Door {
+    Call,
+    Loop(Label),
+    /// It is a pure callback, which looks at its lease first of all.
+    Elsewhere,
+}
+
 /// The lease of one piece of native code.
 pub struct Lease {
     is_broken: AtomicBool,
     patience: Racy<u8>,
     /// The code keeps this alive, and a lease that has no code is broken.
     template: Owned<Template>,
-    /// The loop that the code starts at.
-    start: Option<Label>,
+    door: Door,
     runtime: &'static Runtime,
 }
 
 impl Lease {
-    pub(super) fn new(
-        template: Owned<Template>,
-        start: Option<Label>,
-        runtime: &'static Runtime,
-    ) -> Arc<Self> {
-        Arc::new(Self { is_broken: false.into(), patience: Racy::new(PATIENCE), template, start, runtime })
+    pub(super) fn new(template: Owned<Template>, door: Door, runtime: &'static Runtime) -> Arc<Self> {
+        Arc::new(Self { is_broken: false.into(), patience: Racy::new(PATIENCE), template, door, runtime })
     }
 
     /// The byte that is not zero once it is broken.
@@ -42,13 +46,17 @@ impl Lease {
         &self.is_broken
     }
 
+    pub(crate) fn is_broken(&self) -> bool {
+        self.is_broken.load(Ordering::SeqCst)
+    }
+
     /// Has the template use `entry`, unless the lease was broken while that was being made.
     pub(super) fn begin(&self, entry: Entry) -> bool {
         let mut loops = self.template.loop_entries.lock();
-        let holds = !self.is_broken.load(Ordering::SeqCst);
-        match self.start {
-            Some(label) if holds => loops.push((label, entry)),
-            None if holds => self.template.entry.set(entry),
+        let holds = !self.is_broken();
+        match self.door {
+            Door::Loop(label) if holds => loops.push((label, entry)),
+            Door::Call if holds => self.template.entry.set(entry),
             _ => {}
         }
         holds
@@ -60,9 +68,10 @@ impl Lease {
             return false;
         }
         let mut loops = self.template.loop_entries.lock();
-        match self.start {
-            Some(label) => loops.retain(|&(other, _)| other != label),
-            None => self.template.entry.set(Entry::interpreter()),
+        match self.door {
+            Door::Loop(label) => loops.retain(|&(other, _)| other != label),
+            Door::Call => self.template.entry.set(Entry::interpreter()),
+            Door::Elsewhere => {}
         }
         true
     }

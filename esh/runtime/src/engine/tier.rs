@@ -7,6 +7,7 @@ use std::sync::Arc;
 use esh_front::bytecode::Label;
 use esh_macros::primitive;
 
+use super::lease::Door;
 use super::{Entry, Exit, Lease};
 use crate::c::Function;
 use crate::code::{Site, Template};
@@ -73,6 +74,8 @@ pub enum Start<'a> {
     Loop(Label),
     /// By C, as a callback of this type. The code serves any procedure.
     Callback(&'a Function),
+    /// By C, as a function of this type that has no effect. There is no code unless the procedure is one.
+    Pure(&'a Function),
 }
 
 /// Native code for a [`Job`].
@@ -166,6 +169,30 @@ impl Thread {
         !self.runtime().native.lock().is_suspended
     }
 
+    /// Native code for closures such as this one as pure callbacks of type `function`, with its lease.
+    pub(crate) fn compile_pure(
+        &mut self,
+        closure: Closure,
+        function: &Function,
+    ) -> Option<(Arc<Lease>, Entry)> {
+        let (runtime, template) = (self.runtime(), closure.owned_template().ok()?);
+        let (lease, mut native) = (Lease::new(template, Door::Elsewhere, runtime), runtime.native.lock());
+        let job = Job {
+            template,
+            start: Start::Pure(function),
+            lease: Some(&lease),
+            prunes: runtime.engine == Engine::Auto,
+            engine: runtime.engine,
+        };
+        let is_allowed = !native.is_suspended && template.procedure.debugging.is_none();
+        let Some(entry) = is_allowed.then(|| native.compile(self, job)).flatten() else {
+            lease.end();
+            return None;
+        };
+        native.leases.push(lease.clone());
+        Some((lease, entry))
+    }
+
     /// Native code for C to call procedures such as `closure` by, as callbacks of type `function`.
     pub(crate) fn compile_adapter(&mut self, closure: Closure, function: &Function) -> Option<Entry> {
         let (runtime, template) = (self.runtime(), closure.owned_template().ok()?);
@@ -200,7 +227,8 @@ fn compile(thread: &mut Thread, closure: Closure, start: Option<usize>) -> Resul
     if let Some(entry) = known {
         return Ok(Some(entry.0));
     }
-    let (lease, setbacks) = (Lease::new(template, start, runtime), template.setbacks.get());
+    let (lease, setbacks) =
+        (Lease::new(template, start.map_or(Door::Call, Door::Loop), runtime), template.setbacks.get());
     let job = Job {
         template,
         start: start.map_or(Start::Call, Start::Loop),
