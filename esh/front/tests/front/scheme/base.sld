@@ -6,5 +6,5 @@
           define-record-type define-syntax define-values else if include include-ci lambda let let*
           let*-values let-syntax let-values letrec letrec* letrec-syntax or quasiquote quote set!
           syntax-error syntax-rules unquote unquote-splicing
-          + - < = cadr call-with-values car cons list not vector-set! write
+          + - < = cadr call-with-values car cons list not quotient vector-set! write
           count! square when (rename square squared)))
