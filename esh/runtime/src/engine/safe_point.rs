@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use esh_gc::Depth;
 use esh_macros::primitive;
 
+use super::scrub::scrub_below;
 use super::x86_64::stack_pointer;
 use crate::collection::Shortage;
 use crate::threads::blocking;
@@ -31,6 +32,12 @@ fn collect_if_due(thread: &mut Thread) -> Option<Shortage> {
 /// Sees to whatever lowered the stack or raised its limit.
 #[primitive("%poll")]
 pub(crate) fn poll(thread: &mut Thread) -> Result<Value> {
+    scrub_below();
+    attend(thread)
+}
+
+#[inline(never)]
+fn attend(thread: &mut Thread) -> Result<Value> {
     if thread.roots.unwinding.is_true() {
         return Err(Error::unwind());
     }

@@ -1,10 +1,10 @@
-//! Clears the temporaries that interpreted frames are done with.
+//! Clears the temporaries that interpreted frames are done with, and the dead words of the stack.
 //!
 //! A caller's registers keep its arguments for as long as the call lasts. If one is the head of a stream that the
 //! callee walks, the scan of the stack would keep every cell. Variables are left alone, used again or not, since
 //! a program may well count on one to keep an owner.
 
-use std::ptr;
+use std::{hint, ptr};
 
 use esh_front::bytecode::{Instruction, Register};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -50,4 +50,11 @@ impl Thread {
             Activation::Foreign { .. } => false,
         });
     }
+}
+
+/// Zeroes the stack where the caller's next frames will be. The frames of a collection have slots that nothing
+/// writes, and a loop polls at one depth, so a word that an earlier call left there would be found every time.
+#[inline(never)]
+pub(super) fn scrub_below() {
+    hint::black_box(&mut [0_usize; 128]);
 }
