@@ -70,6 +70,7 @@ impl Job {
     }
 
     /// Whether its flags say that it is C++.
+    #[cfg(feature = "import")]
     pub fn is_cxx(&self) -> bool {
         self.flags.iter().any(|flag| flag == esh_glue::cxx::LANGUAGE_FLAG)
     }
