@@ -1,6 +1,6 @@
 //! Which registers hold a value that some later instruction may read.
 
-use super::{Label, Procedure, Register};
+use super::{Instruction, Label, Procedure, Register};
 
 const WORD_BITS: usize = u64::BITS as usize;
 
@@ -43,7 +43,8 @@ impl Liveness {
         &self.sets[label as usize * self.words_per_set..][..self.words_per_set]
     }
 
-    /// Updates each set from those of its successors, and tells whether any changed.
+    /// Updates each set from those of its successors, and tells whether that of a loop changed. No other set
+    /// is read before the sweep has updated it.
     fn sweep(&mut self, procedure: &Procedure) -> bool {
         let mut changed = false;
         let mut live = vec![0; self.words_per_set];
@@ -55,7 +56,7 @@ impl Liveness {
             instruction.writes().map(position).for_each(|(word, bit)| live[word] &= !bit);
             instruction.reads(procedure).map(position).for_each(|(word, bit)| live[word] |= bit);
             let set = &mut self.sets[index * self.words_per_set..][..self.words_per_set];
-            changed |= *set != live;
+            changed |= matches!(instruction, Instruction::Loop) && *set != live;
             set.copy_from_slice(&live);
         }
         changed
