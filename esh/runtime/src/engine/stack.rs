@@ -192,6 +192,8 @@ impl Thread {
         let stack = Stack::take()?;
         self.adopt();
         self.move_in(stack);
+        // The result stays where it was written, since each copy of it would wait for the stores before.
+        let mut result = None;
         let outcome = self.as_current(
             #[inline(always)]
             |thread| {
@@ -200,14 +202,15 @@ impl Thread {
                 let outcome = on_stack(
                     thread.watch.stack_top,
                     #[inline(always)]
-                    || work(thread),
+                    || result = Some(work(thread)),
                 );
                 thread.go_away(Presence::IDLE);
                 outcome
             },
         );
         self.move_out();
-        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        result.expect("the work has been done")
     }
 
     /// Gives an idle thread its stack, for an outermost call.

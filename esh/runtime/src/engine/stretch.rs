@@ -83,17 +83,22 @@ impl Thread {
     ///
     /// If it does not return, the error is [`Error::unwind`]: pass that on, or see [`Thread::settle`].
     pub fn call(&mut self, callee: Value, arguments: &[Value]) -> Result<Value> {
-        self.enter(|thread| {
-            let mut stretch = thread.new_stretch();
-            let result = thread.tail_call(callee, arguments).map(|_| {
-                thread.stretch = &raw mut stretch;
-                // SAFETY: the thread is on its stack, and has just handed a call back.
-                unsafe { esh_enter_stretch(thread) }
-            });
-            (thread.stretch, thread.caller, thread.roots.dynamic) =
-                (stretch.outer, stretch.caller, stretch.dynamic);
-            result.and_then(|result| if result == Value::UNBOUND { Err(Error::unwind()) } else { Ok(result) })
-        })
+        self.enter(
+            #[inline(always)]
+            |thread| {
+                let mut stretch = thread.new_stretch();
+                let result = thread.tail_call(callee, arguments).map(|_| {
+                    thread.stretch = &raw mut stretch;
+                    // SAFETY: the thread is on its stack, and has just handed a call back.
+                    unsafe { esh_enter_stretch(thread) }
+                });
+                (thread.stretch, thread.caller, thread.roots.dynamic) =
+                    (stretch.outer, stretch.caller, stretch.dynamic);
+                result.and_then(
+                    |result| if result == Value::UNBOUND { Err(Error::unwind()) } else { Ok(result) },
+                )
+            },
+        )
     }
 
     /// A stretch to go inside the current one.
@@ -115,9 +120,15 @@ impl Thread {
     #[inline(always)]
     pub fn unhandled<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         // The outer handlers stay on the stack, where the collector finds them.
-        let handlers = mem::replace(&mut self.roots.dynamic.handlers, Value::NULL);
+        let handlers = self.roots.dynamic.handlers;
+        // A stretch copies the dynamic state with wide loads, which would have to wait for a needless store.
+        if handlers != Value::NULL {
+            self.roots.dynamic.handlers = Value::NULL;
+        }
         let result = work(self);
-        self.roots.dynamic.handlers = handlers;
+        if self.roots.dynamic.handlers != handlers {
+            self.roots.dynamic.handlers = handlers;
+        }
         result
     }
 
