@@ -17,7 +17,7 @@ const CONTAINER_BUDGET: usize = 16;
 /// How clang is asked each trait of the class `$`.
 const TESTS: [(Trait, &str); 14] = [
     (Trait::Trivial, "__is_trivially_copyable($) && __is_constructible($, const $ &)"),
-    (Trait::Destructible, "__ix::is_destructible<$>"),
+    (Trait::Destructible, "__ix::is_destructible_<$>"),
     (Trait::TriviallyDestructible, "__is_trivially_destructible($)"),
     (Trait::DefaultConstructible, "__is_constructible($)"),
     (Trait::Copyable, "__is_constructible($, const $ &)"),
@@ -29,7 +29,7 @@ const TESTS: [(Trait, &str); 14] = [
     (Trait::VirtualDestructor, "__has_virtual_destructor($)"),
     (Trait::Final, "__is_final($)"),
     (Trait::Aggregate, "__is_aggregate($)"),
-    (Trait::OwnAllocator, "__ix::has_allocator<$>"),
+    (Trait::OwnAllocator, "__ix::has_allocator_<$>"),
 ];
 
 /// Which members of a class to compile.
@@ -165,7 +165,7 @@ impl<'a> Reader<'a> {
 
     /// Whether the `what` of a class gives text.
     fn has_message(&mut self, class: &str) -> bool {
-        let ty = self.probes.ty(&format!("decltype(__ix::some<{class} &>().what())")).and_then(Result::ok);
+        let ty = self.probes.ty(&format!("decltype(__ix::some_<{class} &>().what())")).and_then(Result::ok);
         ty.is_some_and(|ty| {
             names::spelling(ty.referent()).trim_start_matches("const ") == "std::string"
                 || ty.spelling() == "const char *"

@@ -12,7 +12,7 @@ use super::needs;
 use crate::Error;
 use crate::import::compile::cc::{self, Failure, LINKING};
 use crate::import::source::{Sources, scratch_folder};
-use crate::import::template::fill;
+use crate::import::template::{fill, shield};
 use crate::import::watch::Watch;
 use crate::job::Job;
 
@@ -112,7 +112,8 @@ impl Thunks {
             .exceptions
             .iter()
             .map(|class| format!("catch ({class} &exception) {{ report_what(exception); }} "));
-        let prelude = fill(PRELUDE, &[("connect", CONNECT), ("handlers", &handlers.collect::<String>())]);
+        let prelude =
+            fill(&shield(PRELUDE), &[("connect", CONNECT), ("handlers", &handlers.collect::<String>())]);
         let head = sources.includes().map_err(io::Error::other)? + &prelude;
         // The user's own code is worth more time than a header's many small functions.
         let level = if job.text.is_some() && !job.is_on_demand() { "-O2" } else { "-O1" };

@@ -68,7 +68,7 @@ fn call_expression(callee: &str, arguments: &[String]) -> String {
         _ => match callee.strip_prefix("new ") {
             // With one argument, `T(x)` would be a cast of any kind.
             Some(class) if arguments.len() == 1 => format!("static_cast<{class}>({})", arguments[0]),
-            Some(class) => format!("__ix::id<{class}>({})", arguments.join(", ")),
+            Some(class) => format!("__ix::id_<{class}>({})", arguments.join(", ")),
             None => format!("{callee}({})", arguments.join(", ")),
         },
     }
@@ -144,7 +144,8 @@ impl<'a> Reader<'a> {
         let (scope, last) =
             name.rsplit_once("::").filter(|(_, last)| !last.contains('>')).unwrap_or(("", name));
         let used = self.probes.ask("", &format!("using {scope}::{last};"));
-        let called = self.probes.ask_in("template <class A> void", "A any", &format!("{name}(any);"));
+        let called =
+            self.probes.ask_in("template <class __ix_A> void", "__ix_A __ix_a", &format!("{name}(__ix_a);"));
         let class = if scope.is_empty() {
             None
         } else {
@@ -212,7 +213,7 @@ impl<'a> Reader<'a> {
     /// The types that a thunk for this call should take, and the type of its result.
     fn check_call(&mut self, callee: &str, types: &[&str]) -> Outcome<(Vec<ClangType<'a>>, ClangType<'a>)> {
         let spelled =
-            |ty: &str| if ty == ANY_TYPE { "__ix::any".to_owned() } else { format!("__ix::id<{ty}>") };
+            |ty: &str| if ty == ANY_TYPE { "__ix::any_".to_owned() } else { format!("__ix::id_<{ty}>") };
         let parameters: Vec<_> =
             types.iter().enumerate().map(|(position, ty)| format!("{} a{position}", spelled(ty))).collect();
         let arguments: Vec<_> = (0..types.len())
@@ -232,7 +233,7 @@ impl<'a> Reader<'a> {
                 _ => given,
             };
             let parameters: Vec<_> = given.enumerate().map(adapt).collect();
-            if parameters.iter().any(|ty| ty.spelling().contains("__ix::any")) {
+            if parameters.iter().any(|ty| ty.spelling().contains("__ix::any_")) {
                 return Err("a template cannot tell the type of a procedure, a list or &out; give it a c-callback, or an object from c-new".to_owned());
             }
             Ok((parameters, result.typedef_target().canonical()))

@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
             names::record(class),
         );
         self.overload(Call { constructs: true, ..call }, |given| {
-            format!("__ix::id<{name}>({})", arguments(given))
+            format!("__ix::id_<{name}>({})", arguments(given))
         })
     }
 
@@ -177,7 +177,7 @@ impl<'a> Reader<'a> {
         };
         let name = cxx::member(&spelling, special::DESTRUCTOR);
         if !is_plain && self.traits(class).is_some_and(is_needed) && self.attempted.insert(name.clone()) {
-            let thunk = self.thunks.add_plain(&format!("__ix::destroy<{spelling}>(a0, a1);"));
+            let thunk = self.thunks.add_plain(&format!("__ix::destroy_<{spelling}>(a0, a1);"));
             let class = self.types.lower(class.declaration().ty());
             self.declare_cxx(name, cxx::Entity::Destructor { class, thunk }, None);
         }
@@ -188,7 +188,7 @@ impl<'a> Reader<'a> {
         // Such an iterator may reuse one place for all elements, so each is copied.
         let category = self
             .probes
-            .ty(&format!("decltype(__ix::some<{} &>().begin())::iterator_category", names::record(class)));
+            .ty(&format!("decltype(__ix::some_<{} &>().begin())::iterator_category", names::record(class)));
         let is_single_pass =
             category.and_then(Result::ok).is_some_and(|tag| tag.spelling() == "std::input_iterator_tag");
         let variable = if is_single_pass { "auto" } else { "auto &&" };
@@ -198,7 +198,7 @@ impl<'a> Reader<'a> {
             let element = answer.declaration().ok()?.ty().canonical();
             let element = if element.kind() == CXType_RValueReference { element.pointee() } else { element };
             let body = format!(
-                "for ({variable} element : {}) {{ void *places[] = {{0, 0, __ix::address(element)}}; if (!__ix::call_scheme(a1, 0, places)) break; }}",
+                "for ({variable} element : {}) {{ void *places[] = {{0, 0, __ix::address_(element)}}; if (!__ix::call_scheme(a1, 0, places)) break; }}",
                 range.argument(0)
             );
             let call = Call::new(format!("for (element : {})", range.spelling), vec![range], self.result(element).ok()?);

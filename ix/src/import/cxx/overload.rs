@@ -161,10 +161,10 @@ impl<'a> Reader<'a> {
         let ty = if is_const { self.types.intern(Type::Const(plain)) } else { plain };
         let qualified = if is_const { format!("const {name}") } else { name };
         let (spelling, function) = match mode {
-            Mode::Reference => (qualified + " &", "at"),
-            Mode::RvalueReference => (qualified + " &&", "at"),
-            _ if self.is_copyable(class) => (qualified, "copied"),
-            _ => (qualified, "moved"),
+            Mode::Reference => (qualified + " &", "at_"),
+            Mode::RvalueReference => (qualified + " &&", "at_"),
+            _ if self.is_copyable(class) => (qualified, "copied_"),
+            _ => (qualified, "moved_"),
         };
         Passed {
             slot: Slot { name: None, ty, mode, bound: None },
@@ -191,7 +191,7 @@ impl<'a> Reader<'a> {
     /// A pointer to `pointee`.
     pub(super) fn pointer_to(&mut self, pointee: ClangType<'a>) -> Passed {
         let (spelling, pointee) =
-            (format!("__ix::id<{}> *", names::spelling(pointee)), self.types.lower(pointee));
+            (format!("__ix::id_<{}> *", names::spelling(pointee)), self.types.lower(pointee));
         let slot = Slot { ty: self.types.intern(Type::Pointer(pointee)), ..self.opaque().slot };
         Passed { slot, adapter: format!("({spelling})"), spelling }
     }
@@ -241,7 +241,7 @@ impl<'a> Reader<'a> {
             copies_constants && is_small && (mode == Mode::RvalueReference || referent.is_const());
         if ty.is_reference() && !is_copied {
             let slot = Slot { name: None, ty: lowered, mode, bound: None };
-            return Ok(Passed { slot, adapter: format!("__ix::at<{spelling}>"), spelling });
+            return Ok(Passed { slot, adapter: format!("__ix::at_<{spelling}>"), spelling });
         }
         // A typedef of an enumeration would hide what it is.
         let parameter = self.types.parameter(if ty.is_reference() || ty.kind() == CXType_Enum {
@@ -250,7 +250,7 @@ impl<'a> Reader<'a> {
             written
         });
         let (mode, adapter) = match (mode, referent.kind()) {
-            (_, CXType_NullPtr) => (Mode::Null, "__ix::null".to_owned()),
+            (_, CXType_NullPtr) => (Mode::Null, "__ix::null_".to_owned()),
             (Mode::Value, _) => (Mode::Value, format!("(std::decay_t<{}>)", elaborated(ty))),
             _ => (Mode::Value, format!("({spelling})({})", names::spelling(referent))),
         };
@@ -286,11 +286,11 @@ impl<'a> Reader<'a> {
                 expression(&given().map(|(position, own)| own.argument(position)).collect::<Vec<_>>());
             let body = match call.result.mode {
                 _ if is_object => {
-                    parameters.push("void *result, bool *is_made".to_owned());
+                    parameters.push("void *result_, bool *is_made_".to_owned());
                     let made = if call.constructs { value } else { format!("auto({value})") };
-                    format!("::new (result) {made}; if (is_made) *is_made = true;")
+                    format!("::new (result_) {made}; if (is_made_) *is_made_ = true;")
                 }
-                Mode::Reference | Mode::RvalueReference => format!("return __ix::address({value});"),
+                Mode::Reference | Mode::RvalueReference => format!("return __ix::address_({value});"),
                 _ => format!("return ({result})({value});"),
             };
             first = first.or(Some(self.thunks.add(result, &parameters.join(", "), &body)));
@@ -318,12 +318,14 @@ fn expression(class: Option<ClangType>, function: Cursor, arguments: &[String]) 
     let name = names::function(function);
     match (class, arguments) {
         (Some(class), _) if function.kind() == CXCursor_Constructor => {
-            format!("__ix::id<{}>({})", names::record(class), arguments.join(", "))
+            format!("__ix::id_<{}>({})", names::record(class), arguments.join(", "))
         }
         (Some(_), [receiver, others @ ..]) if has_receiver(function) => {
             format!("({receiver}.{name})({})", others.join(", "))
         }
-        (Some(class), _) => format!("(__ix::id<{}>::{name})({})", names::record(class), arguments.join(", ")),
+        (Some(class), _) => {
+            format!("(__ix::id_<{}>::{name})({})", names::record(class), arguments.join(", "))
+        }
         // Only its arguments lead to a friend that is declared nowhere else.
         (None, _) if function.is_written_in_class() && (is_operator(&name) || !arguments.is_empty()) => {
             format!("{name}({})", arguments.join(", "))

@@ -5,22 +5,23 @@
 #include <type_traits>
 #include <typeinfo>
 
+// The headers' macros are set aside here, but not in the code that follows, so the names it uses end in `_`.
 namespace __ix {
-template <class T> using id = T;
+template <class T> using id_ = T;
 
 // The ways back into Scheme. An upcall gets the address of a place for its result, a function that copies an
 // object there, and the address of each argument. It says whether the procedure returned.
 static void (*raise_in_scheme)(const char *type, const char *message);
-static bool (*call_scheme)(void *target, long index, void **places);
+static bool (*call_scheme)(void *target_, long index, void **places);
 
 // Unwinds C++ from a procedure that did not return, where there is no result to go on with.
 struct escape {};
 
-template <class T> void *address(T &&object) { return (void *)__builtin_addressof(object); }
-template <class R> R at(void *object) { return static_cast<R>(*(std::remove_reference_t<R> *)object); }
-inline decltype(nullptr) null(void *) { return nullptr; }
-template <class T> T copied(void *object) { return T(at<const T &>(object)); }
-template <class T> T moved(void *object) { return T(at<T &&>(object)); }
+template <class T> void *address_(T &&object) { return (void *)__builtin_addressof(object); }
+template <class R> R at_(void *object) { return static_cast<R>(*(std::remove_reference_t<R> *)object); }
+inline decltype(nullptr) null_(void *) { return nullptr; }
+template <class T> T copied_(void *object) { return T(at_<const T &>(object)); }
+template <class T> T moved_(void *object) { return T(at_<T &&>(object)); }
 
 static void report(const char *message) {
   const std::type_info *type = abi::__cxa_current_exception_type();
@@ -36,7 +37,7 @@ template <class T> void report_what(T &exception) {
 }
 
 // Raises in Scheme the exception that is being handled.
-[[gnu::cold, gnu::noinline]] static void fail() {
+[[gnu::cold, gnu::noinline]] static void fail_() {
   try { throw; }
   catch (abi::__forced_unwind &) { throw; }
   catch (escape &) {}
@@ -52,7 +53,7 @@ template <class T> void report_what(T &exception) {
 template <class T, class = void> constexpr bool is_deletable = false;
 template <class T> constexpr bool is_deletable<T, decltype(delete (T *)nullptr)> = true;
 
-template <class T> void destroy(void *object, bool deletes) {
+template <class T> void destroy_(void *object, bool deletes) {
   if (!deletes) static_cast<T *>(object)->~T();
   else if constexpr (is_deletable<T>) delete static_cast<T *>(object);
   else throw "its operator delete is deleted or private";
@@ -71,26 +72,26 @@ template <class R, bool is_noexcept> R give_up() {
 }
 
 template <class R, bool copies> void deliver(void *result, void *object) try {
-  if constexpr (copies) ::new (result) R(copied<R>(object));
-  else ::new (result) R(moved<R>(object));
+  if constexpr (copies) ::new (result) R(copied_<R>(object));
+  else ::new (result) R(moved_<R>(object));
   static_cast<bool *>(result)[sizeof(R)] = true;
-} catch (...) { fail(); }
+} catch (...) { fail_(); }
 
-template <class R, bool copies, bool is_noexcept, class... A> R upcall(void *target, long index, A &...arguments) {
+template <class R, bool copies, bool is_noexcept, class... A> R upcall_(void *target_, long index, A &...arguments) {
   if constexpr (std::is_class_v<R> || std::is_union_v<R>) {
     using T = std::remove_cv_t<R>;
     struct holder {
       alignas(T) char bytes[sizeof(T) + 1] = {};
       ~holder() { if (bytes[sizeof(T)]) ((T *)bytes)->~T(); }
     } result;
-    void *places[] = {result.bytes, (void *)&deliver<T, copies>, address(arguments)...};
-    if (call_scheme(target, index, places)) return moved<T>(result.bytes);
+    void *places[] = {result.bytes, (void *)&deliver<T, copies>, address_(arguments)...};
+    if (call_scheme(target_, index, places)) return moved_<T>(result.bytes);
   } else {
     std::conditional_t<std::is_void_v<R> || std::is_reference_v<R>, void *, std::remove_cv_t<R>> result{};
-    void *places[] = {&result, nullptr, address(arguments)...};
-    if (call_scheme(target, index, places)) {
+    void *places[] = {&result, nullptr, address_(arguments)...};
+    if (call_scheme(target_, index, places)) {
       if constexpr (std::is_void_v<R>) return;
-      else if constexpr (std::is_reference_v<R>) return at<R>(result);
+      else if constexpr (std::is_reference_v<R>) return at_<R>(result);
       else return result;
     }
   }
@@ -98,20 +99,20 @@ template <class R, bool copies, bool is_noexcept, class... A> R upcall(void *tar
 }
 
 // A procedure, as the content of a std::function.
-template <class Function, bool copies> struct closure;
+template <class Function, bool copies> struct closure_;
 template <template <class> class Function, bool copies, class R, class... A>
-struct closure<Function<R(A...)>, copies> {
-  void *target;
-  R operator()(A... arguments) const { return upcall<R, copies, false>(target, 0, arguments...); }
+struct closure_<Function<R(A...)>, copies> {
+  void *target_;
+  R operator()(A... arguments) const { return upcall_<R, copies, false>(target_, 0, arguments...); }
 };
 
 // What ties an instance of a subclass to Scheme.
-struct link {
-  void *target = nullptr;
-  const bool *overrides = nullptr;
-  bool *is_destroyed = nullptr;
-  bool has(long index) const { return overrides && overrides[index]; }
-  ~link() { if (is_destroyed) *is_destroyed = true; }
+struct link_ {
+  void *target_ = nullptr;
+  const bool *overrides_ = nullptr;
+  bool *is_destroyed_ = nullptr;
+  bool has_(long index) const { return overrides_ && overrides_[index]; }
+  ~link_() { if (is_destroyed_) *is_destroyed_ = true; }
 };
 }
 

@@ -7,6 +7,7 @@ use clang_sys::{CXCursor_FunctionDecl, CXCursor_FunctionTemplate};
 
 use crate::import::clang::{ClangType, Cursor, Diagnostic, Number};
 use crate::import::source;
+use crate::import::template::shield;
 
 const PRELUDE: &str = include_str!("probes.hpp");
 const PREFIX: &str = "__ix_probe_";
@@ -20,7 +21,7 @@ pub struct Questions {
 
 impl Questions {
     pub fn new(includes: &str) -> Questions {
-        let text = format!("{includes}{PRELUDE}");
+        let text = includes.to_owned() + &shield(PRELUDE);
         Questions { first_line: text.lines().count() + 1, text, numbers: HashMap::new() }
     }
 

@@ -337,7 +337,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn variable(&mut self, expression: &str, ty: ClangType<'a>) -> Entity {
-        let thunk = self.thunks.add("void *", "", &format!("return __ix::address({expression});"));
+        let thunk = self.thunks.add("void *", "", &format!("return __ix::address_({expression});"));
         Entity::Cxx(cxx::Entity::Variable { thunk, ty: self.types.lower(ty.referent()) })
     }
 

@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
         self.add_destructor(class);
         let name = names::record(class);
         let (object, text) =
-            (format!("__ix::at<{name} &>(a0)"), format!("{name}((const char *)a1, (unsigned long)a2)"));
+            (format!("__ix::at_<{name} &>(a0)"), format!("{name}((const char *)a1, (unsigned long)a2)"));
         Role::Text {
             is_view,
             make: self.thunks.add_plain(&format!("::new (a0) {text};")),
@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
             Family::Shared => (vec![self.pointer_to(arguments[0])], "$0, [](const void *) {}".to_owned()),
             Family::Function => {
                 let copies = self.is_copyable(arguments[0].result().canonical());
-                (vec![self.opaque()], format!("__ix::closure<{name}, {copies}>{{$0}}"))
+                (vec![self.opaque()], format!("__ix::closure_<{name}, {copies}>{{$0}}"))
             }
         };
         let fill = |arguments: &[String]| {

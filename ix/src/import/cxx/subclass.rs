@@ -115,16 +115,16 @@ impl<'a> Reader<'a> {
             Virtual { name: names::function(function), inherited, result }
         });
         let virtuals = virtuals.collect();
-        let link = format!("auto &link = (({name} *)a0)->__ix_link;");
+        let link = format!("(({name} *)a0)->__ix_link");
         Subclass {
             class: self.types.lower(class),
             constructors: self.subclass_constructors(class, &name),
             virtuals,
             measure,
             attach: self.thunks.add_plain(&format!(
-                "{link} link.target = a1; link.overrides = (bool *)a2; link.is_destroyed = (bool *)a3;"
+                "{link}.target_ = a1; {link}.overrides_ = (bool *)a2; {link}.is_destroyed_ = (bool *)a3;"
             )),
-            destructor: self.thunks.add_plain(&format!("__ix::destroy<{name}>(a0, a1);")),
+            destructor: self.thunks.add_plain(&format!("__ix::destroy_<{name}>(a0, a1);")),
         }
     }
 
@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
             ty.parameters()
                 .into_iter()
                 .enumerate()
-                .map(|(position, ty)| form(format!("__ix::id<{}>", names::spelling(ty)), position))
+                .map(|(position, ty)| form(format!("__ix::id_<{}>", names::spelling(ty)), position))
                 .collect()
         };
         let parameters = list(&|ty, position| format!("{ty} a{position}")).join(", ");
@@ -177,14 +177,14 @@ impl<'a> Reader<'a> {
         let inherited = match function.is_pure() {
             true => "__cxxabiv1::__cxa_pure_virtual();".to_owned(),
             false => format!(
-                "return this->__ix::id<{}>::{name}({forwarded});",
+                "return this->__ix::id_<{}>::{name}({forwarded});",
                 names::record(function.scope().ty())
             ),
         };
         let head = if function.kind() == CXCursor_ConversionFunction {
             name
         } else {
-            format!("__ix::id<{result}> {name}")
+            format!("__ix::id_<{result}> {name}")
         };
         let values = [
             ("result", result.as_str()),

@@ -1,4 +1,4 @@
 extern "C" $result $symbol($parameters) {
-  try { $body } catch (...) { __ix::fail(); }
-  return __ix::id<$result>();
+  try { $body } catch (...) { __ix::fail_(); }
+  return __ix::id_<$result>();
 }
