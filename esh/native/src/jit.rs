@@ -43,7 +43,12 @@ impl Compiler for Jit {
         let declare =
             |function: &mut Function| Symbols { own: module.declare_func_in_func(id, function), table: None };
         let Needs { retained, exits, pure, .. } = build(thread, job, context, &signature, target, declare);
-        pure.is_none_or(|pure| pure.purify(&mut context.func)).then_some(())?;
+        if let Some(pure) = pure {
+            pure.purify(&mut context.func).then_some(())?;
+            // The paths that were cut off may hold tail calls that do not suit this signature.
+            context.flowgraph();
+            context.eliminate_unreachable_code(module.isa()).expect("the native back end makes good code");
+        }
         let defined = module.define_function(id, context);
         match if defined.is_ok() { module.finalize_definitions() } else { defined } {
             Ok(()) => {}
