@@ -46,6 +46,13 @@ impl Tagging {
     pub(crate) fn decode(self, word: usize) -> Option<usize> {
         (word & self.mask == self.tag).then_some(word >> self.shift)
     }
+
+    /// Also accepts an address that has been shifted and has yet to get its tag. A compiler may keep only that
+    /// across a call, and add the tag wherever the reference is used.
+    #[inline]
+    pub(crate) fn decode_conservatively(self, word: usize) -> Option<usize> {
+        (word & self.mask == self.tag || word.trailing_zeros() >= self.shift).then_some(word >> self.shift)
+    }
 }
 
 /// Which words of an object may be references.

@@ -5,7 +5,7 @@ mod support;
 use std::hint::black_box;
 
 use esh_gc::{Depth, Format};
-use support::{Heap, MEGABYTE, store, tagged};
+use support::{Heap, MEGABYTE, TAGGING, store, tagged};
 
 #[test]
 fn each_format_follows_its_own_references() {
@@ -21,6 +21,15 @@ fn each_format_follows_its_own_references() {
         heap.collect(&[holder]);
         assert_eq!((heap.is_live(by_raw), heap.is_live(by_tag)), (follows_raw, follows_tagged), "{format:?}");
     }
+}
+
+#[test]
+fn a_root_counts_before_it_has_its_tag() {
+    let mut heap = Heap::new();
+    let [holder, by_root, by_slot] = [(); 3].map(|()| heap.allocate(Format::Tagged, 16));
+    store(holder, 0, by_slot << TAGGING.shift);
+    heap.collect(&[holder, by_root << TAGGING.shift]);
+    assert!(heap.is_live(by_root) && !heap.is_live(by_slot));
 }
 
 #[test]

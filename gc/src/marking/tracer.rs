@@ -193,7 +193,9 @@ impl<'collection> Tracer<'collection> {
     #[inline(always)]
     pub fn visit_conservative(&mut self, word: usize) {
         self.visit(word);
-        self.visit_tagged(word);
+        if let Some(address) = self.rules.tagging.decode_conservatively(word) {
+            self.visit(address);
+        }
     }
 
     #[inline(always)]
