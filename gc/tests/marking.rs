@@ -24,12 +24,14 @@ fn each_format_follows_its_own_references() {
 }
 
 #[test]
-fn a_root_counts_before_it_has_its_tag() {
-    let mut heap = Heap::new();
-    let [holder, by_root, by_slot] = [(); 3].map(|()| heap.allocate(Format::Tagged, 16));
-    store(holder, 0, by_slot << TAGGING.shift);
-    heap.collect(&[holder, by_root << TAGGING.shift]);
-    assert!(heap.is_live(by_root) && !heap.is_live(by_slot));
+fn a_conservative_word_counts_before_it_has_its_tag() {
+    for format in [Format::Tagged, Format::Conservative] {
+        let mut heap = Heap::new();
+        let [holder, target] = [(); 2].map(|()| heap.allocate(format, 16));
+        store(holder, 0, target << TAGGING.shift);
+        heap.collect(&[holder]);
+        assert_eq!(heap.is_live(target), format == Format::Conservative);
+    }
 }
 
 #[test]
