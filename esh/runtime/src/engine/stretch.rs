@@ -120,15 +120,9 @@ impl Thread {
     #[inline(always)]
     pub fn unhandled<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         // The outer handlers stay on the stack, where the collector finds them.
-        let handlers = self.roots.dynamic.handlers;
-        // A stretch copies the dynamic state with wide loads, which would have to wait for a needless store.
-        if handlers != Value::NULL {
-            self.roots.dynamic.handlers = Value::NULL;
-        }
+        let handlers = mem::replace(&mut self.roots.dynamic.handlers, Value::NULL);
         let result = work(self);
-        if self.roots.dynamic.handlers != handlers {
-            self.roots.dynamic.handlers = handlers;
-        }
+        self.roots.dynamic.handlers = handlers;
         result
     }
 
