@@ -1,4 +1,4 @@
-;; A header's macros leave generated code alone, whatever they are called.
+;; A header's macros may have the names of the words in the prelude of generated code.
 (include "../report.inc")
 (c++-inline "
 #define A 3

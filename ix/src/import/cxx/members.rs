@@ -198,7 +198,7 @@ impl<'a> Reader<'a> {
             let element = answer.declaration().ok()?.ty().canonical();
             let element = if element.kind() == CXType_RValueReference { element.pointee() } else { element };
             let body = format!(
-                "for ({variable} element : {}) {{ void *places[] = {{0, 0, __ix::address_(element)}}; if (!__ix::call_scheme(a1, 0, places)) break; }}",
+                "for ({variable} element : {}) {{ void *places[] = {{0, 0, __ix::address_(element)}}; if (!__ix::call_scheme_(a1, 0, places)) break; }}",
                 range.argument(0)
             );
             let call = Call::new(format!("for (element : {})", range.spelling), vec![range], self.result(element).ok()?);

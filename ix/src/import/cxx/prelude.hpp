@@ -12,7 +12,7 @@ template <class T> using id_ = T;
 // The ways back into Scheme. An upcall gets the address of a place for its result, a function that copies an
 // object there, and the address of each argument. It says whether the procedure returned.
 static void (*raise_in_scheme)(const char *type, const char *message);
-static bool (*call_scheme)(void *target_, long index, void **places);
+static bool (*call_scheme_)(void *target_, long index, void **places);
 
 // Unwinds C++ from a procedure that did not return, where there is no result to go on with.
 struct escape {};
@@ -85,11 +85,11 @@ template <class R, bool copies, bool is_noexcept, class... A> R upcall_(void *ta
       ~holder() { if (bytes[sizeof(T)]) ((T *)bytes)->~T(); }
     } result;
     void *places[] = {result.bytes, (void *)&deliver<T, copies>, address_(arguments)...};
-    if (call_scheme(target_, index, places)) return moved_<T>(result.bytes);
+    if (call_scheme_(target_, index, places)) return moved_<T>(result.bytes);
   } else {
     std::conditional_t<std::is_void_v<R> || std::is_reference_v<R>, void *, std::remove_cv_t<R>> result{};
     void *places[] = {&result, nullptr, address_(arguments)...};
-    if (call_scheme(target_, index, places)) {
+    if (call_scheme_(target_, index, places)) {
       if constexpr (std::is_void_v<R>) return;
       else if constexpr (std::is_reference_v<R>) return at_<R>(result);
       else return result;
@@ -116,7 +116,7 @@ struct link_ {
 };
 }
 
-extern "C" void $connect(decltype(__ix::raise_in_scheme) raise, decltype(__ix::call_scheme) call) {
+extern "C" void $connect(decltype(__ix::raise_in_scheme) raise, decltype(__ix::call_scheme_) call) {
   __ix::raise_in_scheme = raise;
-  __ix::call_scheme = call;
+  __ix::call_scheme_ = call;
 }
