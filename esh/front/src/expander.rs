@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::bytecode::{GlobalName, Home, Procedure};
 use crate::error::Result;
-use crate::expand::{Expansion, MacroStep, declare_assignments, declare_definitions};
+use crate::expand::{Expansion, MacroStep, declare_definitions};
 use crate::passes::Observer;
 use crate::tree::Expression;
 use crate::world::{Binding, EnvironmentId, Inherited, World};
@@ -53,19 +53,21 @@ impl Expander {
         self.world.add_environment(false)
     }
 
-    /// Makes a top level that is out of use as empty as a new one, unless some code or syntax may refer to it.
-    pub fn clear_environment(&mut self, id: EnvironmentId) -> bool {
-        self.world.environment(id).clear()
+    /// Whether a top level may be in use although no code refers to its variables.
+    pub fn is_lasting(&mut self, id: EnvironmentId) -> bool {
+        self.world.environment(id).is_referred_to
     }
 
-    /// Notes the names that a file's top-level `forms` define or assign, before any of them is compiled,
+    /// Makes a top level that is out of use as empty as a new one.
+    pub fn clear_environment(&mut self, id: EnvironmentId) {
+        self.world.environment(id).clear();
+    }
+
+    /// Notes the names that a file's top-level `forms` define, before any of them is compiled,
     /// so that no code takes those for the built-in primitives or macros of the same names.
     pub fn declare(&mut self, environment: EnvironmentId, forms: &[Syntax]) {
         let environment = self.world.environment(environment);
-        for form in forms {
-            declare_definitions(environment, form);
-            declare_assignments(environment, form);
-        }
+        forms.iter().for_each(|form| declare_definitions(environment, form));
     }
 
     /// Does the same for a whole file, and gives the forms to compile, as its declarations arrange them.
@@ -92,7 +94,8 @@ impl Expander {
         host: &mut dyn Host,
         observe: &mut Observer,
     ) -> Result<Vec<Arc<Procedure>>> {
-        declare_assignments(self.world.environment(environment), form);
+        self.world.environment(environment).is_referred_to |=
+            self.world.is_debugging && form.span().is_some();
         let steps =
             Expansion::new(&mut self.world, host, environment).top_level(std::slice::from_ref(form))?;
         let procedure =

@@ -50,13 +50,15 @@ pub(crate) struct Identifier {
     pub mark: Option<Mark>,
 }
 
-/// The trace of one macro step. It is equal only to its own clones.
+/// The trace of one macro step. It is equal only to its own clones and twins.
 #[derive(Clone)]
 pub(crate) struct Mark(pub Arc<Step>);
 
 pub(crate) struct Step {
     site: Site,
     inner: Option<Mark>,
+    /// The mark that the same step gave first, to a template from another site.
+    pub twin: Option<Mark>,
     /// The first top level to define a name with this mark, and the position of the mark among that one's.
     pub defined: OnceLock<(EnvironmentId, usize)>,
 }
@@ -71,7 +73,23 @@ pub(crate) struct Site {
 impl Mark {
     /// A fresh mark, from a macro defined at `site`, for identifiers that had the mark `inner` there.
     pub fn new(site: Site, inner: Option<Mark>) -> Self {
-        Self(Arc::new(Step { site, inner, defined: OnceLock::new() }))
+        Self(Arc::new(Step { site, inner, twin: None, defined: OnceLock::new() }))
+    }
+
+    /// The same for a template from another `site`. Their identifiers capture each other, but one that nothing binds has the
+    /// meaning of its own site.
+    pub fn twin(&self, site: Site, inner: Option<Mark>) -> Self {
+        let twin = Some(self.first_of_step().clone());
+        Self(Arc::new(Step { site, inner, twin, defined: OnceLock::new() }))
+    }
+
+    pub fn first_of_step(&self) -> &Self {
+        self.0.twin.as_ref().unwrap_or(self)
+    }
+
+    /// Whether both are there or neither, and they are no mere twins.
+    pub fn are_identical(this: Option<&Self>, that: Option<&Self>) -> bool {
+        this.map(|mark| Arc::as_ptr(&mark.0)) == that.map(|mark| Arc::as_ptr(&mark.0))
     }
 
     pub fn site(&self) -> Site {
@@ -85,7 +103,7 @@ impl Mark {
 
 impl PartialEq for Mark {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.first_of_step().0, &other.first_of_step().0)
     }
 }
 
@@ -93,7 +111,7 @@ impl Eq for Mark {}
 
 impl Hash for Mark {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        Arc::as_ptr(&self.0).hash(state);
+        Arc::as_ptr(&self.first_of_step().0).hash(state);
     }
 }
 

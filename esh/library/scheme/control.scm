@@ -144,7 +144,13 @@
 (define (%run program)
   (let next ((result (if #f #f)))
     (let ((step (%next-step program)))
-      (if step (next (step)) result))))
+      (cond ((not step) result)
+            ((%library-body? step)
+             (dynamic-wind values
+                           (lambda () (step) (%release-body step #t))
+                           (lambda () (%release-body step #f)))
+             (next result))
+            (else (next (step)))))))
 
 ;; Evaluates FORM, by default at the top level.
 (define eval

@@ -48,12 +48,38 @@ impl Translator<'_> {
 
     /// Leaves unless the lease still holds.
     pub fn check_lease(&mut self) {
-        let Some(lease) = self.job.lease.filter(|_| !self.state.is_sure) else { return };
+        if std::mem::replace(&mut self.state.is_sure, true) {
+            return;
+        }
+        let Some(lease) = self.job.lease else { return self.check_overrides() };
         let (is_broken, broken, next) = (self.is_broken(lease), self.cold_block(), self.next_block());
         self.builder.ins().brif(is_broken, broken, &[], next, &[]);
         self.exit(broken, Reason::BrokenLease, &self.state.clone());
         self.builder.switch_to_block(next);
-        self.state.is_sure = true;
+    }
+
+    /// Does `leave`, which does not come back, if `condition` holds.
+    pub fn leave_if(&mut self, condition: ir::Value, leave: impl FnOnce(&mut Self)) {
+        let (cold, next, state) = (self.cold_block(), self.next_block(), self.state.clone());
+        self.builder.ins().brif(condition, cold, &[], next, &[]);
+        self.builder.switch_to_block(cold);
+        leave(self);
+        self.state = state;
+        self.builder.switch_to_block(next);
+    }
+
+    /// Has the interpreter go on from the current point. This needs no table, and so serves code that has no lease.
+    pub fn hand_over(&mut self) {
+        self.realize_all();
+        let point = self.point.clone();
+        let live = Vec::from_iter(point.frame.analysis.liveness.live_before(point.label));
+        let words = Vec::from_iter(live.iter().map(|&register| self.word(self.get(register))));
+        let buffer = self.load_thread(I64, layout::thread::ARGUMENTS);
+        live.into_iter()
+            .zip(words)
+            .for_each(|(register, word)| self.store(word, buffer, usize::from(register) * WORD));
+        let arguments = vec![self.closure(), Operand::integer(point.label as usize)];
+        self.tail_call(Operand::Constant(services::HAND_OVER.value()), arguments, Site::default());
     }
 
     /// Fills `block` with code that has the interpreter go on from the current point, in `state`.

@@ -153,12 +153,13 @@ impl Translator<'_> {
         self.locate(call.next());
         call.instruction().writes().for_each(|register| self.set(register, result));
         // Each result of a predicate takes its own way through the test that follows.
-        let (test, when, target) = match self.point.instruction() {
-            Instruction::JumpIfFalse { test, target } if !self.point.is_merge() => (test, false, target),
-            Instruction::JumpIfTrue { test, target } if !self.point.is_merge() => (test, true, target),
-            _ => return self.jump(self.point.clone()),
-        };
-        if self.branch(self.get(test), when, call.frame.at(target)) {
+        let is_test = matches!(
+            self.point.instruction(),
+            Instruction::JumpIfFalse { .. } | Instruction::JumpIfTrue { .. }
+        );
+        if !is_test || self.point.is_merge() {
+            self.jump(self.point.clone());
+        } else if self.instruction() {
             self.jump(self.point.next());
         }
     }

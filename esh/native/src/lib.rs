@@ -36,6 +36,7 @@ mod numbers;
 mod objects;
 mod operand;
 mod primitives;
+mod provisional;
 mod pure;
 mod shape;
 mod table;

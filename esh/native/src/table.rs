@@ -6,11 +6,10 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, GlobalValue, InstBuilder, MemFlagsData};
 use esh_runtime::code::Site;
-use esh_runtime::engine::{Count, Entry, layout, services};
+use esh_runtime::engine::{Count, Entry, layout};
 use rustc_hash::FxHashMap;
 
 use crate::emit::WORD;
-use crate::operand::Operand;
 use crate::translate::Translator;
 
 /// The table of the function that is being made.
@@ -49,12 +48,7 @@ impl Translator<'_> {
         let after = self.builder.ins().iadd_imm_s(before, -1);
         self.store(after, start, 0);
         let is_hot = self.builder.ins().icmp_imm_s(IntCC::SignedLessThan, after, 0);
-        let (hot, next, state) = (self.cold_block(), self.builder.create_block(), self.state.clone());
-        self.builder.ins().brif(is_hot, hot, &[], next, &[]);
-        self.builder.switch_to_block(hot);
-        leave(self);
-        self.state = state;
-        self.builder.switch_to_block(next);
+        self.leave_if(is_hot, leave);
     }
 
     /// Counts a call with these parameters. Hot code takes itself out of its template, and passes the call on.
@@ -73,17 +67,6 @@ impl Translator<'_> {
 
     /// Counts a turn of the loop that starts at the current point. Hot code hands its frame to the interpreter.
     pub fn count_turn(&mut self) {
-        self.when_hot(|this| {
-            this.realize_all();
-            let point = this.point.clone();
-            let live = Vec::from_iter(point.frame.analysis.liveness.live_before(point.label));
-            let words = Vec::from_iter(live.iter().map(|&register| this.word(this.get(register))));
-            let buffer = this.load_thread(I64, layout::thread::ARGUMENTS);
-            live.into_iter()
-                .zip(words)
-                .for_each(|(register, word)| this.store(word, buffer, usize::from(register) * WORD));
-            let arguments = vec![this.closure(), Operand::integer(point.label as usize)];
-            this.tail_call(Operand::Constant(services::HAND_OVER.value()), arguments, Site::default());
-        });
+        self.when_hot(Self::hand_over);
     }
 }

@@ -241,7 +241,10 @@ impl Translator<'_> {
     }
 
     /// Translates the current instruction, and says whether control goes straight on to the next.
-    fn instruction(&mut self) -> bool {
+    pub fn instruction(&mut self) -> bool {
+        if let Some(call) = self.overridden_call() {
+            return self.call_in_earnest(call);
+        }
         let (frame, instruction) = (self.point.frame.clone(), self.point.instruction());
         let template = frame.template;
         let constant = |index: u32| Operand::Constant(template.constants.as_slice()[index as usize]);

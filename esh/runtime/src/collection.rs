@@ -100,6 +100,7 @@ impl Runtime {
         let (mut ephemerons, mut owners) = (self.ephemerons.lock(), self.owners.table.lock());
         let (native, mut embedded, unjoined) =
             (self.native.lock(), self.embedded.lock(), self.unjoined.lock());
+        let mut loans = self.globals.loans.lock();
         let mark = |marker: &mut Marker| {
             callbacks.mark_roots(marker, |value| pins.contains_key(&value));
             ephemerons.mark_roots(marker);
@@ -115,8 +116,11 @@ impl Runtime {
             embedded.values().for_each(&mut mark_value);
             unjoined.iter().for_each(|condition| mark_value(condition.value()));
 
-            let mut finish_marking = |marker: &mut Marker| {
+            let mut finish_marking = |marker: &mut Marker| loop {
                 callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker, &self.collector));
+                if !loans.mark_reached(marker) {
+                    break;
+                }
             };
             finish_marking(marker);
             if owners.doom_unmarked(marker) {
@@ -131,6 +135,7 @@ impl Runtime {
             }
             self.embedding.guests.sweep(marker);
             ephemerons.sweep();
+            loans.sweep();
             self.symbols.lock().sweep(marker);
             let dead = self.owned.lock().take_dead(marker);
             drop((pins, dead));

@@ -200,13 +200,14 @@ impl esh_front::Host for ExpanderHost<'_> {
         // The form that is being compiled may already have imported something.
         self.runtime.globals.disinherit();
         self.run(expander, |thread| {
-            procedures.into_iter().filter(|procedure| procedure.claim()).try_fold(
-                Value::UNSPECIFIED,
-                |_, procedure| {
-                    let step = thread.load_step(procedure)?;
-                    thread.call(step, &[])
-                },
-            )
+            procedures.into_iter().try_fold(Value::UNSPECIFIED, |earlier, procedure| {
+                if !thread.claim_step(&procedure)? {
+                    return Ok(earlier);
+                }
+                let result = thread.load_step(procedure.clone()).and_then(|step| thread.call(step, &[]));
+                thread.release_step(&procedure, result.is_ok());
+                result
+            })
         })
     }
 

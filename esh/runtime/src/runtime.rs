@@ -72,7 +72,7 @@ pub struct Runtime {
     /// What is being traced or recorded.
     pub tools: Tools,
     pub(crate) top_level: EnvironmentId,
-    pub(crate) abandoned_environments: crate::code::Abandoned,
+    pub(crate) claims: crate::code::Claims,
     pub(crate) native: Mutex<NativeCode>,
     /// By the keys of their procedures. A library may make its offer while the back end is at work.
     pub(crate) offers: Mutex<FxHashMap<u64, Offer>>,
@@ -104,7 +104,7 @@ impl Runtime {
             world: World::default(),
             owners: Owners::default(),
             unjoined: Mutex::default(),
-            abandoned_environments: Default::default(),
+            claims: Default::default(),
             signals: Signals::default(),
             expanding: ReentrantMutex::default(),
             report: options.report,

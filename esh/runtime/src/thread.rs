@@ -41,6 +41,8 @@ pub struct Thread {
     pub(crate) watch: Watch,
     /// How often it has learned something from outside the interpreter. What a macro made so is not cached.
     pub(crate) outside_contacts: u64,
+    /// Whether it has started the body of a library during this outermost call.
+    pub(crate) has_claimed: bool,
     pub(crate) supervisor: Option<&'static dyn Supervisor>,
     runtime: *const Runtime,
     /// Keeps the runtime alive, unless this is one of the spare threads that the runtime keeps.
@@ -144,6 +146,7 @@ impl Thread {
             presence: Presence::new(),
             watch: Watch::new(),
             outside_contacts: 0,
+            has_claimed: false,
             supervisor: None,
             runtime,
             share: None,

@@ -125,6 +125,26 @@ fn dropping_an_evaluation_cancels_it_whether_it_waits_or_computes() {
 }
 
 #[test]
+fn an_evaluation_waits_for_a_library_that_another_is_running_until_that_is_cancelled() {
+    let library = "(define-library (slow) (export state) (import (scheme base) (scheme eval) (scheme repl))
+                     (begin (define state 1) (eval '(pause) (interaction-environment)) (set! state 2)))";
+    let mut scheme = interpreter(Interpreter::builder());
+    scheme
+        .eval::<()>(&format!(
+            "{library} (define runs 0) (define (pause) (set! runs (+ runs 1)) (when (= runs 1) (never)))"
+        ))
+        .unwrap();
+    let [mut first, mut second] =
+        [(); 2].map(|()| scheme.eval_async::<(i32, i32)>("(import (slow)) (values state runs)"));
+    while scheme.get::<i32>("runs").unwrap() == 0 {
+        assert!(poll(&mut first).is_pending());
+    }
+    assert!(poll(&mut second).is_pending());
+    drop(first);
+    assert_eq!(block_on(second).unwrap(), (2, 2));
+}
+
+#[test]
 fn a_wait_ends_at_the_time_limit_an_interrupt_or_the_end_of_the_interpreter() {
     let mut scheme = interpreter(Interpreter::builder().time_limit(Duration::from_millis(20)));
     assert_eq!(block_on(scheme.eval_async::<()>("(never)")).unwrap_err().kind(), ErrorKind::TimeLimit);

@@ -269,3 +269,49 @@ fn a_private_variable_of_a_loaded_file_is_refused_when_compiling() {
     assert_eq!(folder.esh(&["app.scm"]).succeeds(), "42");
     folder.eshc(&["--bytecode", "app.scm"]).fails(70, "uses `helper`, which is private");
 }
+
+#[test]
+fn state_that_macros_share_with_the_code_is_refused_when_compiling() {
+    let library = "(define-library (names) (export note! noted) (import (scheme base) (esh))
+                     (begin (define all '()) (define (note! name) (set! all (cons name all)))
+                            (define-syntax (noted form) (length all))))";
+    let reader = "(define-syntax (peek form) (car box))";
+    for (script, output, complaint) in [
+        (format!("(define box '(1)) (set! box '(2)) {reader} (display (peek))"), "2", "macro depends on `box`"),
+        (format!("(define box (list 1)) {reader} (set! (car box) 2) (display (peek))"), "2", "macro depends on `box`"),
+        (
+            format!("(define n 1) (define (bump) (set! n 2)) (bump) (define box (list n)) {reader} (display (peek))"),
+            "2",
+            "macro depends on `box`",
+        ),
+        (
+            "(define seen (vector 0)) (define-syntax (mark form) (vector-fill! seen 2) 0) (mark) (display seen)".into(),
+            "#(2)",
+            "code depends on `seen`",
+        ),
+        ("(import (names)) (note! 'a) (display (noted))".into(), "1", "macro depends on `all`"),
+    ] {
+        let folder = Folder::new();
+        folder.write("names.sld", library);
+        folder.write("app.scm", &script);
+        assert_eq!(folder.esh(&["app.scm"]).succeeds(), output);
+        folder.eshc(&["--bytecode", "app.scm"]).fails(70, complaint);
+    }
+}
+
+#[test]
+fn macros_and_the_code_may_each_keep_state_and_share_what_neither_changes() {
+    let folder = Folder::new();
+    folder.write(
+        "app.scm",
+        "(define step 2) (define ids 0) (define total 0)
+         (define (next-id!) (set! ids (+ ids step)) ids)
+         (define-syntax (id form) (next-id!))
+         (set! total (+ total (id) step))
+         (set! total (+ total (id)))
+         (set! step 0)
+         (display total)",
+    );
+    folder.eshc(&["--bytecode", "app.scm"]).succeeds();
+    assert_eq!(folder.esh(&["app.eshb"]).succeeds(), "8");
+}

@@ -6,6 +6,7 @@ mod instruction;
 mod liveness;
 mod operation;
 mod procedure;
+mod provisional;
 mod spans;
 mod verify;
 
@@ -13,5 +14,6 @@ pub use instruction::*;
 pub use liveness::Liveness;
 pub use operation::*;
 pub use procedure::*;
+pub use provisional::{Outcome, Provisional};
 pub use spans::Spans;
 pub use verify::Violation;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Instruction, Label, Register, Spans};
+use super::{Instruction, Label, Provisional, Register, Spans};
 use crate::unit::codec::only_in_units;
 use crate::{Datum, EnvironmentId, Span, Symbol};
 
@@ -26,6 +26,8 @@ pub struct Procedure {
     pub constants: Vec<Constant>,
     /// The top-level variables that the code uses.
     pub globals: Vec<GlobalName>,
+    /// The calls that its operations stand for only as long as their names are not defined, in order.
+    pub provisionals: Vec<Provisional>,
     /// The procedures that the code makes closures of.
     pub procedures: Vec<Arc<Procedure>>,
     /// The user's source of each instruction. It is empty for built-in code.
@@ -42,16 +44,21 @@ pub struct Procedure {
     /// For the code of a part of a unit, the number by which a runtime may have native code for it.
     #[serde(skip)]
     pub key: Option<u64>,
-    /// Present if it is the body of a library, and set once that has been [claimed](Procedure::claim).
+    /// Present if it is the body of a library, and set once that has run to its end. Until then it is handed to all
+    /// that need the library.
     #[serde(skip)]
-    pub claimed: Option<OnceLock<()>>,
+    pub has_run: Option<OnceLock<()>>,
 }
 
 impl Procedure {
-    /// Whether this step of a program is to run now. The body of a library is handed to all that need it until one has
-    /// started it, since an error before it would otherwise lose it.
-    pub fn claim(&self) -> bool {
-        self.claimed.as_ref().is_none_or(|claimed| claimed.set(()).is_ok())
+    /// Whether it is the body of a library that need not run again.
+    pub fn is_finished(&self) -> bool {
+        self.has_run.as_ref().is_some_and(|has_run| has_run.get().is_some())
+    }
+
+    /// Notes that this step of a program has run, and says whether it was due to.
+    pub fn finish(&self) -> bool {
+        self.has_run.as_ref().is_none_or(|has_run| has_run.set(()).is_ok())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Capture, Constant, Instruction, Label, Procedure};
+use super::{Capture, Constant, Instruction, Label, Liveness, Procedure, Provisional};
 use crate::{Datum, Symbol};
 
 /// A way in which a procedure breaks the rules of the bytecode.
@@ -60,6 +60,9 @@ impl Procedure {
             self.verify_flow(label, instruction).map_err(at(label))?;
         }
         let liveness = self.liveness();
+        for &call in &self.provisionals {
+            self.verify_provisional(call, &liveness).map_err(at(call.first))?;
+        }
         for clause in &self.clauses {
             let parameters = u32::from(clause.required) + u32::from(clause.rest);
             let fits = (clause.start as usize) < self.code.len() && parameters <= self.register_count.into();
@@ -99,6 +102,15 @@ impl Procedure {
             }
             _ => Ok(()),
         }
+    }
+
+    fn verify_provisional(&self, call: Provisional, liveness: &Liveness) -> Result<(), &'static str> {
+        let is_operation = |step: &_| matches!(step, Instruction::Unary { .. } | Instruction::Binary { .. });
+        let earlier = self.code.get(call.first as usize..call.last as usize);
+        let is_sound = earlier.is_some_and(|earlier| earlier.iter().all(is_operation))
+            && call.outcome(self).is_some()
+            && call.arguments(self).all(|register| liveness.is_live_before(call.first, register));
+        require(is_sound && (call.global as usize) < self.globals.len(), "these operations stand for no call")
     }
 
     fn verify_flow(&self, label: Label, instruction: Instruction) -> Result<(), &'static str> {

@@ -46,6 +46,7 @@ impl<'a> Expansion<'a> {
             _ => None,
         });
         self.apply_declarations(definitions)?;
+        steps.iter().for_each(|step| self.integrations.except_assigned(&step.value));
         // A macro that is redefined among these forms keeps its old meaning for those above.
         for step in steps.iter().rev() {
             if let Defines::Anew { name, old, .. } = &step.defines {

@@ -1,15 +1,12 @@
 //! Expands expressions: variables, literals and calls here, and each special form by its own function.
 
-use rustc_hash::FxHashSet;
-
 use super::forms::{disjunction, lambda_with_options, method_addition, method_expression};
 use super::rules::spelling;
 use super::{Binding, Expansion, Special, Use, identifier};
-use crate::bytecode::{GlobalName, Home};
 use crate::error::Result;
 use crate::syntax::{Identifier, Shape};
 use crate::tree::{Expression, Kind};
-use crate::{Datum, EnvironmentId, Error, Symbol, Syntax};
+use crate::{Datum, Error, Syntax};
 
 impl Expansion<'_> {
     pub(super) fn expression(&mut self, form: &Syntax) -> Result<Expression> {
@@ -108,11 +105,7 @@ impl Expansion<'_> {
         let kind = match self.resolve(identifier) {
             Binding::Local(variable) => Kind::Local(variable),
             Binding::Defined(global) | Binding::Imported(global) => self.integrated_constant(global),
-            Binding::Late { own, default: Some(default) }
-                if self.integrations.covers(&own, &default) && !self.is_assigned(&own) =>
-            {
-                Kind::Global(default)
-            }
+            Binding::Late { own, default: Some(default) } => self.integrations.reference(own, default),
             Binding::Late { own, .. } => Kind::Global(own),
             Binding::Transformer(transformer) => {
                 return self.transform(&transformer, form).and_then(|result| self.expression(&result));
@@ -120,16 +113,6 @@ impl Expansion<'_> {
             other => return Err(not_a_variable(form, &other)),
         };
         Ok(kind.with([]))
-    }
-
-    fn is_assigned(&mut self, global: &GlobalName) -> bool {
-        self.assigned_names(global).contains(&global.name)
-    }
-
-    /// The assigned names of the top level that owns the late variable `global`.
-    fn assigned_names(&mut self, global: &GlobalName) -> &mut FxHashSet<Symbol> {
-        let Home::Environment(number) = global.home else { unreachable!("only environments bind late") };
-        &mut self.world.environment(EnvironmentId(number)).assigned
     }
 
     fn assignment(&mut self, form: Use) -> Result<Expression> {
@@ -147,11 +130,11 @@ impl Expansion<'_> {
                 Kind::SetLocal(variable)
             }
             Binding::Defined(global) => {
-                self.integrations.check_assignable(&global, &place)?;
+                self.integrations.check_assignable(&global, None, &place)?;
                 Kind::SetGlobal(global)
             }
-            Binding::Late { own, .. } => {
-                self.assigned_names(&own).insert(own.name.clone());
+            Binding::Late { own, default } => {
+                self.integrations.check_assignable(&own, default.as_ref(), &place)?;
                 Kind::SetGlobal(own)
             }
             Binding::Imported(_) => {

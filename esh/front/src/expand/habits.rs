@@ -13,7 +13,12 @@ impl Expansion<'_> {
     pub(super) fn guard_tests(&mut self, expression: &mut Expression, is_test: bool) {
         let (count, tails) = (expression.parts.len(), expression.tails().len());
         let callee = match (&expression.kind, expression.parts.first()) {
-            (Kind::Call, Some(Expression { kind: Kind::Global(callee), .. })) => Some(callee.clone()),
+            (
+                Kind::Call,
+                Some(Expression {
+                    kind: Kind::Global(callee) | Kind::Inherited { default: callee, .. }, ..
+                }),
+            ) => Some(callee.clone()),
             _ => None,
         };
         let is_primitive =

@@ -5,9 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    Binding, Builder, Expansion, Special, Use, declare_assignments, declare_definitions, identifier,
-};
+use super::lookahead::each_assigned;
+use super::{Binding, Builder, Expansion, Special, Use, declare_definitions, identifier};
 use crate::bytecode::{Constant, GlobalName, Home};
 use crate::error::Result;
 use crate::passes::is_integrated;
@@ -42,16 +41,46 @@ enum Integrated {
 }
 
 impl Integrations {
-    /// Whether code may use `default` in place of `own`, which its top level has not defined.
-    pub fn covers(&self, own: &GlobalName, default: &GlobalName) -> bool {
-        let is_usual =
-            || is_integrated(default) || self.is_usual && !matches!(default.home, Home::Foreign(_));
-        self.built_in.get(&own.name).copied().unwrap_or_else(is_usual)
+    /// A reference to `own`, which its top level has not defined, and which stands for `default` until it does.
+    pub fn reference(&self, own: GlobalName, default: GlobalName) -> Kind {
+        match self.fixes(&own, &default) {
+            true => Kind::Global(default),
+            false if is_integrated(&default) => Kind::Inherited { own, default },
+            false => Kind::Global(own),
+        }
     }
 
-    pub fn check_assignable(&self, global: &GlobalName, name: &Syntax) -> Result<()> {
+    /// Whether `own` is declared to mean `default` for good.
+    fn fixes(&self, own: &GlobalName, default: &GlobalName) -> bool {
+        let is_usual = self.is_usual && !matches!(default.home, Home::Foreign(_));
+        self.built_in.get(&own.name).copied().unwrap_or(is_usual)
+    }
+
+    pub fn check_assignable(
+        &self,
+        own: &GlobalName,
+        default: Option<&GlobalName>,
+        name: &Syntax,
+    ) -> Result<()> {
+        let is_fixed = self.own.contains_key(own) || default.is_some_and(|default| self.fixes(own, default));
         let error = || name.error(format!("`{name}` is declared to be integrated, so it cannot be assigned"));
-        if self.own.contains_key(global) { Err(error()) } else { Ok(()) }
+        if is_fixed { Err(error()) } else { Ok(()) }
+    }
+
+    /// Excepts the names that `form` is seen to assign from the usual integrations.
+    pub fn except_assigned(&mut self, form: &Syntax) {
+        if self.is_usual {
+            each_assigned(form, &mut |name| _ = self.built_in.entry(name.clone()).or_insert(false));
+        }
+    }
+}
+
+/// Whether `eq?` or a change could tell a copy of `datum` from the original.
+fn has_identity(datum: &Datum) -> bool {
+    match datum {
+        Datum::List(items) => !items.is_empty(),
+        Datum::Boolean(_) | Datum::Number(_) | Datum::Char(_) | Datum::Symbol(_) | Datum::Keyword(_) => false,
+        _ => true,
     }
 }
 
@@ -83,10 +112,7 @@ impl World {
             }
             forms.push(Builder(&rest[0].clone()).form(Special::Begin.name(), rest));
         }
-        for form in &forms {
-            declare_definitions(environment, form);
-            declare_assignments(environment, form);
-        }
+        forms.iter().for_each(|form| declare_definitions(environment, form));
         Ok(forms)
     }
 }
@@ -194,13 +220,7 @@ impl Expansion<'_> {
             Some([head, quoted]) if self.is(head, Special::Quote) => Some(quoted.to_datum()),
             _ => form.as_atom().cloned(),
         };
-        let is_plain = |datum: &Datum| {
-            matches!(
-                datum,
-                Datum::Boolean(_) | Datum::Number(_) | Datum::Char(_) | Datum::Symbol(_) | Datum::Keyword(_)
-            )
-        };
-        datum.filter(is_plain).map(Integrated::Constant)
+        datum.filter(|datum| !has_identity(datum)).map(Integrated::Constant)
     }
 
     /// A reference to `global`, or its value if that is an integrated constant.
@@ -213,16 +233,23 @@ impl Expansion<'_> {
         constant
     }
 
-    /// Replaces the name of an integrated procedure with its `lambda`, inside which that name stays a name.
+    /// Replaces the name of an integrated procedure with its `lambda`, inside which that name stays a name. One with
+    /// a literal that has an identity is called, since each copy would have its own.
     pub(super) fn integrate_callee(&mut self, callee: &mut Expression) -> Result<()> {
         let Kind::Global(global) = &callee.kind else { return Ok(()) };
         let Some((global, Integrated::Procedure(form))) = self.integrations.own.remove_entry(global) else {
             return Ok(());
         };
-        let lambda = self.outside_scopes(&form);
+        let (mut lambda, mut is_repeatable) = (self.outside_scopes(&form)?, true);
+        lambda.walk(&mut |part| {
+            is_repeatable &=
+                !matches!(&part.kind, Kind::Constant(Constant::Datum(datum)) if has_identity(datum))
+        });
         self.integrations.own.insert(global.clone(), Integrated::Procedure(form));
-        self.note_integrated(&global);
-        *callee = lambda?.named(&global.name.written().into());
+        if is_repeatable {
+            self.note_integrated(&global);
+            *callee = lambda.named(&global.name.written().into());
+        }
         Ok(())
     }
 

@@ -2,12 +2,12 @@
 //!
 //! This runs before the file's macros and imports exist, so it goes by how forms are spelled. A name
 //! that it misses is still defined when its form is expanded. One that it takes wrongly for assigned
-//! only loses its integration.
+//! only loses a declared integration.
 
 use super::forms::generic_names;
 use super::{EXTENSIBLE, Special};
-use crate::Syntax;
 use crate::world::Environment;
+use crate::{Symbol, Syntax};
 
 fn spelled(form: &Syntax) -> Option<(Special, &[Syntax])> {
     let (head, operands) = form.as_list()?.split_first()?;
@@ -19,7 +19,7 @@ pub(crate) fn declare_definitions(environment: &mut Environment, form: &Syntax) 
     declare(environment, form, true);
 }
 
-/// Unless `is_certain`, the form may be left out, so its names only lose their integration.
+/// Unless `is_certain`, the form may be left out, so its names are only foreseen.
 fn declare(environment: &mut Environment, form: &Syntax, is_certain: bool) {
     let names: Vec<_> = match spelled(form) {
         Some((Special::Begin, forms)) => {
@@ -42,7 +42,7 @@ fn declare(environment: &mut Environment, form: &Syntax, is_certain: bool) {
             // Whether these are defined here depends on what they mean by then.
             let generics = generic_names(special, operands).into_iter().filter_map(Syntax::as_identifier);
             let shadowed = generics.filter(|generic| !EXTENSIBLE.contains(&generic.name.as_str()));
-            return environment.assigned.extend(shadowed.map(|generic| generic.name.clone()));
+            return environment.foreseen.extend(shadowed.map(|generic| generic.name.clone()));
         }
         None => return,
     };
@@ -50,7 +50,7 @@ fn declare(environment: &mut Environment, form: &Syntax, is_certain: bool) {
         if is_certain {
             environment.define(identifier);
         } else {
-            environment.assigned.insert(identifier.name.clone());
+            environment.foreseen.insert(identifier.name.clone());
         }
     }
 }
@@ -59,8 +59,8 @@ fn innermost_head(form: &Syntax) -> &Syntax {
     form.spine().0.first().map_or(form, innermost_head)
 }
 
-/// Tells `environment` of each name that `set!` or `fluid-let` assigns anywhere in `form`.
-pub(crate) fn declare_assignments(environment: &mut Environment, form: &Syntax) {
+/// Visits each name that `set!` or `fluid-let` assigns anywhere in `form`.
+pub(super) fn each_assigned(form: &Syntax, visit: &mut impl FnMut(&Symbol)) {
     let places = match form.as_list() {
         Some([head, place, _]) if head.as_word() == Some(Special::Set.name()) => vec![place],
         Some([head, bindings, ..]) if head.as_word() == Some("fluid-let") => {
@@ -68,8 +68,6 @@ pub(crate) fn declare_assignments(environment: &mut Environment, form: &Syntax) 
         }
         _ => Vec::new(),
     };
-    environment
-        .assigned
-        .extend(places.into_iter().filter_map(Syntax::as_identifier).map(|name| name.name.clone()));
-    form.spine().0.iter().for_each(|part| declare_assignments(environment, part));
+    places.into_iter().filter_map(Syntax::as_identifier).for_each(|place| visit(&place.name));
+    form.spine().0.iter().for_each(|part| each_assigned(part, visit));
 }

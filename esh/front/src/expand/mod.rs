@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use forms::{C_CHECK_HOOK, Found};
 pub use forms::{EXTENSIBLE, FEATURES};
-pub(crate) use lookahead::{declare_assignments, declare_definitions};
+pub(crate) use lookahead::declare_definitions;
 pub(crate) use procedural::{CompiledPattern, CompiledTemplate, MacroStep, PatternBinding, Transformer};
 pub(crate) use rules::Macro;
 pub(crate) use special::Special;

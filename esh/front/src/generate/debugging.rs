@@ -60,9 +60,16 @@ impl Generator {
     ) -> Option<Option<Span>> {
         let (steps, span) = (self.steps.as_mut()?, expression.span.as_ref()?);
         let has_step = match expression.kind {
-            Kind::Call | Kind::Operation(_) | Kind::SetGlobal(_) | Kind::SetBox => true,
+            Kind::Call | Kind::Operation(_) | Kind::Provisional(..) | Kind::SetGlobal(_) | Kind::SetBox => {
+                true
+            }
             Kind::Continue(_) => !is_at(span, self.code.span.as_ref()),
-            Kind::Constant(_) | Kind::Local(_) | Kind::Global(_) | Kind::Unbox | Kind::Lambda(_) => {
+            Kind::Constant(_)
+            | Kind::Local(_)
+            | Kind::Global(_)
+            | Kind::Inherited { .. }
+            | Kind::Unbox
+            | Kind::Lambda(_) => {
                 matches!(destination, Destination::Return)
             }
             _ => false,

@@ -10,13 +10,14 @@ mod bindings;
 mod control;
 mod debugging;
 mod loops;
+mod operations;
 
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{Capture, Constant, Instruction, Moment, Procedure, Register, Unary};
+use crate::bytecode::{Capture, Constant, Instruction, Moment, Procedure, Register};
 use crate::error::Result;
 use crate::passes::Purpose;
-use crate::tree::{Expression, Formals, Kind, Operation, Variable, exactly, split_last};
+use crate::tree::{Expression, Formals, Kind, Variable, exactly, split_last};
 use crate::{Datum, Error, ErrorKind};
 use assembler::{Assembler, Forward};
 use debugging::Steps;
@@ -99,7 +100,7 @@ impl Generator {
         match kind {
             Kind::Constant(constant) => self.constant(constant, destination),
             Kind::Local(variable) => self.local(&variable, destination),
-            Kind::Global(global) => {
+            Kind::Global(global) | Kind::Inherited { own: global, .. } => {
                 let index = self.code.global(global);
                 self.produce(destination, |to| Instruction::Global { to, index });
             }
@@ -136,6 +137,7 @@ impl Generator {
             }
             Kind::Call => self.call(parts, destination)?,
             Kind::Operation(operation) => self.operation(operation, parts, destination)?,
+            Kind::Provisional(global, steps) => self.provisional(global, &steps, parts, destination)?,
             Kind::If => self.conditional(exactly(parts), destination)?,
             Kind::Or => self.disjunction(parts, destination)?,
             Kind::Lambda(lambda) => self.closure(lambda, parts, destination)?,
@@ -189,34 +191,6 @@ impl Generator {
                 self.deliver(callee, destination);
             }
             _ => self.produce(destination, |to| Instruction::Call { to, callee, count }),
-        }
-        Ok(())
-    }
-
-    fn operation(
-        &mut self,
-        operation: Operation,
-        parts: Vec<Expression>,
-        destination: Destination,
-    ) -> Result<()> {
-        match (operation, destination) {
-            (Operation::Unary(Unary::Not), Destination::Branch { when, target }) => {
-                let [operand] = exactly(parts);
-                self.generate(operand, Destination::Branch { when: !when, target })?;
-            }
-            (Operation::Unary(operation), _) => {
-                let [operand] = self.operands(parts)?;
-                self.produce(destination, |to| Instruction::Unary { operation, to, operand });
-            }
-            (Operation::Binary(operation), _) => {
-                let [left, right] = self.operands(parts)?;
-                self.produce(destination, |to| Instruction::Binary { operation, to, left, right });
-            }
-            (Operation::Ternary(operation), _) => {
-                let first = self.push_all(parts)?;
-                self.free = first;
-                self.produce(destination, |to| Instruction::Ternary { operation, to, first });
-            }
         }
         Ok(())
     }

@@ -34,7 +34,7 @@ pub(super) fn run(expression: &mut Expression) {
     });
 }
 
-pub(super) fn is_call_with_values(global: &GlobalName) -> bool {
+fn is_call_with_values(global: &GlobalName) -> bool {
     matches!(global.home, Home::Primitive | Home::BuiltIn) && global.name.as_str() == "call-with-values"
 }
 

@@ -66,6 +66,7 @@ fn copy(
         Kind::Local(variable) => Kind::Local(renaming.get(variable).map_or(variable, |new| *new).clone()),
         Kind::Global(global) => Kind::Global(global.clone()),
         Kind::Operation(operation) => Kind::Operation(*operation),
+        Kind::Provisional(global, steps) => Kind::Provisional(global.clone(), steps.clone()),
         Kind::If => Kind::If,
         Kind::Or => Kind::Or,
         Kind::Sequence => Kind::Sequence,

@@ -26,6 +26,11 @@ pub(crate) enum Kind {
     Constant(Constant),
     Local(Variable),
     Global(GlobalName),
+    /// The variable `own` of a top level, which stands for the built-in `default` until it is defined.
+    Inherited {
+        own: GlobalName,
+        default: GlobalName,
+    },
     /// `[value]`. Boxing removes it.
     SetLocal(Variable),
     /// `[value]`
@@ -63,6 +68,8 @@ pub(crate) enum Kind {
     Continue(Variable),
     /// `[operand, ...]`
     Operation(Operation),
+    /// `[argument, ...]` of a call of this variable, for which the operations stand until it is defined.
+    Provisional(GlobalName, Vec<Operation>),
     /// `[value]`
     MakeBox,
     /// `[box]`
@@ -300,6 +307,14 @@ impl Target {
 }
 
 impl Operation {
+    pub fn operand_count(self) -> usize {
+        match self {
+            Self::Unary(_) => 1,
+            Self::Binary(_) => 2,
+            Self::Ternary(_) => 3,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Unary(operation) => operation.name(),

@@ -26,12 +26,15 @@ impl Printer<'_, '_> {
         let parts = &expression.parts[..];
         let head = match &expression.kind {
             Kind::Constant(constant) => return write!(self.out, "{constant}"),
-            Kind::Global(global) => return write!(self.out, "{global}"),
+            Kind::Global(global) | Kind::Inherited { own: global, .. } => {
+                return write!(self.out, "{global}");
+            }
             Kind::Local(variable) | Kind::Static(variable) => {
                 let name = self.name(variable);
                 return self.out.write_str(&name);
             }
             Kind::Operation(operation) => return self.form(&format!("[{}", operation.name()), parts, "]"),
+            Kind::Provisional(global, _) => return self.form(&format!("[provisional {global}"), parts, "]"),
             Kind::Call => {
                 self.out.write_str("(")?;
                 self.expression(&parts[0])?;

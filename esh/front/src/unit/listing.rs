@@ -97,11 +97,14 @@ impl Section {
                     Instruction::Unary { operation, .. } => add("Integrated", operation.name()),
                     Instruction::Binary { operation, .. } => add("Integrated", operation.name()),
                     Instruction::Ternary { operation, .. } => add("Integrated", operation.name()),
+                    Instruction::Global { index, .. } | Instruction::SetGlobal { index, .. }
+                        if let global = &procedure.globals[*index as usize]
+                            && !own.contains(global) =>
+                    {
+                        add(&heading_of(global, world, host), global.name.as_str())
+                    }
                     _ => {}
                 }
-            }
-            for global in procedure.globals.iter().filter(|global| !own.contains(global)) {
-                add(&heading_of(global, world, host), global.name.as_str());
             }
         }
         groups

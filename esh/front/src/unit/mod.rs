@@ -14,6 +14,7 @@ mod freshness;
 mod inputs;
 mod listing;
 mod part;
+mod phases;
 mod record;
 mod replay;
 mod script;
@@ -26,6 +27,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::file::{Problem, Unit};
 pub(crate) use self::inputs::{Input, Provenance};
+pub(crate) use self::phases::Event;
 pub(crate) use self::record::Recorder;
 pub use self::replay::Replay;
 pub use self::script::{Compiled, Order, Packing};

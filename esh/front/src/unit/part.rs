@@ -10,7 +10,7 @@ use super::{LibraryKey, Provenance};
 use crate::bytecode::{GlobalName, Procedure};
 use crate::expand::Special;
 use crate::syntax::Identifier;
-use crate::world::{Binding, CORE, Filter, Import, Library, Origin, Pending, World};
+use crate::world::{Binding, Body, CORE, Filter, Import, Library, Origin, World};
 use crate::{EnvironmentId, Foreign, Symbol};
 
 /// What a library or a form did to its top level, and its code.
@@ -19,7 +19,6 @@ pub(super) struct Part {
     /// These come first, so that slots are filled in the order in which the source loaded things.
     imports: Vec<StoredImport>,
     definitions: Vec<(Identifier, StoredBinding)>,
-    assigned: Vec<Symbol>,
     interface: Option<Interface>,
     pub code: Option<Arc<Procedure>>,
 }
@@ -64,22 +63,14 @@ pub(super) struct Survey<'a> {
 
 impl Survey<'_> {
     /// The part that binds `defined` as they now are in the top level `id`, and makes its imports from `first_import` on.
-    pub fn part(
-        &self,
-        id: EnvironmentId,
-        first_import: usize,
-        defined: Vec<Identifier>,
-        mut assigned: Vec<Symbol>,
-    ) -> Option<Part> {
+    pub fn part(&self, id: EnvironmentId, first_import: usize, defined: Vec<Identifier>) -> Option<Part> {
         let environment = &self.world.environments[id.0 as usize];
         let definitions = defined
             .into_iter()
             .map(|name| Some((name.clone(), self.binding(environment.definitions.get(&name)?)?)));
-        assigned.sort();
         Some(Part {
             imports: self.imports(&environment.imports[first_import..])?,
             definitions: definitions.collect::<Option<_>>()?,
-            assigned,
             interface: None,
             code: None,
         })
@@ -95,7 +86,7 @@ impl Survey<'_> {
             exports: exports.collect::<Option<_>>()?,
             passed_on: self.imports(&library.passed_on)?,
         };
-        Some(Part { interface: Some(interface), code: Some(library.pending.as_ref()?.body.clone()), ..part })
+        Some(Part { interface: Some(interface), code: Some(library.body.code.clone()), ..part })
     }
 
     fn imports(&self, imports: &[Import]) -> Option<Vec<StoredImport>> {
@@ -154,13 +145,12 @@ impl Part {
             let binding = stored.restore(world)?;
             world.environment(id).bind(name, binding);
         }
-        world.environment(id).assigned.extend(self.assigned);
         let Some(Interface { key, glue, exports, passed_on }) = self.interface else { return Some(None) };
         let exports = exports.into_iter().map(|(name, stored)| Some((name, stored.restore(world)?)));
         Some(Some(Library {
             exports: Arc::new(exports.collect::<Option<_>>()?),
             passed_on: passed_on.into_iter().map(|stored| stored.restore(world)).collect::<Option<_>>()?,
-            pending: Some(Pending::new(self.code?, std::mem::take(&mut world.environment(id).needs))),
+            body: Body::new(self.code?, std::mem::take(&mut world.environment(id).needs)),
             environment: id,
             provenance: Provenance { key, glue, is_volatile: false, unit: None },
         }))

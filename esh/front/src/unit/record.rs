@@ -8,10 +8,10 @@ use super::codec::{Numbering, Place};
 use super::file::{Head, PartHead};
 use super::listing::Listing;
 use super::part::{Part, Survey};
-use super::{CExport, Input, LibraryKey, Need, Original, Unit, digest};
+use super::{CExport, Event, Input, LibraryKey, Need, Original, Unit, digest};
 use crate::bytecode::GlobalName;
 use crate::error::Result;
-use crate::world::{CORE, Library, Origin, Pending, World};
+use crate::world::{CORE, Library, Origin, World};
 use crate::{EnvironmentId, Error, ErrorKind, Foreign, HeaderRequest, Host, Span, Syntax};
 
 /// Notes what an expansion takes from outside, and may write its parts.
@@ -27,6 +27,8 @@ pub(crate) struct Recorder {
     pub unrun: FxHashMap<GlobalName, Syntax>,
     /// The variables that the code of macros mentions.
     pub wanted: FxHashSet<GlobalName>,
+    /// What the file's top level has done, if it is compiled ahead of time.
+    pub events: Vec<Event>,
     pub listing: Option<Listing>,
     pub(super) libraries: Vec<LibraryKey>,
     pub(super) writer: Option<Writer>,
@@ -100,13 +102,11 @@ impl Recorder {
         writer.numbering.own.insert(id);
         writer.numbering.places.push(Place::Environment(id));
         writer.described += 1;
-        let environment = world.environment(id);
-        let (defined, assigned) =
-            (environment.changes.take().unwrap_or_default(), environment.assigned.iter().cloned().collect());
+        let defined = world.environment(id).changes.take().unwrap_or_default();
         let survey = Survey { world, own: &writer.numbering.own };
-        let part = survey.part(id, 0, defined, assigned).and_then(|part| survey.library(part, library));
-        if let (Some(listing), Some(Pending { body, .. })) = (&mut self.listing, &library.pending) {
-            listing.add(format!("Library {}", library.provenance.key.written()), id, body);
+        let part = survey.part(id, 0, defined).and_then(|part| survey.library(part, library));
+        if let Some(listing) = &mut self.listing {
+            listing.add(format!("Library {}", library.provenance.key.written()), id, &library.body.code);
         }
         self.write(world, host, part, true, span);
     }

@@ -78,13 +78,9 @@ impl Expander {
         Ok(self.world.take_prerequisites(CORE))
     }
 
-    /// The code of all libraries that are loaded, but for some that have started.
-    pub fn pending_code(&self) -> Vec<Arc<Procedure>> {
-        self.world
-            .libraries
-            .iter()
-            .filter_map(|library| Some(library.pending.as_ref()?.body.clone()))
-            .collect()
+    /// The code of all libraries that are loaded.
+    pub fn library_code(&self) -> impl Iterator<Item = Arc<Procedure>> {
+        self.world.libraries.iter().map(|library| library.body.code.clone())
     }
 }
 

@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 use super::file::Attachment;
 use super::listing::Listing;
 use super::part::Survey;
-use super::{Provenance, Recorder, Unit, digest};
+use super::{Event, Provenance, Recorder, Unit, digest, phases};
 use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
-use crate::expand::{Expansion, Special, declare_assignments};
+use crate::expand::{Expansion, Special};
 use crate::tree::{Expression, Kind};
 use crate::world::{Binding, Origin, World};
 use crate::{EnvironmentId, Expander, Foreign, Host, Reader, Source, Span, Symbol, Syntax};
@@ -51,7 +51,6 @@ struct Script<'a> {
     recorder: Recorder,
     id: EnvironmentId,
     import_count: usize,
-    assigned: FxHashSet<Symbol>,
     /// The files that are being read for their macros, the outermost first.
     visiting: Vec<Arc<Source>>,
     /// The hidden variables of those files, which get other names when they are really loaded.
@@ -60,7 +59,6 @@ struct Script<'a> {
 
 impl Script<'_> {
     fn expand(&mut self, form: &Syntax) -> Result<Vec<Expression>> {
-        declare_assignments(self.world.environment(self.id), form);
         Expansion::new(self.world, self.host, self.id)
             .recorded_by(&mut self.recorder)
             .top_level(std::slice::from_ref(form))
@@ -77,6 +75,7 @@ impl Script<'_> {
         if let Some(listing) = &mut self.recorder.listing {
             listing.add("Top level".to_owned(), self.id, &code);
         }
+        self.recorder.events.push(Event::Form(code.clone(), form.span().cloned()));
         self.write(Some(code), form.span());
         self.visit(form)
     }
@@ -101,15 +100,12 @@ impl Script<'_> {
     fn write(&mut self, code: Option<Arc<Procedure>>, span: Option<&Span>) {
         let environment = self.world.environment(self.id);
         let defined = environment.changes.replace(Vec::new()).unwrap_or_default();
-        let has_grown = environment.assigned.len() != self.assigned.len();
-        let candidates = has_grown.then(|| environment.assigned.iter().cloned()).into_iter().flatten();
-        let assigned = candidates.filter(|name| self.assigned.insert(name.clone())).collect();
         let first_import = mem::replace(&mut self.import_count, environment.imports.len());
         let survey = Survey {
             world: self.world,
             own: &self.recorder.writer.as_ref().expect("it writes").numbering.own,
         };
-        let part = survey.part(self.id, first_import, defined, assigned).map(|mut part| {
+        let part = survey.part(self.id, first_import, defined).map(|mut part| {
             part.code = code;
             part
         });
@@ -168,14 +164,12 @@ impl Expander {
 
         let names = self.world.libraries.names();
         let recorder = Recorder { listing: is_listed.then(Listing::default), ..Recorder::writing(id) };
-        let (world, assigned) = (&mut self.world, FxHashSet::default());
         let mut script = Script {
-            world,
+            world: &mut self.world,
             host,
             recorder,
             id,
             import_count: 0,
-            assigned,
             visiting: Vec::new(),
             visited_variables: FxHashSet::default(),
         };
@@ -193,6 +187,7 @@ impl Expander {
         // Compiling a library does not define it.
         recorder.libraries.iter().for_each(|key| world.libraries.restore_name(&key.written(), &names));
         outcome?;
+        phases::check(&recorder.events, world.libraries.iter().map(|library| &*library.body.code))?;
 
         if packing == Packing::Everything {
             for Provenance { key, unit, .. } in world.libraries.iter().map(|library| &library.provenance) {

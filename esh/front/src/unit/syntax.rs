@@ -33,6 +33,7 @@ impl<'de> Deserialize<'de> for Syntax {
 #[derive(Serialize, Deserialize)]
 enum StoredMark {
     New(Site, Option<Mark>),
+    Twin(Mark, Site, Option<Mark>),
     /// A mark that definitions of another file have, so that only that very mark can reach them.
     OfDefinitions(EnvironmentId, usize),
 }
@@ -43,6 +44,7 @@ impl Serialize for Mark {
             Some(&(id, position)) if writing(|numbering| numbering.own.contains(&id)) == Some(false) => {
                 StoredMark::OfDefinitions(id, position)
             }
+            _ if let Some(first) = &self.0.twin => StoredMark::Twin(first.clone(), self.site(), self.inner()),
             _ => StoredMark::New(self.site(), self.inner()),
         };
         write_shared(&self.0, describe, serializer)
@@ -53,6 +55,7 @@ impl<'de> Deserialize<'de> for Mark {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let build = |stored| match stored {
             StoredMark::New(site, inner) => Some(Self::new(site, inner).0),
+            StoredMark::Twin(first, site, inner) => Some(first.twin(site, inner).0),
             StoredMark::OfDefinitions(wanted, position) => reading(|tables| {
                 tables.slots.iter().find_map(|slot| match slot {
                     Slot::Environment(id, marks) if *id == wanted => Some(marks.get(position)?.0.clone()),

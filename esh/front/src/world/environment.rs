@@ -13,8 +13,8 @@ pub(crate) struct Environment {
     pub is_open: bool,
     /// Its own variables and macros, which win over all that it imports.
     pub definitions: FxHashMap<Identifier, Binding>,
-    /// The names that some `set!` may assign, and that therefore are not integrated.
-    pub assigned: FxHashSet<Symbol>,
+    /// The names that it may define further down, depending on features or on what they mean by then.
+    pub foreseen: FxHashSet<Symbol>,
     /// Imported libraries, glue and headers. Later ones win.
     pub imports: Vec<Import>,
     /// The ids of the headers that it has included.
@@ -27,8 +27,10 @@ pub(crate) struct Environment {
     pub changes: Option<Vec<Identifier>>,
     /// The latest of its files that was declared a block.
     pub block: Option<Block>,
-    /// Whether code or syntax may refer to it otherwise than through its definitions.
+    /// Whether something may refer to it that the runtime cannot follow: syntax, a unit or a debugger.
     pub is_referred_to: bool,
+    /// Whether it has defined a macro, whose marks refer to it.
+    pub has_macros: bool,
 }
 
 /// A file whose definitions are private, because all its identifiers have one mark.
@@ -40,12 +42,12 @@ pub(crate) struct Block {
 
 impl Environment {
     pub fn new(home: Home, is_open: bool) -> Self {
-        let (definitions, assigned) = Default::default();
+        let (definitions, foreseen) = Default::default();
         Self {
             home,
             is_open,
             definitions,
-            assigned,
+            foreseen,
             imports: Vec::new(),
             headers: Vec::new(),
             needs: Vec::new(),
@@ -53,16 +55,13 @@ impl Environment {
             changes: None,
             block: None,
             is_referred_to: false,
+            has_macros: false,
         }
     }
 
-    /// Starts it afresh if nothing could tell, and says whether it has.
-    pub fn clear(&mut self) -> bool {
-        let is_blank = !self.is_referred_to && self.definitions.is_empty() && self.headers.is_empty();
-        if is_blank {
-            *self = Self::new(self.home.clone(), self.is_open);
-        }
-        is_blank
+    /// Starts it afresh.
+    pub fn clear(&mut self) {
+        *self = Self::new(self.home.clone(), self.is_open);
     }
 
     /// Its own variable of this name.
@@ -86,7 +85,8 @@ impl Environment {
 
     /// Gives `identifier` a meaning here.
     pub fn bind(&mut self, identifier: Identifier, binding: Binding) {
-        if let Some(mark) = &identifier.mark
+        self.has_macros |= matches!(binding, Binding::Macro(_));
+        if let Some(mark) = identifier.mark.as_ref().map(Mark::first_of_step)
             && let Home::Environment(number) = self.home
             && mark.0.defined.set((EnvironmentId(number), self.marks.len())).is_ok()
         {

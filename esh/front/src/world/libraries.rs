@@ -1,4 +1,4 @@
-//! The libraries that users have defined or loaded, and which of their bodies have started.
+//! The libraries that users have defined or loaded, and which of their bodies have run.
 
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
@@ -17,27 +17,22 @@ pub(crate) struct Library {
     pub exports: Arc<FxHashMap<Symbol, Binding>>,
     /// What it exports whole, of other libraries and of headers. Its own exports win over these.
     pub passed_on: Vec<Import>,
-    /// Its code and the libraries that must run before that, until it has started.
-    pub pending: Option<Pending>,
+    pub body: Body,
     /// The top level of its body.
     pub environment: EnvironmentId,
     pub provenance: Provenance,
 }
 
-#[derive(Clone)]
-pub(crate) struct Pending {
-    pub body: Arc<Procedure>,
+/// The code of a library, and the libraries that must run before that.
+pub(crate) struct Body {
+    pub code: Arc<Procedure>,
     needs: Vec<LibraryId>,
 }
 
-impl Pending {
-    pub fn new(mut body: Arc<Procedure>, needs: Vec<LibraryId>) -> Self {
-        Arc::make_mut(&mut body).claimed = Some(OnceLock::new());
-        Self { body, needs }
-    }
-
-    fn has_started(&self) -> bool {
-        self.body.claimed.as_ref().is_some_and(|claimed| claimed.get().is_some())
+impl Body {
+    pub fn new(mut code: Arc<Procedure>, needs: Vec<LibraryId>) -> Self {
+        Arc::make_mut(&mut code).has_run = Some(OnceLock::new());
+        Self { code, needs }
     }
 }
 
@@ -101,16 +96,12 @@ impl Libraries {
         self.by_name.get(name).map(|&id| (id, &self.all[id.0]))
     }
 
-    /// Appends the bodies of `needed` that have not started, each after those that it needs in turn.
-    pub fn instantiate(&mut self, needed: Vec<LibraryId>, bodies: &mut Vec<Arc<Procedure>>) {
-        for id in needed {
-            let pending = &mut self.all[id.0].pending;
-            pending.take_if(|pending| pending.has_started());
-            if let Some(Pending { body, needs }) = pending.clone()
-                && !bodies.iter().any(|other| Arc::ptr_eq(other, &body))
-            {
+    /// Appends the bodies of `needed` that have not run, each after those that it needs in turn.
+    pub fn instantiate(&self, needed: &[LibraryId], bodies: &mut Vec<Arc<Procedure>>) {
+        for Body { code, needs } in needed.iter().map(|&id| &self[id].body) {
+            if !code.is_finished() && !bodies.iter().any(|other| Arc::ptr_eq(other, code)) {
                 self.instantiate(needs, bodies);
-                bodies.push(body);
+                bodies.push(code.clone());
             }
         }
     }

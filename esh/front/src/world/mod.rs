@@ -17,7 +17,7 @@ pub(crate) use binding::Binding;
 pub use compile::Dump;
 pub(crate) use environment::{Block, Environment};
 pub(crate) use import::{Filter, Import, Origin};
-pub(crate) use libraries::{Libraries, Library, LibraryId, Pending};
+pub(crate) use libraries::{Body, Libraries, Library, LibraryId};
 pub use names::Explanation;
 
 use crate::bytecode::{GlobalName, Home, Procedure};
@@ -96,11 +96,11 @@ impl World {
         &mut self.environments[id.0 as usize]
     }
 
-    /// The code that must run before any of this top level's does. Each is to be [claimed](Procedure::claim) first.
+    /// The code that must run before any of this top level's does. Some may be [finished](Procedure::is_finished) by its turn.
     pub fn take_prerequisites(&mut self, id: EnvironmentId) -> Vec<Arc<Procedure>> {
         let mut procedures = Vec::new();
         let needs = std::mem::take(&mut self.environment(id).needs);
-        self.libraries.instantiate(needs, &mut procedures);
+        self.libraries.instantiate(&needs, &mut procedures);
         procedures
     }
 
@@ -111,6 +111,7 @@ impl World {
 
     pub fn add_header(&mut self, id: EnvironmentId, header: Foreign) {
         self.environment(id).headers.push(header.id);
+        self.environment(id).is_referred_to = true;
         self.add_import(id, Origin::Foreign(header).into());
     }
 
@@ -131,7 +132,6 @@ impl World {
                 None => None,
             },
         };
-        self.environment(id).is_referred_to = true;
         Binding::Late { own: self.environment(id).own(name.clone()), default }
     }
 

@@ -5,18 +5,20 @@ use esh_front::{HeaderRequest, Inherited, is_program};
 
 use crate::session::*;
 
-fn built_in() -> Home {
-    Home::BuiltIn
-}
-
 #[test]
-fn only_integrated_primitives_are_bound_early() {
-    check_expansions(&[
-        ("(list (car a) (square b))", "(list (primitive:car a) (square b))"),
-        ("(define (car x) x) (car a)", "(car a)"),
-        ("(lambda () (car a) (set! car 1))", "(lambda () (begin (car a) (set! car 1)))"),
-        ("(import (scheme base)) (list (square b))", "(primitive:list (built-in:square b))"),
-    ]);
+fn a_primitive_is_integrated_for_good_only_where_it_cannot_be_redefined() {
+    check_after(
+        "integrate-primitives",
+        &[
+            ("(list (car a) (square b) car (car))", "(list [provisional car a] (square b) car (car))"),
+            ("(define (car x) x) (car a)", "(car a)"),
+            ("(import (only (scheme base) car)) (cadr (car a))", "[provisional cadr [car a]]"),
+            (
+                "(import (scheme base)) (list (car a) (square b))",
+                "(primitive:list [car a] (built-in:square b))",
+            ),
+        ],
+    );
 }
 
 #[test]
@@ -36,8 +38,8 @@ fn scheme_wins_over_headers_and_headers_over_libc() {
     session.expand("(c-include \"square strlen early\") (c-include \"strlen\")");
     assert_ne!(session.expander.import_generation(), generation);
     for (name, home, there) in [
-        ("square", built_in(), "square"),
-        ("squared", built_in(), "square"),
+        ("square", Home::BuiltIn, "square"),
+        ("squared", Home::BuiltIn, "square"),
         ("write", Home::Primitive, "write"),
         ("c:square", Home::Foreign(1), "square"),
         ("early", Home::Foreign(1), "early"),
@@ -116,10 +118,10 @@ fn the_host_can_look_names_up_and_define_them() {
 fn the_image_keeps_unassigned_procedures_apart_from_its_body() {
     let mut session = Session::open();
     let body = session.expander.built_in_body().unwrap();
-    assert_eq!(body.globals, [global(built_in(), "counter"), global(built_in(), "replaced")]);
-    assert!(session.expander.built_in_procedure(&global(built_in(), "replaced")).is_none());
+    assert_eq!(body.globals, [global(Home::BuiltIn, "counter"), global(Home::BuiltIn, "replaced")]);
+    assert!(session.expander.built_in_procedure(&global(Home::BuiltIn, "replaced")).is_none());
 
-    let square = session.expander.built_in_procedure(&global(built_in(), "square")).unwrap();
+    let square = session.expander.built_in_procedure(&global(Home::BuiltIn, "square")).unwrap();
     assert_eq!(
         square.to_string(),
         "procedure square, frame of 2\n  clause of 1\n    0  r1 = * r0 r0\n    1  return r1\n"

@@ -1,6 +1,15 @@
 //! What each pass makes of the core tree.
 
-use crate::session::check_after;
+use crate::session::Session;
+
+/// Checks that each text prints as given after `step`, where the primitives are imported and so cannot be redefined.
+#[track_caller]
+fn check_after(step: &str, cases: &[(&str, &str)]) {
+    for (text, expected) in cases {
+        let printed = Session::open().after(step, &format!("(import (scheme base)) {text}"));
+        assert_eq!(printed.unwrap(), *expected, "{text}");
+    }
+}
 
 #[test]
 fn direct_calls_become_bindings() {

@@ -110,7 +110,7 @@ impl Session {
                 },
             )?;
             procedures.iter().for_each(|procedure| procedure.verify().unwrap());
-            self.procedures.extend(procedures.into_iter().filter(|procedure| procedure.claim()));
+            self.procedures.extend(procedures.into_iter().filter(|procedure| procedure.finish()));
         }
         Ok(printed)
     }

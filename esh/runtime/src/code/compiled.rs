@@ -91,8 +91,8 @@ impl Thread {
             while let Some(part) = thread.expand(|expander, host| expander.replay(&mut replay, host))? {
                 procedures.extend(part);
             }
-            procedures.extend(thread.runtime().expander.lock().pending_code());
-            procedures.retain(|procedure| procedure.claim());
+            procedures.extend(thread.runtime().expander.lock().library_code());
+            procedures.retain(|procedure| procedure.finish());
             procedures.into_iter().map(|procedure| thread.load(procedure, &mut Vec::new())).collect()
         })
     }

@@ -96,6 +96,18 @@ impl Thread {
         Ok(program)
     }
 
+    /// Loads or compiles the next part of a program, and says whether there was one.
+    fn prepare_part(&mut self, program: Owned<Program>) -> Result<bool> {
+        if self.replay_part(program)? {
+            return Ok(true);
+        }
+        let Some(form) = program.forms.lock().pop_front() else { return Ok(false) };
+        let procedures =
+            self.expand(|expander, host| expander.compile(program.environment.0, &form, host))?;
+        program.compiled.lock().extend(procedures);
+        Ok(true)
+    }
+
     pub(crate) fn program(&mut self, environment: Environment, forms: Vec<Syntax>) -> Owned<Program> {
         self.runtime().expander.lock().declare(environment.0, &forms);
         self.own(Program {
@@ -114,20 +126,20 @@ fn next_step(thread: &mut Thread, program: Owned<Program>) -> Result<Option<Valu
     loop {
         let next = program.compiled.lock().pop_front();
         match next {
-            Some(procedure) if procedure.claim() => return thread.load_step(procedure).map(Some),
+            Some(procedure) if thread.claim_step(&procedure)? => {
+                return thread.load_step(procedure).map(Some);
+            }
             Some(_) => continue,
             None => {}
         }
         if let Some(shelf) = thread.runtime().host.shelf() {
             shelf.start_objects(thread);
         }
-        if thread.replay_part(program)? {
-            continue;
+        let has_more = thread.prepare_part(program);
+        thread.keep_if_lasting(program.environment);
+        if !has_more? {
+            return Ok(None);
         }
-        let Some(form) = program.forms.lock().pop_front() else { return Ok(None) };
-        let procedures =
-            thread.expand(|expander, host| expander.compile(program.environment.0, &form, host))?;
-        program.compiled.lock().extend(procedures);
     }
 }
 

@@ -7,22 +7,26 @@
 use std::ptr;
 use std::sync::{Arc, OnceLock};
 
+use esh_front::EnvironmentId;
 use esh_front::bytecode::{GlobalName, Home};
 use esh_macros::primitive;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::environment::Loans;
 use crate::c::{Binding, Variable};
 use crate::engine::Lease;
 use crate::host::ExpanderHost;
 use crate::threads::blocking;
-use crate::{Error, ErrorKind, FromValue, Primitive, Racy, Result, Thread, Value};
+use crate::{Error, ErrorKind, FromValue, Primitive, Racy, Result, Runtime, Thread, Value};
 
 /// The cell of a top-level variable.
 pub struct Global {
     pub(crate) value: Racy<Value>,
     pub(crate) state: Racy<State>,
     name: GlobalName,
+    /// Its top level, if that is on loan, and so keeps the value alive in place of the runtime.
+    pub(super) lender: Option<EnvironmentId>,
     /// What the name means as long as its own environment does not define it.
     origin: Racy<Option<&'static Global>>,
     /// Whether a `set!` may go through to that, if it is a C variable.
@@ -32,6 +36,8 @@ pub struct Global {
     leases: Mutex<Vec<Arc<Lease>>>,
     /// How many times an import has broken them.
     upsets: Racy<u8>,
+    /// Who is to hear of its definition, because code has integrated the primitive that it stands for.
+    watcher: Racy<Option<&'static Runtime>>,
 }
 
 /// After this many, native code reads a variable each time.
@@ -108,7 +114,25 @@ impl Global {
         self.value.set(value);
         self.upsets.set(self.upsets.get().saturating_add((!leases.is_empty()).into()));
         leases.drain(..).for_each(|lease| lease.revoke());
+        let is_first = self.state() == State::Undefined && state != State::Undefined;
         self.state.set(state);
+        drop(leases);
+        self.watcher.get().filter(|_| is_first).inspect(|runtime| runtime.override_provisionals());
+    }
+
+    /// Makes it as it was at first, when no code is left that names it.
+    pub(super) fn unbind(&self) {
+        self.value.set(Value::UNBOUND);
+        self.state.set(State::Undefined);
+        self.origin.set(None);
+    }
+
+    /// Has `runtime` hear when it is first defined or assigned, unless the caller then finds that it has been.
+    pub(super) fn watch(&self, runtime: &'static Runtime) {
+        if self.watcher.get().is_none() {
+            let _turn = self.leases.lock();
+            self.watcher.set(Some(runtime));
+        }
     }
 
     fn unbound(&self) -> Error {
@@ -129,7 +153,8 @@ impl FromValue for &'static Global {
 #[derive(Default)]
 pub struct Globals {
     cells: boxcar::Vec<Global>,
-    positions: Mutex<FxHashMap<GlobalName, usize>>,
+    by_name: Mutex<FxHashMap<GlobalName, &'static Global>>,
+    pub(crate) loans: Mutex<Loans>,
     /// The cells that have an origin.
     inheritors: Mutex<Vec<&'static Global>>,
 }
@@ -137,20 +162,34 @@ pub struct Globals {
 impl Globals {
     /// The cell of `name`, which lives as long as the runtime.
     pub(crate) fn get(&self, name: &GlobalName) -> &'static Global {
-        let position = *self.positions.lock().entry(name.clone()).or_insert_with(|| {
-            self.cells.push(Global {
-                value: Racy::new(Value::UNBOUND),
-                state: Racy::new(State::Undefined),
-                name: name.clone(),
-                origin: Racy::new(None),
-                may_assign_origin: Racy::new(false),
-                variable: OnceLock::new(),
-                leases: Mutex::default(),
-                upsets: Racy::new(0),
-            })
+        let mut by_name = self.by_name.lock();
+        if let Some(&known) = by_name.get(name) {
+            return known;
+        }
+        let mut loans = self.loans.lock();
+        let lender = match name.home {
+            Home::Environment(number) => {
+                Some(EnvironmentId(number)).filter(|&id| loans.value_of(id).is_some())
+            }
+            _ => None,
+        };
+        let position = self.cells.push(Global {
+            value: Racy::new(Value::UNBOUND),
+            state: Racy::new(State::Undefined),
+            name: name.clone(),
+            lender,
+            origin: Racy::new(None),
+            may_assign_origin: Racy::new(false),
+            variable: OnceLock::new(),
+            leases: Mutex::default(),
+            upsets: Racy::new(0),
+            watcher: Racy::new(None),
         });
         // SAFETY: cells never move, and nothing that refers to one outlives the runtime.
-        unsafe { &*ptr::from_ref(&self.cells[position]) }
+        let cell = unsafe { &*ptr::from_ref(&self.cells[position]) };
+        lender.into_iter().for_each(|id| loans.adopt(id, cell));
+        by_name.insert(name.clone(), cell);
+        cell
     }
 
     /// About what the cells take, with their names and the expander's entries for them.
@@ -158,8 +197,9 @@ impl Globals {
         self.cells.count() * 256
     }
 
+    /// The values that are roots.
     pub(crate) fn values(&self) -> impl Iterator<Item = Value> {
-        self.cells.iter().map(|(_, global)| global.value())
+        self.cells.iter().filter(|(_, global)| global.lender.is_none()).map(|(_, global)| global.value())
     }
 
     /// Binds `global` unless another thread has, so that all get one object, and gives its value.

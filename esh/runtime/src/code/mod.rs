@@ -2,19 +2,21 @@
 //! source.
 
 mod builder;
+mod claims;
 mod compiled;
 mod datum;
 mod environment;
 mod evaluate;
 mod global;
+mod redefinition;
 mod site;
 mod syntax;
 mod template;
 
 pub(crate) use self::builder::ValueBuilder;
+pub(crate) use self::claims::Claims;
 pub use self::compiled::open_unit;
 pub(crate) use self::datum::EmbeddedValues;
-pub(crate) use self::environment::Abandoned;
 pub use self::environment::Environment;
 pub use self::evaluate::Program;
 pub use self::global::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, Global, Globals, Meaning, State};

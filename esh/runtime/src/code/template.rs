@@ -22,6 +22,8 @@ pub struct Template {
     pub(crate) frame_bytes: usize,
     /// How many more calls and turns of a loop make it hot.
     pub(crate) coolness: Racy<u32>,
+    /// How many of its provisional calls are to be made in earnest.
+    pub(crate) overrides: Racy<u32>,
     /// The bytecode.
     pub procedure: Arc<Procedure>,
     /// The values of its constants.
@@ -30,6 +32,8 @@ pub struct Template {
     pub children: Vector,
     /// The variables that it names.
     pub globals: Box<[&'static Global]>,
+    /// The value of their top level if that is on loan, which keeps them bound.
+    _loan: Option<Value>,
     /// What the interpreter has seen at each instruction.
     pub feedback: Box<[Racy<Feedback>]>,
     /// For each call, its [callee](Template::callee). None of these keeps a program's data alive.
@@ -163,13 +167,17 @@ impl Thread {
             unsafe { closure.set_slot(Closure::TEMPLATE, children[index as usize]) };
         }
         let first_site = runtime.sites.lock().add(&procedure, None);
+        let globals: Box<[_]> = procedure.globals.iter().map(|name| runtime.globals.get(name)).collect();
+        let lender = globals.iter().find_map(|global| global.lender);
         let template = Template {
             entry: Racy::new(Entry::interpreter()),
             frame_bytes: engine::frame_bytes(procedure.register_count),
             coolness: Racy::new(runtime.engine.initial_coolness()),
+            overrides: Racy::new(0),
             constants: self.vector(&constants)?,
             children: self.vector(&children)?,
-            globals: procedure.globals.iter().map(|name| runtime.globals.get(name)).collect(),
+            globals,
+            _loan: lender.and_then(|id| runtime.globals.loans.lock().value_of(id)),
             feedback: procedure.code.iter().map(|_| Racy::new(Feedback::default())).collect(),
             first_site: first_site.ok_or_else(|| Error::new(ErrorKind::Limit, "too much code is loaded"))?,
             loop_entries: Mutex::default(),
@@ -188,6 +196,8 @@ impl Thread {
             procedure,
         };
         self.note_external(template.outside_bytes());
-        Ok(self.own(template))
+        let template = self.own(template);
+        template.watch_provisionals(runtime);
+        Ok(template)
     }
 }

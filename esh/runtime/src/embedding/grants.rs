@@ -92,6 +92,7 @@ const NEEDS: &[(Need, &[&str])] = &[
         Nothing,
         &[
             "c::escape::note_raised",
+            "code::claims",
             "code::evaluate::form_to_program",
             "code::evaluate::interaction_environment",
             "code::evaluate::new_environment",

@@ -60,6 +60,9 @@ impl Thread {
     #[inline(always)]
     pub(crate) fn move_out(&mut self) {
         let was_halted = self.end_watch();
+        if self.has_claimed {
+            self.release_claims();
+        }
         self.arguments = ptr::null_mut();
         let Some(mut stack) = self.stack.take() else { return };
         if was_halted || stack.in_reserve {

@@ -40,6 +40,8 @@ pub mod thread {
 pub mod template {
     /// The address that a call jumps to.
     pub const ENTRY: usize = std::mem::offset_of!(crate::code::Template, entry);
+    /// The 32-bit count of its provisional calls that are to be made in earnest.
+    pub const OVERRIDES: usize = std::mem::offset_of!(crate::code::Template, overrides);
 }
 
 /// A [`crate::code::Global`].
@@ -61,6 +63,7 @@ pub(super) fn summary() -> Vec<usize> {
         STACK_LIMIT,
         thread::C_WORD,
         template::ENTRY,
+        template::OVERRIDES,
         global::VALUE,
         global::STATE,
     ];

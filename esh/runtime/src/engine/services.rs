@@ -9,6 +9,7 @@ pub use super::safe_point::POLL;
 pub use crate::c::BACK_FROM_C;
 pub use crate::code::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET};
 use crate::object::{Closure, Symbol};
+pub(crate) use crate::primitives::APPLY;
 pub use crate::tools::STEP;
 use crate::{Arity, Error, ErrorKind, Result, Thread, Value};
 

@@ -138,6 +138,11 @@ impl NativeCode {
         Some(entry)
     }
 
+    /// Has all code that guesses leave for the interpreter, to be compiled again.
+    pub(crate) fn revoke_leases(&self) {
+        self.leases.iter().for_each(|lease| lease.revoke());
+    }
+
     pub(super) fn add(&mut self, code: Code) {
         self.by_address.insert(code.entry.0, code);
     }

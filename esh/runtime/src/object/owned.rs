@@ -70,7 +70,7 @@ impl<T> IntoValue for Owned<T> {
 
 /// A collected Rust value that has yet to be dropped. Dropping this drops that.
 pub(crate) struct Obligation {
-    address: usize,
+    object: Value,
     drop: unsafe fn(usize),
     outside_bytes: unsafe fn(usize) -> usize,
 }
@@ -78,7 +78,7 @@ pub(crate) struct Obligation {
 impl Drop for Obligation {
     fn drop(&mut self) {
         // SAFETY: `drop` was made for the type at this address, and each object has one obligation.
-        unsafe { (self.drop)(self.address) }
+        unsafe { (self.drop)(self.object.payload()) }
     }
 }
 
@@ -95,13 +95,18 @@ impl OwnedObjects {
     /// What they hold outside the heap.
     pub(crate) fn outside_bytes(&self) -> usize {
         // SAFETY: the function was made for the type at this address.
-        self.all.iter().map(|object| unsafe { (object.outside_bytes)(object.address) }).sum()
+        self.all.iter().map(|owned| unsafe { (owned.outside_bytes)(owned.object.payload()) }).sum()
+    }
+
+    /// Those of one type. Some may be unreachable, so the values in them must not be followed.
+    pub(crate) fn each<T: Resident>(&self) -> impl Iterator<Item = Owned<T>> {
+        self.all.iter().filter_map(|owned| owned.object.to())
     }
 
     /// Takes out those that a finished marking did not reach. They must be dropped before it ends.
     pub(crate) fn take_dead(&mut self, marker: &Marker) -> Vec<Obligation> {
         let first = if marker.depth() == Depth::Minor { self.old_count } else { 0 };
-        let dead = self.all.extract_if(first.., |object| !marker.is_marked(object.address)).collect();
+        let dead = self.all.extract_if(first.., |owned| !marker.is_marked(owned.object.payload())).collect();
         self.old_count = self.all.len();
         dead
     }
@@ -122,13 +127,14 @@ impl Thread {
         let address = self.allocate_small(Format::Conservative, size_of::<T>());
         // SAFETY: the cell was just allocated for a `T`, and cells are aligned to 16 bytes.
         unsafe { (address as *mut T).write(object) };
+        let object = Value::typed(T::TYPE, address);
         if mem::needs_drop::<T>() {
             self.runtime().owned.lock().all.push(Obligation {
-                address,
+                object,
                 drop: drop_at::<T>,
                 outside_bytes: outside_bytes_at::<T>,
             });
         }
-        Owned(Value::typed(T::TYPE, address), PhantomData)
+        Owned(object, PhantomData)
     }
 }

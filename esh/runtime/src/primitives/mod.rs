@@ -23,6 +23,7 @@ mod symbol;
 mod vector;
 mod weak;
 
+pub(crate) use self::control::APPLY;
 use crate::Thread;
 
 pub(crate) fn install(thread: &mut Thread) {

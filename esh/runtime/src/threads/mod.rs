@@ -20,4 +20,5 @@ pub(crate) use self::reaper::start_reaper;
 pub use self::system::SystemThread;
 pub(crate) use self::system::spawn_deaf;
 pub(crate) use self::task::install;
+pub(crate) use self::wait::{Queue, Timeout};
 pub(crate) use self::world::{Lease, World};

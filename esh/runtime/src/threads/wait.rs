@@ -17,7 +17,7 @@ use crate::{FromValue, Result, Thread, Value};
 
 /// Threads that wait to be called, the first first.
 #[derive(Default)]
-pub(super) struct Queue(Mutex<VecDeque<Arc<Waiter>>>);
+pub(crate) struct Queue(Mutex<VecDeque<Arc<Waiter>>>);
 
 struct Waiter {
     bell: Arc<Bell>,
@@ -25,7 +25,7 @@ struct Waiter {
 }
 
 /// A place in a queue, which is given up when this is dropped.
-pub(super) struct Ticket<'a>(&'a Queue, Arc<Waiter>);
+pub(crate) struct Ticket<'a>(&'a Queue, Arc<Waiter>);
 
 impl Queue {
     pub fn join(&self, thread: &Thread) -> Ticket<'_> {
@@ -73,7 +73,7 @@ impl Drop for Ticket<'_> {
 
 /// When a wait is to end, if ever.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Timeout(Option<Instant>);
+pub(crate) struct Timeout(Option<Instant>);
 
 impl FromValue for Timeout {
     const EXPECTED: &str = "a time, a number of seconds or #f";
@@ -95,7 +95,7 @@ impl FromValue for Timeout {
 impl Thread {
     /// Waits until `is_over`, and says whether that came before the timeout. Whoever makes it true must wake the
     /// thread. Signals' handlers and finalizers run meanwhile.
-    pub(super) fn wait(
+    pub(crate) fn wait(
         &mut self,
         Timeout(deadline): Timeout,
         mut is_over: impl FnMut() -> bool,

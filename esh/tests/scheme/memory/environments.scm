@@ -18,3 +18,20 @@
 (write (list (unbound? peek) (counter) (eval '(car '(1)) kept) (unbound? (lambda () (eval 'cdr kept)))
              (unbound? (lambda () (eval 'car (environment))))))
 ;> (#t 1 1 #t #t)
+(newline)
+
+;; What it has defined goes with it, although the definitions refer to each other.
+(repeat i 300 (eval '(begin (define bulk (make-vector 200000 0)) (define (peek) bulk) (set! bulk (cons peek bulk))) (fresh)))
+(repeat i 100000 (eval '(define (double x) (* x 2)) (fresh)))
+(write (list (< (peak-megabytes) 120) (counter)))
+(newline)
+;> (#t 2)
+
+;; Only one that code or syntax reaches lasts, also through another.
+(define outer (fresh))
+(eval `(define inner ',(eval '(begin (define kept (list 1 2)) (lambda () kept)) (fresh))) outer)
+(define name (eval '(begin (define hidden (list 3)) (syntax hidden)) (environment '(scheme base) '(esh))))
+(collect-garbage)
+(repeat i 2000 (eval '(begin (define kept 0) (define hidden 0)) (fresh)))
+(write (list (eval '(inner) outer) (eval name)))
+;> ((1 2) (3))

@@ -1,6 +1,7 @@
 (define (fib n) (if (< n 2) n (+ (fib (- n 1)) (fib (- n 2)))))
 (define (two) (values 1 "b"))
 (define (report thunk) (guard (problem (#t (display (condition/report-string problem)) (newline))) (thunk)))
+(import (only (scheme base) cdr))
 (parameterize ((current-error-port (current-output-port)))
   (fib 20)
   (trace fib strlen two)
@@ -11,7 +12,9 @@
   (two)
   (untrace fib strlen)
   (fib (strlen "four"))
-  (report (lambda () (trace car)))
+  (trace car)
+  (car '(1))
+  (report (lambda () (trace cdr)))
   (report (lambda () (let ((local (lambda () 1))) (trace local)))))
 ;> -> (fib 2)
 ;>   -> (fib 1)
@@ -25,5 +28,7 @@
 ;> <- 4
 ;> -> (two)
 ;> <- 1 "b"
-;> trace: expected a top-level variable that is no inlined primitive, got car
-;> trace: expected a top-level variable that is no inlined primitive, got local
+;> -> (car (1))
+;> <- 1
+;> trace: expected a top-level variable that is no imported primitive, got cdr
+;> trace: expected a top-level variable that is no imported primitive, got local

@@ -65,7 +65,7 @@ impl Expansion<'_> {
             (_, Some(global)) => (false, matches!(global.home, Home::Environment(_))),
             (Binding::Late { own, .. }, _) => (
                 own.name.as_str().starts_with('.'),
-                !is_top_level && environment.assigned.contains(&own.name),
+                !is_top_level && environment.foreseen.contains(&own.name),
             ),
             (other, _) => (false, matches!(other, Binding::Local(_))),
         };

@@ -11,7 +11,7 @@ use crate::expand::{Builder, Expansion, Special, Use, identifier};
 use crate::syntax::Identifier;
 use crate::tree::Expression;
 use crate::unit::{Provenance, Recorder};
-use crate::world::{Binding, Import, Library, Origin, Pending};
+use crate::world::{Binding, Body, Import, Library, Origin};
 use crate::{Datum, Host, Symbol, Syntax};
 
 type Exports = FxHashMap<Symbol, Binding>;
@@ -74,9 +74,8 @@ impl Expansion<'_> {
         let provenance = Provenance::new(parts, form, &recorder.inputs[first_input..], recorder.is_volatile);
         let exported = recorder.exports[first_export..].iter_mut();
         exported.for_each(|export| export.library = Some(provenance.key.fingerprint));
-        let pending =
-            Some(Pending::new(body, std::mem::take(&mut self.world.environment(environment).needs)));
-        let library = Library { exports: Arc::new(exports), passed_on, pending, environment, provenance };
+        let body = Body::new(body, std::mem::take(&mut self.world.environment(environment).needs));
+        let library = Library { exports: Arc::new(exports), passed_on, body, environment, provenance };
         recorder.add_library(self.world, self.host, &library, form.span());
         self.world.libraries.add(Some(name), library);
         Ok(())

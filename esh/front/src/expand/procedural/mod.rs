@@ -19,6 +19,7 @@ use super::{Expansion, NODE_COST, located};
 use crate::bytecode::{GlobalName, Home, Procedure};
 use crate::error::Result;
 use crate::tree::{Expression, Kind};
+use crate::unit::Event;
 use crate::world::{Origin, World};
 use crate::{Datum, EnvironmentId, Error, ErrorKind, Expander, Host, Opaque, Syntax, passes};
 
@@ -86,9 +87,15 @@ impl Expansion<'_> {
 
     /// Rewrites `form`, which is a use of `transformer`.
     pub(super) fn transform(&mut self, transformer: &Transformer, form: &Syntax) -> Result<Syntax> {
-        let imports = &self.world.environment(self.environment).imports;
+        let environment = self.world.environment(self.environment);
+        environment.is_referred_to |= environment.has_macros;
+        let imports = &environment.imports;
         let is_alone = !imports.iter().any(|import| matches!(import.origin, Origin::Library(_)));
         self.record(|recorder| recorder.is_volatile |= transformer.may_remember(is_alone));
+        if self.world.libraries.in_progress.is_empty() {
+            let event = Event::Expansion(transformer.code.clone(), form.span().cloned());
+            self.record(|recorder| recorder.events.push(event));
+        }
         self.step(form, |this| {
             let steps = this.define_wanted()?;
             this.evaluate(form, steps, None)?;

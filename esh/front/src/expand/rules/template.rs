@@ -238,13 +238,16 @@ impl<'a> Instance<'a> {
     }
 
     fn marked(&mut self, identifier: &Identifier) -> Identifier {
-        let known = self
-            .marks
-            .iter()
-            .find(|mark| mark.site() == self.site && mark.inner() == identifier.mark)
-            .cloned();
-        let mark = known
-            .unwrap_or_else(|| self.marks.push_mut(Mark::new(self.site, identifier.mark.clone())).clone());
+        let (site, inner) = (self.site, &identifier.mark);
+        let mut alike = self.marks.iter().filter(|mark| mark.inner() == *inner);
+        let first = alike.clone().next();
+        let known = alike
+            .find(|mark| mark.site() == site && Mark::are_identical(mark.inner().as_ref(), inner.as_ref()));
+        let mark = match (known, first) {
+            (Some(known), _) => known.clone(),
+            (None, Some(first)) => self.marks.push_mut(first.twin(site, inner.clone())).clone(),
+            (None, None) => self.marks.push_mut(Mark::new(site, inner.clone())).clone(),
+        };
         Identifier { name: identifier.name.clone(), mark: Some(mark) }
     }
 }

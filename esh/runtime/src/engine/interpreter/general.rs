@@ -1,13 +1,15 @@
 //! Every instruction in full, with the feedback that native code and the shortcuts go by.
 
-use esh_front::bytecode::{Capture, Instruction, Label, Register};
+use esh_front::bytecode::{Capture, Instruction, Label, Outcome, Provisional, Register};
 use esh_gc::Format;
 
 use super::{Activation, Next, element, is_hot, shortcut};
 use crate::code::{Feedback, Site, State, Template};
 use crate::engine::Entry;
 use crate::engine::integrated::{self, Integrated, note};
-use crate::engine::services::{GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, POLL, RECEIVE, STEP, UNASSIGNED};
+use crate::engine::services::{
+    APPLY, GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, POLL, RECEIVE, STEP, UNASSIGNED,
+};
 use crate::engine::tier::COMPILE;
 use crate::object::{Closure, Values, VariableBox, Vector};
 use crate::{TypeId, Value};
@@ -30,6 +32,9 @@ impl Activation<'_> {
             if seen.visits + 1 == Feedback::WARM {
                 shortcut::choose(template, label);
             }
+        }
+        if let Some(call) = template.overridden_at(label) {
+            return self.call_in_earnest(call);
         }
         match instruction {
             Instruction::Move { to, from } => self.set(to, self.get(from)),
@@ -137,6 +142,28 @@ impl Activation<'_> {
             shortcut::choose(template, label);
         }
         Ok(label + 1)
+    }
+
+    /// Calls a variable that has been defined since its operations were compiled.
+    #[cold]
+    fn call_in_earnest(&mut self, call: Provisional) -> Next {
+        let (procedure, callee) = (&self.template.procedure, self.global(call.global).value());
+        let list = call.arguments(procedure).rfold(Value::NULL, |rest, register| {
+            let argument = self.get(register);
+            self.thread.cons(argument, rest)
+        });
+        let outcome = call.outcome(procedure);
+        if let Some(Outcome::Returned) = outcome {
+            let site = self.template.site(call.first);
+            return Err(self.thread.hand_back(Entry::dispatch(), APPLY.value(), &[callee, list], site));
+        }
+        let result = self.service(call.first, &APPLY, [callee, list]);
+        match outcome {
+            Some(Outcome::Stored(to)) => self.set(to, result),
+            Some(Outcome::Tested { when, target }) if result.is_true() == when => return Ok(target),
+            _ => {}
+        }
+        Ok(call.last + 1)
     }
 
     fn begin_turn(&mut self, label: Label) -> Next {

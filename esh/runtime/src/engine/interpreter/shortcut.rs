@@ -9,6 +9,9 @@ use crate::code::{Feedback, Template};
 use crate::engine::REGISTER_ARGUMENTS;
 use crate::{Primitive, Racy};
 
+/// The most instructions that one shortcut does.
+const MAX_INSTRUCTIONS: Label = 3;
+
 #[repr(C, align(8))]
 pub(crate) struct Shortcut {
     pub(super) way: Racy<Way>,
@@ -69,6 +72,11 @@ impl Shortcut {
             right,
         }
     }
+
+    /// Has the instruction run in the general way.
+    pub(crate) fn close(&self) {
+        self.way.set(Way::General);
+    }
 }
 
 /// Nothing if they do not fit, or the instruction has no shortcut.
@@ -108,6 +116,9 @@ pub(super) fn choose(template: &Template, label: Label) {
             let has_next = template.procedure.code[label as usize].falls_through();
             let joint = has_next.then(|| own.followed_by(way(template, label + 1)?)).flatten();
             template.shortcuts[label as usize].way.set(joint.unwrap_or(own));
+            if (label..label + MAX_INSTRUCTIONS).any(|label| template.overridden_at(label).is_some()) {
+                template.shortcuts[label as usize].close();
+            }
         }
     }
 }
