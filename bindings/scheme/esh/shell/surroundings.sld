@@ -10,21 +10,21 @@
     (define (call-in-directory path thunk)
       (define (hold path)
         (checked 'file 'with-directory (open path (bitwise-ior O_PATH O_DIRECTORY O_CLOEXEC)) path))
+      (define (separate!) (zero? (unshare CLONE_FS)))
       (define (move-to directory)
-        (unshare CLONE_FS)
         (let ((failure (and (negative? (fchdir directory)) errno)))
           (close directory)
           (when failure
             (raise-errno 'file 'with-directory failure path))))
       (define outside #f)
       (dynamic-wind (lambda ()
-                      (unless (or (zero? (unshare CLONE_FS)) (%single-threaded?))
+                      (unless (or (separate!) (%single-threaded?))
                         (raise-errno 'system "with-directory: cannot move one thread of several" errno path))
                       (let ((inside (hold path)))
                         (set! outside (hold "."))
                         (move-to inside)))
                     thunk
-                    (lambda () (move-to outside))))
+                    (lambda () (separate!) (move-to outside))))
 
     ;; Pairs of a name and a value or #f, the innermost first. The process's own environment is left alone,
     ;; because changing it is not safe beside other threads.
