@@ -1,7 +1,7 @@
 //! The threads of SRFI 18. Each is a system thread; a *task* is the object that stands for one.
 
 use std::fmt::{self, Write};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicIsize, Ordering};
 
 use esh_macros::primitive;
 use parking_lot::Mutex;
@@ -111,6 +111,23 @@ impl Task {
     }
 }
 
+/// Counts as one thread that `thread-start!` has started, until it is dropped. That must be before its task ends, or
+/// whoever joins it would still find it going.
+struct Going(&'static AtomicIsize);
+
+impl Going {
+    fn new(count: &'static AtomicIsize) -> Self {
+        count.fetch_add(1, Ordering::Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Going {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
 impl Thread {
     fn new_task(&mut self, name: Option<Value>, phase: Phase) -> Owned<Task> {
         self.own(Task { labels: Labels::new(name), phase: Mutex::new(phase), watchers: Queue::default() })
@@ -143,7 +160,7 @@ impl Thread {
         self.roots.task.to().inspect(|task: &Owned<Task>| task.abandon());
     }
 
-    fn run_task(&mut self, task: Owned<Task>, thunk: Value, parameters: Value) {
+    fn run_task(&mut self, task: Owned<Task>, thunk: Value, parameters: Value, going: Going) {
         let runtime = self.runtime();
         (self.roots.task, self.roots.dynamic.parameters) = (task.value(), parameters);
         let ending = match self.call(thunk, &[]).map_err(|error| self.settle(error)) {
@@ -158,7 +175,7 @@ impl Thread {
             }
             Err(_) => Phase::Terminated,
         };
-        runtime.world.started.fetch_sub(1, Ordering::Relaxed);
+        drop(going);
         task.end(ending);
     }
 
@@ -214,29 +231,25 @@ fn thread_start(thread: &mut Thread, task: Owned<Task>) -> Result<Owned<Task>> {
     let Some(share) = runtime.weak().upgrade() else { return Ok(task) };
     runtime.world.share();
     runtime.pin(luggage);
-    runtime.world.started.fetch_add(1, Ordering::Relaxed);
+    let going = Going::new(&runtime.world.started);
     let orders = thread.watch.orders;
     let started = std::thread::Builder::new().stack_size(SYSTEM_STACK_BYTES).spawn(move || {
         share.with_spare_thread(|thread| {
             let outcome = thread.enter(|thread| {
                 share.unpin(luggage);
                 thread.follow(orders);
-                thread.run_task(task, thunk, parameters);
+                thread.run_task(task, thunk, parameters, going);
                 Ok(())
             });
             // With no stack to be had, it cannot even make an error.
             if outcome.is_err() {
-                share.world.started.fetch_sub(1, Ordering::Relaxed);
                 task.end(Phase::Terminated);
                 share.unpin(luggage);
             }
         })
     });
     started
-        .inspect_err(|_| {
-            runtime.world.started.fetch_sub(1, Ordering::Relaxed);
-            runtime.unpin(luggage);
-        })
+        .inspect_err(|_| _ = runtime.unpin(luggage))
         .map_err(|error| Error::system(ErrorKind::Limit, "cannot start a thread", &error))?;
     *phase = Phase::Running { is_own: true };
     Ok(task)
