@@ -24,21 +24,41 @@ pub(super) fn is_endless(descriptor: usize) -> bool {
     matches!(numbers(descriptor), Some((1, 5 | 7 | 8 | 9)))
 }
 
-/// How long a read of a terminal waits for its first byte, if there is a limit.
-pub(super) fn terminal_timeout(descriptor: usize) -> Option<Duration> {
-    const N_TTY: u8 = 0;
+/// What ends a blocking read of a terminal that is not in canonical mode.
+pub(super) struct RawTerminal {
+    /// `VMIN`, as far as the kernel follows it.
+    pub least_bytes: usize,
+    /// `VTIME`: the longest wait for each byte after the first, or with no `VMIN` for the first.
+    pub timeout: Option<Duration>,
+}
 
-    numbers(descriptor)?;
-    // SAFETY: Zeros are a valid `termios`, which starts with the kernel's, and the call only fills that in.
-    let settings = unsafe {
-        let mut settings: libc::termios = mem::zeroed();
-        (system_call!(SYS_ioctl, descriptor, libc::TCGETS, &raw mut settings) == 0).then_some(settings)
-    }?;
-    let tenths = settings.c_cc[libc::VTIME];
-    let is_raw = settings.c_line == N_TTY && settings.c_lflag & libc::ICANON == 0;
-    let is_timed = is_raw && settings.c_cc[libc::VMIN] == 0 && tenths != 0;
-    (is_timed && is_blocking(descriptor) && !is_master(descriptor))
-        .then(|| Duration::from_millis(100) * tenths.into())
+impl RawTerminal {
+    pub fn of(descriptor: usize) -> Option<Self> {
+        const N_TTY: u8 = 0;
+        /// Linux reads a terminal through a buffer of this size, and waits for no more than fills it.
+        const MOST_AWAITED_BYTES: u8 = 64;
+
+        numbers(descriptor)?;
+        // SAFETY: Zeros are a valid `termios`, which starts with the kernel's, and the call only fills that in.
+        let settings = unsafe {
+            let mut settings: libc::termios = mem::zeroed();
+            (system_call!(SYS_ioctl, descriptor, libc::TCGETS, &raw mut settings) == 0).then_some(settings)
+        }?;
+        let tenths = settings.c_cc[libc::VTIME];
+        let is_raw = settings.c_line == N_TTY && settings.c_lflag & libc::ICANON == 0;
+        (is_raw && is_blocking(descriptor) && !is_master(descriptor)).then(|| Self {
+            least_bytes: settings.c_cc[libc::VMIN].min(MOST_AWAITED_BYTES).into(),
+            timeout: (tenths != 0).then(|| Duration::from_millis(100) * tenths.into()),
+        })
+    }
+}
+
+/// How much input a terminal holds, or zero if it has been hung up.
+pub(super) fn queued_bytes(descriptor: usize) -> usize {
+    let mut bytes: c_int = 0;
+    // SAFETY: The call only fills in the integer.
+    unsafe { system_call!(SYS_ioctl, descriptor, libc::FIONREAD, &raw mut bytes) };
+    bytes as usize
 }
 
 fn is_blocking(descriptor: usize) -> bool {

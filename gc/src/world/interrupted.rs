@@ -9,7 +9,7 @@ use std::ffi::{c_int, c_long};
 use std::mem;
 use std::time::{Duration, Instant};
 
-use super::devices;
+use super::devices::RawTerminal;
 use super::tasks::{self, LastRun};
 use super::x86_64::{self, Context, Position};
 use crate::kernel::{self, ThreadId, system_call};
@@ -77,10 +77,9 @@ impl Call {
         }
     }
 
-    /// The timeout of a read from a terminal, which the kernel starts afresh when it restarts the call.
-    pub fn terminal_timeout(&self) -> Option<Duration> {
-        matches!(self.number, libc::SYS_read | libc::SYS_readv)
-            .then(|| devices::terminal_timeout(self.arguments[0]))?
+    /// What ends the call, if it is a read that waits on a terminal in non-canonical mode.
+    pub fn raw_terminal(&self) -> Option<RawTerminal> {
+        matches!(self.number, libc::SYS_read | libc::SYS_readv).then(|| RawTerminal::of(self.arguments[0]))?
     }
 
     /// The length of the timeout, if there is one.
@@ -117,7 +116,8 @@ impl Call {
             Some(Timeout::Milliseconds(index)) => self.arguments[index] as c_int > 0,
             Some(Timeout::Fixed(index)) => self.arguments[index] != 0,
             Some(Timeout::Socket { option, .. }) => {
-                self.socket_option::<[i64; 2]>(option) != [0; 2] || self.terminal_timeout().is_some()
+                self.socket_option::<[i64; 2]>(option) != [0; 2]
+                    || self.raw_terminal().is_some_and(|terminal| terminal.timeout.is_some())
             }
             Some(Timeout::Countdown(_) | Timeout::SelectCountdown) | None => false,
         }

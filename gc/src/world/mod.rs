@@ -12,6 +12,7 @@ mod resume;
 mod roll;
 mod signal;
 mod tasks;
+mod terminal;
 mod x86_64;
 
 use std::ops::Range;

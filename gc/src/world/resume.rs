@@ -18,14 +18,14 @@ use super::signal::{self, ALL, MASK_BYTES, Mask};
 use super::x86_64::{self, Outcome};
 use crate::kernel::{self, error};
 
-const INTERRUPTED: isize = error(EINTR);
+pub(super) const INTERRUPTED: isize = error(EINTR);
 
 impl Interrupted {
     pub fn resume(&self) {
         let result = match self.effect {
-            Effect::Rewound => self.await_terminal().or_else(|| self.interrupt_if_asked()),
+            Effect::Rewound => self.await_first_byte().or_else(|| self.interrupt_if_asked()),
             Effect::Failed => self.go_on(),
-            Effect::Returned(count) => self.transfer_rest(count),
+            Effect::Returned(count) => self.transfer_rest(count).or_else(|| self.gather_rest(count)),
         };
         if let Some(result) = result {
             self.context.finish_call(result);
@@ -145,31 +145,6 @@ impl Interrupted {
         })
     }
 
-    /// Waits out what is left of a terminal's timeout. On `None` the kernel makes the read again.
-    ///
-    /// Any handler would end `ppoll` with `EINTR`, so a signal that should restart the read is kept pending,
-    /// and looked for at intervals.
-    fn await_terminal(&self) -> Option<isize> {
-        const INTERVAL: Duration = Duration::from_millis(10);
-
-        let deadline = self.after_start(self.call.terminal_timeout()?)?;
-        let restarting = signal::restarting();
-        let mask = self.context.mask() | restarting;
-        while signal::deliverable(self.context.mask()) & restarting == 0 {
-            let mut terminal = pollfd { fd: self.call.arguments[0] as c_int, events: POLLIN, revents: 0 };
-            let mut left = kernel::timespec(time_until(deadline).min(INTERVAL));
-            let arguments =
-                [&raw mut terminal as usize, 1, &raw mut left as usize, &raw const mask as usize, MASK_BYTES];
-            match wait(&Call::new(SYS_ppoll, arguments), ALL) {
-                Outcome { result: INTERRUPTED, was_stopped: false } => return Some(INTERRUPTED),
-                Outcome { result: 0, .. } if Instant::now() >= deadline => return Some(0),
-                Outcome { result: 0 | INTERRUPTED, .. } => {}
-                _ => break,
-            }
-        }
-        None
-    }
-
     /// Completes a write, or a read of an exact size, which a signal ends with the count so far.
     fn transfer_rest(&self, mut done: usize) -> Option<isize> {
         let Call { number, arguments: [descriptor, data, count, flags, ..] } = self.call;
@@ -253,11 +228,11 @@ fn with_mask(call: Call, mask_and_size: &[usize; 2]) -> Option<Call> {
     })
 }
 
-fn time_until(deadline: Instant) -> Duration {
+pub(super) fn time_until(deadline: Instant) -> Duration {
     deadline.saturating_duration_since(Instant::now())
 }
 
-fn until_undisturbed(mut attempt: impl FnMut() -> Outcome) -> isize {
+pub(super) fn until_undisturbed(mut attempt: impl FnMut() -> Outcome) -> isize {
     loop {
         match attempt() {
             Outcome { result: INTERRUPTED, was_stopped: true } => {}
@@ -266,13 +241,13 @@ fn until_undisturbed(mut attempt: impl FnMut() -> Outcome) -> isize {
     }
 }
 
-fn wait(call: &Call, mask: Mask) -> Outcome {
+pub(super) fn wait(call: &Call, mask: Mask) -> Outcome {
     // SAFETY: Each call here does what the thread had asked for, on the memory that it had named.
     unsafe { x86_64::wait(call, &mask) }
 }
 
 /// For a call that takes no mask: a signal that is already pending would be handled before it began.
-fn wait_unless_signalled(call: &Call, mask: Mask) -> Outcome {
+pub(super) fn wait_unless_signalled(call: &Call, mask: Mask) -> Outcome {
     if signal::deliver_pending(mask) {
         Outcome { result: INTERRUPTED, was_stopped: false }
     } else {

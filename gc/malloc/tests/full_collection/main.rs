@@ -3,6 +3,7 @@
 mod namespaces;
 mod places;
 mod support;
+mod terminals;
 mod threads;
 mod waits;
 
@@ -44,6 +45,9 @@ fn main() {
         waits::transfers_are_not_cut_short,
         waits::random_bytes_and_zeros_are_not_cut_short,
         waits::a_terminal_read_restarts_if_the_handler_asks,
+        terminals::a_read_goes_on_until_it_has_its_least_count,
+        terminals::a_read_wants_no_more_than_fits,
+        terminals::a_pause_a_hangup_or_a_handler_still_ends_a_read,
     ];
     let in_namespaces = trials![namespaces::a_foreign_proc_makes_the_collection_ordinary];
     trials.extend(in_namespaces.into_iter().map(|trial| trial.with_ignored_flag(!namespaces::are_allowed())));

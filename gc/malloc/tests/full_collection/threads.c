@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/select.h>
@@ -300,6 +301,24 @@ int type_after_signal(long unused) {
     close(ends[0]);
     close(ends[1]);
     return is_typed && byte == (void *)'x' ? 0 : EIO;
+}
+
+/* A read that has some of its VMIN bytes. */
+
+void open_gathering_terminal(int ends[2], int least_bytes, long time) {
+    struct termios settings;
+    open_terminal(ends, time);
+    tcgetattr(ends[1], &settings);
+    settings.c_cc[VMIN] = least_bytes;
+    tcsetattr(ends[1], TCSANOW, &settings);
+}
+
+void await_queued(int terminal, int bytes) {
+    for (int queued; ioctl(terminal, FIONREAD, &queued) == 0 && queued != bytes;) usleep(500);
+}
+
+void catch_with_restart(int signal) {
+    sigaction(signal, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_RESTART}, NULL);
 }
 
 /* The C library's own uses of its signals. */
