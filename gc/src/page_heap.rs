@@ -230,6 +230,15 @@ impl PageHeap {
         }
     }
 
+    /// Like [`Self::trim`], and gives back all spare mappings too. Tells whether any memory went back.
+    pub fn shrink(&mut self, kept_bytes: usize) -> bool {
+        let unused_bytes = |heap: &Self| heap.dirty_bytes + heap.lone.unused_bytes();
+        let old_bytes = unused_bytes(self);
+        self.lone.trim(0);
+        self.trim(kept_bytes);
+        unused_bytes(self) < old_bytes
+    }
+
     /// Gives back the address space of the chunks and spare mappings that have no block.
     pub fn unmap_unused(&mut self) {
         self.lone.trim(0);

@@ -18,6 +18,7 @@
 mod functions;
 mod platform;
 mod statistics;
+mod trim;
 mod unscanned;
 
 pub use functions::fail;

@@ -117,7 +117,7 @@ fn the_process_binds_all_the_functions_to_the_executable() {
         // SAFETY: `dladdr` succeeded, so it filled this in.
         unsafe { found.assume_init() }.dli_fbase
     };
-    let names: [&CStr; 12] = [
+    let names: [&CStr; 13] = [
         c"malloc",
         c"calloc",
         c"realloc",
@@ -130,6 +130,7 @@ fn the_process_binds_all_the_functions_to_the_executable() {
         c"malloc_usable_size",
         c"mallinfo",
         c"mallinfo2",
+        c"malloc_trim",
     ];
     for name in names {
         let function = c!(dlsym(libc::RTLD_DEFAULT, name.as_ptr()));

@@ -162,6 +162,10 @@ impl Central {
         }
     }
 
+    pub fn shrink(&mut self, kept_bytes: usize) -> bool {
+        self.pages.shrink(kept_bytes)
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = &'static Block> {
         self.pages.blocks()
     }

@@ -244,6 +244,11 @@ impl Heap {
         self.shared.small_bytes.load(Relaxed) + self.shared.large_bytes.load(Relaxed)
     }
 
+    /// Gives free pages back to the system until at most `kept_bytes` remain, and tells whether any went.
+    pub fn shrink(&self, kept_bytes: usize) -> bool {
+        self.with_central(|central| central.shrink(kept_bytes))
+    }
+
     /// The block in which a live cell starts at `cell`. Anything else is a fatal error in `function`.
     #[inline]
     fn block_of(&self, cell: NonNull<u8>, function: &str) -> &'static Block {

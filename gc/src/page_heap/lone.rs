@@ -97,12 +97,16 @@ impl LoneMappings {
         }
     }
 
+    /// The size of the spares and the tails.
+    pub fn unused_bytes(&self) -> usize {
+        self.spares.iter().map(Mapping::bytes).sum::<usize>() + self.tail_bytes
+    }
+
     /// Unmaps the oldest spares until, with the tails, at most `kept_bytes` remain.
     pub fn trim(&mut self, kept_bytes: usize) {
-        let spare_bytes = |spares: &[Mapping]| spares.iter().map(Mapping::bytes).sum::<usize>();
-        if spare_bytes(&self.spares) + self.tail_bytes > kept_bytes {
+        if self.unused_bytes() > kept_bytes {
             self.cut_tails();
-            while spare_bytes(&self.spares) > kept_bytes {
+            while self.unused_bytes() > kept_bytes {
                 self.spares.remove(0);
             }
         }
