@@ -166,7 +166,7 @@ impl Drop for Thread {
     /// Only the first thread is dropped while the runtime lives, and then the interpreter is at its end.
     fn drop(&mut self) {
         if self.share.is_some() {
-            self.finalize_all();
+            self.heedless_of_backlog(Self::finalize_all);
             self.runtime().world.close(self);
             self.drop_local_guests();
         }

@@ -61,6 +61,10 @@ fn attend(thread: &mut Thread) -> Result<Value> {
         thread.request_attention();
         return Err(thread.unsettle(reason));
     }
+    if runtime.collector.wants_collection() {
+        // What else has asked for attention gets it at the next safe point.
+        thread.await_backlog().inspect_err(|_| thread.request_attention())?;
+    }
     if let Some(shortage) = collect_if_due(thread) {
         // Signals and finalizers get their turn at the handler's first safe point.
         thread.request_attention();
@@ -70,6 +74,6 @@ fn attend(thread: &mut Thread) -> Result<Value> {
     thread.attend_to_tools()?;
     thread.enforce_limits()?;
     thread.run_deferred_signals()?;
-    thread.run_finalizers()?;
+    thread.clear_backlog()?;
     Ok(Value::UNSPECIFIED)
 }

@@ -84,7 +84,7 @@ impl Thread {
     /// What `collect-garbage` does.
     pub fn collect_garbage(&mut self) -> Result<()> {
         self.collect(Some(Depth::Full));
-        self.run_finalizers()
+        self.clear_backlog()
     }
 
     /// The value that `parameterize` has given `parameter`, if it has.

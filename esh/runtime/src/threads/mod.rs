@@ -3,6 +3,7 @@
 //! Each system thread that runs Scheme has a [`Thread`](crate::Thread). The first is the host's. Any other is
 //! borrowed from the runtime's spares: by `thread-start!` for good, and by a callback for the length of the call.
 
+mod backlog;
 mod departure;
 mod fork;
 mod locks;

@@ -35,6 +35,8 @@ pub(crate) struct Presence {
     pub bell: Arc<Bell>,
     /// The port whose device it is using while it is away, or null.
     pub port: *const Port,
+    /// Whether it is running destructors, or already waiting for those of another thread.
+    pub(super) is_heedless_of_backlog: bool,
     system_thread: SystemThread,
 }
 
@@ -52,6 +54,7 @@ impl Presence {
             system_thread: SystemThread::current(),
             bell: Arc::default(),
             port: ptr::null(),
+            is_heedless_of_backlog: false,
         }
     }
 }

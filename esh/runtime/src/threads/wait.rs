@@ -75,6 +75,12 @@ impl Drop for Ticket<'_> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Timeout(Option<Instant>);
 
+impl Timeout {
+    pub fn after(length: Duration) -> Self {
+        Self(Instant::now().checked_add(length))
+    }
+}
+
 impl FromValue for Timeout {
     const EXPECTED: &str = "a time, a number of seconds or #f";
 
@@ -84,11 +90,7 @@ impl FromValue for Timeout {
             Some(time) => time.seconds().to_real()? - seconds_since_epoch(),
             None => value.to_real().filter(|seconds| !seconds.is_nan())?,
         };
-        Some(Self(
-            Duration::try_from_secs_f64(seconds.max(0.0))
-                .ok()
-                .and_then(|length| Instant::now().checked_add(length)),
-        ))
+        Some(Duration::try_from_secs_f64(seconds.max(0.0)).map_or(Self(None), Self::after))
     }
 }
 

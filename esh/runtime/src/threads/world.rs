@@ -8,6 +8,7 @@ use std::{hint, ptr};
 
 use esh_gc::Allocator;
 
+use super::backlog::Backlog;
 use super::system::futex;
 use super::{Presence, blocking};
 use crate::c::Boundary;
@@ -32,6 +33,7 @@ pub(crate) struct World {
     first: AtomicPtr<Thread>,
     /// Whether there has ever been a second thread, or a way for one to come.
     is_shared: AtomicBool,
+    pub(super) backlog: Backlog,
     /// How many threads that `thread-start!` started have not ended.
     pub(super) started: AtomicIsize,
 }
