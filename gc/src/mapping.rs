@@ -140,6 +140,12 @@ impl Mapping {
         unsafe { self.advise(addresses, libc::MADV_HUGEPAGE) };
     }
 
+    /// Keeps the kernel from making huge pages, even where it does so unasked.
+    pub fn refuse_huge_pages(&self, addresses: Range<usize>) {
+        // SAFETY: This advice changes no content.
+        unsafe { self.advise(addresses, libc::MADV_NOHUGEPAGE) };
+    }
+
     /// Advice for a part would divide the mapping in the kernel's eyes, and it could no longer be moved.
     pub fn prefer_huge_pages_throughout(&self) {
         self.prefer_huge_pages(self.whole.clone());

@@ -146,17 +146,15 @@ impl PageHeap {
         if let Some((mapping, dirty)) =
             (self.has_cards && self.chunks.is_empty()).then(|| SPARE_CHUNKS.take()).flatten()
         {
-            self.chunks.push(Chunk { mapping, free: u64::MAX, dirty, heads: 0 })?;
+            self.chunks.push(Chunk::new(mapping, dirty, false))?;
             self.dirty_bytes += bytes_in(dirty);
             return Some((0, 0));
         }
         let mapping = self.map(Chunk::MAPPED_BYTES, HUGE_PAGE_BYTES)?;
         // A program often touches little of a large block that it has from `malloc`.
         let may_be_sparse = page_count > 1 && [Owner::SCANNED, Owner::UNSCANNED].contains(&self.owner);
-        if self.chunks.len() >= CHUNKS_BEFORE_HUGE_PAGES && !may_be_sparse {
-            mapping.prefer_huge_pages(mapping.start..mapping.start + CHUNK_BYTES);
-        }
-        self.chunks.push(Chunk { mapping, free: u64::MAX, dirty: 0, heads: 0 })?;
+        let prefers_huge_pages = self.chunks.len() >= CHUNKS_BEFORE_HUGE_PAGES && !may_be_sparse;
+        self.chunks.push(Chunk::new(mapping, 0, prefers_huge_pages))?;
         Some((self.chunks.len() - 1, 0))
     }
 

@@ -2,6 +2,8 @@
 
 mod support;
 
+use std::fs;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use esh_gc::Format;
@@ -73,6 +75,37 @@ fn dead_memory_goes_back_to_the_system() {
         heap.collect(&[]);
         assert!(status_megabytes("VmRSS:") < 32);
     }
+}
+
+/// What the kernel has been told of huge pages at `address`: "hg" to make them, or "nh" not to.
+fn huge_page_advice(address: usize) -> Option<&'static str> {
+    let mappings = fs::read_to_string("/proc/self/smaps").unwrap();
+    let holds_address = |line: &str| {
+        let mut ends = line.split(['-', ' ']).map(|end| usize::from_str_radix(end, 16).ok());
+        Some((ends.next()??..ends.next()??).contains(&address))
+    };
+    let mut lines = mappings.lines().skip_while(|line| holds_address(line) != Some(true));
+    let flags = lines.find(|line| line.starts_with("VmFlags:")).unwrap();
+    ["hg", "nh"].into_iter().find(|&advice| flags.split(' ').any(|flag| flag == advice))
+}
+
+/// The kernel fills in what is missing around a page that is in use, wherever it may make a huge one.
+#[test]
+fn pages_that_went_back_are_not_made_part_of_huge_ones() {
+    if !Path::new("/sys/kernel/mm/transparent_hugepage").exists() {
+        return;
+    }
+    let _turn = take_turn();
+    let mut heap = Heap::new();
+    let fill = |heap: &mut Heap| Vec::from_iter((0..4096).map(|_| heap.allocate(Format::Tagged, 16 << 10)));
+    let objects = fill(&mut heap);
+    let (survivor, dead) = (objects[3500], objects[3000]);
+    let advice = || [survivor, dead].map(huge_page_advice);
+    assert_eq!(advice(), [Some("hg"); 2]);
+    heap.collect(&[survivor]);
+    assert_eq!(advice(), [Some("nh"), Some("hg")]);
+    fill(&mut heap);
+    assert_eq!(advice(), [Some("hg"); 2]);
 }
 
 #[test]

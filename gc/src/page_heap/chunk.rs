@@ -4,8 +4,8 @@
 //! row for each size of table. Marking reads them at random, and tables that were all a system page apart would
 //! take a TLB entry each and compete for the same few sets of the cache.
 
-use std::iter;
 use std::ops::Range;
+use std::{iter, mem};
 
 use crate::barrier::BARRIER_ALIGNMENT;
 use crate::mapping::Mapping;
@@ -34,11 +34,36 @@ pub(super) struct Chunk {
     pub dirty: u64,
     /// The pages at which a block starts.
     pub heads: u64,
+    prefers_huge_pages: bool,
+    /// Whether it has given back some of its pages. The kernel would fill those in again to make huge ones.
+    has_holes: bool,
 }
 
 impl Chunk {
     /// The pages, and rows of side tables that halve in size.
     pub const MAPPED_BYTES: usize = CHUNK_BYTES + 2 * PAGES_PER_CHUNK * MOST_SIDE_TABLE_BYTES;
+
+    /// A chunk with no block.
+    pub fn new(mapping: Mapping, dirty: u64, prefers_huge_pages: bool) -> Self {
+        let chunk = Self { mapping, free: u64::MAX, dirty, heads: 0, prefers_huge_pages, has_holes: false };
+        chunk.advise();
+        chunk
+    }
+
+    fn set_has_holes(&mut self, has_holes: bool) {
+        if mem::replace(&mut self.has_holes, has_holes) != has_holes {
+            self.advise();
+        }
+    }
+
+    fn advise(&self) {
+        let pages = self.address(0)..self.address(PAGES_PER_CHUNK);
+        if self.has_holes {
+            self.mapping.refuse_huge_pages(pages);
+        } else if self.prefers_huge_pages {
+            self.mapping.prefer_huge_pages(pages);
+        }
+    }
 
     pub fn address(&self, page: usize) -> usize {
         self.mapping.start + page * PAGE_BYTES
@@ -69,6 +94,7 @@ impl Chunk {
         let dirty_bytes = bytes_in(self.dirty & pages);
         self.free &= !pages;
         self.dirty &= !pages;
+        self.set_has_holes(self.has_holes && self.free != self.dirty);
         dirty_bytes
     }
 
@@ -82,12 +108,14 @@ impl Chunk {
             0 => table(0)..self.mapping.start + Self::MAPPED_BYTES,
             _ => table(first)..table(end),
         };
+        let still_dirty = self.dirty & !page_set(first..end);
+        self.set_has_holes(self.heads != 0 || still_dirty != 0);
         // SAFETY: The pages are free, so neither they nor their side tables are in use.
         unsafe {
             self.mapping.discard(self.address(first)..self.address(end))?;
             self.mapping.discard(tables);
         }
-        self.dirty &= !page_set(first..end);
+        self.dirty = still_dirty;
         Some((end - first) * PAGE_BYTES)
     }
 }
