@@ -2,19 +2,30 @@
 ;;;
 ;;; Scheme threads query SQLite through closures, and leave their connections and statements to the collector.
 ;;; Threads of GLib's call back, its main loop runs timers, and its worker thread, which blocks every signal, looks
-;;; on. Every result is checked, and the process must be no larger in the last third of the time than in the first.
+;;; on. Every result is checked, and the process must hold no more at the end than after a third of the time.
+;;;
+;;; What it holds is measured while the threads rest, and without the free pages that each heap keeps. Those follow
+;;; the worst moment so far, which depends on the scheduler, so the peak has a wider margin.
 
 (import (srfi 1) (srfi 18))
+(c-include "malloc.h")
 (c-include "sqlite3.h")
 (c-include "glib-unix.h" #:pkg "glib-2.0")
 
 (define seconds (if (pair? (cdr (command-line))) (string->number (cadr (command-line))) 600))
-(define deadline (+ (current-second) seconds))
+(define start (current-second))
+(define is-over #f)
+(define gate (make-mutex))
+(define turns (list (make-mutex) (make-mutex) (make-mutex)))
 
-;; Calls (work 0), (work 1) and so on until the time is up, and gives the count.
-(define (repeat work)
-  (do ((round 0 (+ round 1))) ((> (current-second) deadline) round)
-    (work round)))
+;; Calls (work 0), (work 1) and so on until the soak is over, and gives the count. It holds `turn` during each call.
+(define (repeat work turn)
+  (do ((round 0 (+ round 1))) (is-over round)
+    (mutex-lock! gate)
+    (mutex-lock! turn)
+    (mutex-unlock! gate)
+    (work round)
+    (mutex-unlock! turn)))
 
 (define (connect)
   (let-values (((status database) (sqlite3_open ":memory:" &out)))
@@ -56,35 +67,57 @@
     (assert (= (thread-join! (thread-start! (make-thread (lambda () (apply + (make-list 100 round))))))
                (* 100 round)))))
 
+;; The pages of files are left out, since the system drops those when other programs need memory.
 (define (resident-megabytes)
   (call-with-input-file "/proc/self/statm"
-    (lambda (port) (read port) (/ (* (read port) (getpagesize)) 1048576.0))))
+    (lambda (port)
+      (let* ((size (read port)) (resident (read port)) (of-files (read port)))
+        (/ (* (- resident of-files) (getpagesize)) 1048576.0)))))
+
+;; The threads stay alive, with whatever they have piled up.
+(define (held-megabytes)
+  (define (megabytes figure) (/ (cdr (assq figure (gc-stats))) 1048576.0))
+  (for-each mutex-lock! (cons gate turns))
+  ;; A connection is closed after one collection, and what only it referred to is freed by the next.
+  (collect-garbage)
+  (collect-garbage)
+  (malloc_trim 0)
+  (let ((held (+ (- (resident-megabytes) (megabytes 'heap-bytes)) (megabytes 'live-bytes))))
+    (for-each mutex-unlock! (cons gate turns))
+    held))
 
 (define main-loop (g_main_loop_new #f 0))
-(define samples '())
 
-;; Each timer is a new closure, which only GLib holds.
-(define (sample-soon)
-  (let ((earlier samples))
+;; Runs the main loop until this many thirds of the time have passed, and gives the peak of resident memory meanwhile.
+(define (run-until thirds)
+  (define peak 0)
+  ;; Each timer is a new closure, which only GLib holds.
+  (let sample-soon ((earlier 0))
     (g_timeout_add 100
                    (lambda (data)
-                     (set! samples (cons (resident-megabytes) earlier))
-                     (if (> (current-second) deadline) (g_main_loop_quit main-loop) (sample-soon))
+                     (set! peak (max earlier (resident-megabytes)))
+                     (if (> (current-second) (+ start (* seconds thirds 1/3)))
+                         (g_main_loop_quit main-loop)
+                         (sample-soon peak))
                      #f)
-                   #f)))
+                   #f))
+  (g_main_loop_run main-loop)
+  peak)
 
 ;; Watching a signal is what starts the worker thread.
 (g_unix_signal_add SIGUSR1 (lambda (data) #t) #f)
 (define workers
-  (map (lambda (work) (thread-start! (make-thread (lambda () (repeat work)))))
-       (list query query call-from-c-thread)))
-(sample-soon)
-(g_main_loop_run main-loop)
+  (map (lambda (work turn) (thread-start! (make-thread (lambda () (repeat work turn)))))
+       (list query query call-from-c-thread)
+       turns))
 
-(let* ((rounds (map thread-join! workers))
-       (third (quotient (length samples) 3))
-       (early (apply max (take-right samples third)))
-       (late (apply max (take samples third))))
-  (format #t "rounds ~a, full collections ~a, peak megabytes ~a in the first third and ~a in the last~%"
-          rounds (cdr (assq 'full-collections (gc-stats))) (exact (round early)) (exact (round late)))
-  (assert (< late (+ early (max 8 (/ early 10))))))
+(let* ((early-peak (run-until 1))
+       (early (held-megabytes))
+       (late-peak (run-until 3))
+       (late (held-megabytes)))
+  (set! is-over #t)
+  (format #t "rounds ~a, full collections ~a, megabytes held ~a and then ~a, at the peak ~a and then ~a~%"
+          (map thread-join! workers) (cdr (assq 'full-collections (gc-stats)))
+          (exact (round early)) (exact (round late)) (exact (round early-peak)) (exact (round late-peak)))
+  (assert (< late (+ early 8)))
+  (assert (< late-peak (* early-peak 3/2))))
