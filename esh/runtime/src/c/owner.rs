@@ -6,7 +6,8 @@
 mod resident;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use esh_gc::{Depth, Marker};
 use esh_macros::primitive;
@@ -46,9 +47,17 @@ impl Resident for Owner {
 pub(crate) struct Owners {
     pub table: Mutex<Table>,
     pub has_doomed: AtomicBool,
-    is_finalizing: AtomicBool,
+    /// The thread that is running destructors, or null.
+    finalizer: AtomicPtr<Thread>,
     /// Whether there has ever been one, without which a call need not look for them.
     are_used: AtomicBool,
+}
+
+impl Owners {
+    /// Makes `to` the thread that runs destructors if that is `from`, and says whether it was.
+    fn pass_on(&self, from: *mut Thread, to: *mut Thread) -> bool {
+        self.finalizer.compare_exchange(from, to, Ordering::AcqRel, Ordering::Acquire).is_ok()
+    }
 }
 
 /// The owners whose destructors have yet to run, by their serial numbers.
@@ -181,7 +190,7 @@ impl Thread {
     pub(crate) fn run_finalizers(&mut self) -> Result<()> {
         self.drop_dead_guests();
         let (runtime, owners) = (self.runtime(), &self.runtime().owners);
-        if !owners.has_doomed.load(Ordering::Acquire) || owners.is_finalizing.swap(true, Ordering::Acquire) {
+        if !owners.has_doomed.load(Ordering::Acquire) || !owners.pass_on(ptr::null_mut(), self) {
             return Ok(());
         }
         let (errno, mut outcome) = (self.boundary.errno, Ok(()));
@@ -199,8 +208,13 @@ impl Thread {
         }
         self.boundary.errno = errno;
         owners.has_doomed.store(outcome.is_err(), Ordering::Release);
-        owners.is_finalizing.store(false, Ordering::Release);
+        self.stop_finalizing();
         outcome
+    }
+
+    /// Leaves the running of destructors to others, if this thread is at that.
+    pub(crate) fn stop_finalizing(&mut self) {
+        self.runtime().owners.pass_on(self, ptr::null_mut());
     }
 
     /// Runs all destructors, for an interpreter that is being dropped.

@@ -43,8 +43,16 @@ impl Thread {
         result
     }
 
+    /// Gives up what others may wait for, since the frames that would have done so are gone.
+    pub(super) fn resign(&mut self) {
+        self.presence.is_heedless_of_backlog = false;
+        self.stop_finalizing();
+        self.release_claims();
+    }
+
     /// Gives up a call whose frames are gone.
     fn desert(&mut self) {
+        self.resign();
         let world = &self.runtime().world;
         let no_one_is_scanning_it = world.roster();
         self.forget_callbacks_below(usize::MAX);

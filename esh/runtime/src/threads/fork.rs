@@ -39,7 +39,10 @@ impl Thread {
         if process::id() != parent {
             for lost in self.runtime().world.keep_only(self, &mut roster) {
                 // SAFETY: it is left as its system thread had it, and this is the only one that the child has.
-                unsafe { (*lost).let_go_of_port() };
+                unsafe {
+                    (*lost).let_go_of_port();
+                    (*lost).resign();
+                }
             }
         }
         self.runtime().world.restart(roster);
