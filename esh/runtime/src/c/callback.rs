@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::abi::{Passing, Plan, Return};
 use super::callback_table::{Callback, OnFailure};
 use super::standby::NO_ADAPTER;
+use super::va_list::{SavedRegisters, takes_rest};
 use super::x86_64::Registers;
 use super::x86_64::signal_frame::is_signal_frame;
 use super::{Address, Function, Interned, Kind};
@@ -201,6 +202,13 @@ impl Call<'_> {
                 arguments[position] = thread.copy_va_list(cursor, arguments[position])?;
                 va_lists = thread.cons(arguments[position], va_lists);
             }
+        }
+        let saved;
+        if takes_rest(&self.callback.function, self.callback.procedure) {
+            saved = SavedRegisters::from(&*self.registers);
+            let rest = thread.start_va_list(self.plan.usage, &saved, self.stack)?;
+            va_lists = thread.cons(rest, va_lists);
+            arguments.push(rest);
         }
         let traced = thread.begin_crossing(true, self.callback.procedure, &arguments);
         let result = thread.call(self.callback.procedure, &arguments);

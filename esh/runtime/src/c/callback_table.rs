@@ -8,6 +8,7 @@ use esh_kernel::Trampolines;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::standby::{Adapter, NO_ADAPTER};
+use super::va_list::takes_rest;
 use super::x86_64::callback_entry::{esh_callback_entry, esh_pure_callback_entry, restart_of_pure_callback};
 use super::{Address, Function, Interned};
 use crate::{Error, ErrorKind, Racy, Result, Runtime, Thread, Value};
@@ -230,7 +231,8 @@ impl Thread {
             Some(trampolines) => trampolines,
             none => none.insert(Trampolines::new().map_err(failure)?),
         };
-        let adapter = if on_failure == OnFailure::default() { &plan.adapter } else { &NO_ADAPTER };
+        let is_plain = on_failure == OnFailure::default() && !takes_rest(&function, procedure);
+        let adapter = if is_plain { &plan.adapter } else { &NO_ADAPTER };
         let callback = Callback { procedure, function, on_failure, runtime, trampoline: 0, adapter };
         let mut target = Box::new(Target { callback, pure_entry: Racy::new(restart_of_pure_callback().0) });
         let address =
