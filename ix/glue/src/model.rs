@@ -231,4 +231,6 @@ pub enum Literal {
     Real(f64),
     /// A string literal, without its final NUL.
     String(Vec<u8>),
+    /// A `long double` that no `double` equals: the nearest one, and its own bits.
+    LongDouble(f64, u128),
 }

@@ -31,6 +31,9 @@ pub const LIBM: &str = "libm.so.6";
 /// What `c++` links every program with.
 pub const COMPILER_RUNTIME: [&str; 2] = ["libstdc++.so.6", "libgcc_s.so.1"];
 
+/// What the exponent of a `long double` is stored as, for 1.
+const LONG_DOUBLE_BIAS: i32 = 16383;
+
 /// Whether `path` is in or under one of the system's folders of headers.
 pub fn is_installed_header(path: &Path) -> bool {
     INCLUDE_FOLDERS.iter().any(|folder| path.starts_with(folder))
@@ -58,5 +61,16 @@ pub fn compiler_folder_of(header: &Path) -> Option<&Path> {
 
 /// The power of two in the `long double` that has these bits.
 pub fn long_double_exponent(bits: u128) -> i32 {
-    (bits >> 64 & 0x7fff) as i32 - 16383
+    (bits >> 64 & 0x7fff) as i32 - LONG_DOUBLE_BIAS
+}
+
+/// The bits of the `long double` that `nearest`, a normal number, falls short of by the fraction `excess` of itself.
+pub fn long_double_near(nearest: f64, excess: f64) -> u128 {
+    let bits = u128::from(nearest.to_bits());
+    // These are 65 bits, since the exact value may lie just below a power of two.
+    let rounded = (bits & ((1 << 52) - 1) | 1 << 52) << 12;
+    let exact = rounded.wrapping_add_signed((rounded as f64 * excess).round() as i128);
+    let surplus = exact.ilog2() - 63;
+    let exponent = (bits >> 52 & 0x7ff) + (LONG_DOUBLE_BIAS - 1023) as u128 + u128::from(surplus) - 1;
+    (bits >> 63) << 79 | exponent << 64 | exact >> surplus
 }

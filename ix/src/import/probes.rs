@@ -10,9 +10,9 @@ use esh_glue::{Entity, Literal, Scalar, Type};
 
 use super::clang::{Cursor, Diagnostic, Number};
 use super::macros::{Macro, tokens};
-use super::source;
 use super::template::fill;
 use super::types::Types;
+use super::{platform, source};
 
 const TEMPLATE: &str = include_str!("probe.c");
 
@@ -120,7 +120,7 @@ impl<'unit> Probes<'unit> {
         if core.kind() == CXCursor_DeclRefExpr && core.referenced().kind() == CXCursor_FunctionDecl {
             return Some(Meaning::Alias(core.name()));
         }
-        let constant = constant(expression, local("__ix_real"), local("__ix_bits"), types);
+        let constant = constant(expression, ["__ix_real", "__ix_excess", "__ix_bits"].map(local), types);
         Some(match constant {
             Some(constant) => Meaning::Entity(constant),
             None if core.kind() == CXCursor_DeclRefExpr => Meaning::Alias(core.name()),
@@ -132,12 +132,11 @@ impl<'unit> Probes<'unit> {
 /// The value of a parenthesized expression, given the variables that it could initialize.
 fn constant<'unit>(
     expression: Cursor<'unit>,
-    as_real: Option<Cursor>,
-    as_bits: Option<Cursor>,
+    [as_real, excess, as_bits]: [Option<Cursor>; 3],
     types: &mut Types<'unit>,
 ) -> Option<Entity> {
     let ty = types.lower_unqualified(expression.ty());
-    let real = || match as_real.and_then(Cursor::evaluate) {
+    let real = |variable: Option<Cursor>| match variable.and_then(Cursor::evaluate) {
         Some(Number::Real(real)) => Some(real),
         _ => None,
     };
@@ -151,9 +150,16 @@ fn constant<'unit>(
             Literal::String(tokens::bytes(&core.name())?)
         }
         Type::Pointer(_) => Literal::Integer(bits()?.into()),
-        Type::Scalar(Scalar::Float | Scalar::Double) => Literal::Real(real()?),
+        Type::Scalar(Scalar::Float | Scalar::Double) => Literal::Real(real(as_real)?),
         // Zero or infinity may be what is left of a value beyond the range of a double.
-        Type::Scalar(Scalar::LongDouble) if real()?.is_normal() => Literal::Real(real()?),
+        Type::Scalar(Scalar::LongDouble) if real(as_real)?.is_normal() => {
+            match (real(as_real)?, real(excess)?) {
+                (exact, 0.0) => Literal::Real(exact),
+                (nearest, excess) => {
+                    Literal::LongDouble(nearest, platform::long_double_near(nearest, excess))
+                }
+            }
+        }
         Type::Scalar(scalar) | Type::Enum { representation: scalar, .. } => match bits()? {
             _ if scalar.size() > size_of::<u64>() as u64 || scalar.is_complex() => return None,
             bits if scalar.is_signed() => Literal::Integer(bits.cast_signed().into()),

@@ -72,7 +72,7 @@ impl Printer<'_> {
             Entity::Constant { ty, value } => {
                 let value = match value {
                     Literal::Integer(integer) => integer.to_string(),
-                    Literal::Real(real) => format!("{real:?}"),
+                    Literal::Real(real) | Literal::LongDouble(real, _) => format!("{real:?}"),
                     Literal::String(bytes) => format!("\"{}\"", bytes.escape_ascii()),
                 };
                 format!("constexpr {} = {value};", self.declare(*ty, name)?)

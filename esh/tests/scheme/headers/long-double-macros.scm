@@ -33,3 +33,12 @@ static int is_third(long double x) { return x == third(); }
 (PRINT text 1)
 (show (c-string text))
 ;> "0.3333333333333333333"
+
+;; So it does with a constant that it names, of its own header or of one that it does not include.
+(c-inline "
+static const long double TENTH = 0.1L, BELOW_ONE = 1 - 0x1p-64L, SMALL = -1e-307L, LARGE = 1e308L;
+#define KEPT() ((TENTH == 0.1L) + (BELOW_ONE == 1 - 0x1p-64L) + (SMALL == -1e-307L) + (LARGE == 1e308L))
+#define IS_PI(x) (M_PIl == (x) * 3.141592653589793238462643383279502884L)
+#define FENCED(x) ({ __asm__(\"\"); TENTH == (x) / 10.0L && 1 + LDBL_EPSILON > (x); })")
+(show (KEPT) (IS_PI 1) (FENCED 1) TENTH BELOW_ONE)
+;> 4 1 1 0.1 1.0

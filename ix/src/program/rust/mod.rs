@@ -177,7 +177,7 @@ fn constant(glue: &Glue, ty: TypeIndex, value: Literal) -> Result<Option<String>
                 format!("u{bits} = {}", integer as u128)
             }
         }
-        (Type::Scalar(scalar), Literal::Real(real)) => {
+        (Type::Scalar(scalar), Literal::Real(real) | Literal::LongDouble(real, _)) => {
             let ty = if scalar == Scalar::Float { "f32" } else { "f64" };
             match real {
                 f64::INFINITY => format!("{ty} = {ty}::INFINITY"),

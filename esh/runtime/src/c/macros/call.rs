@@ -21,6 +21,7 @@ impl Evaluation<'_> {
     pub fn global(&mut self, name: &str) -> Result<Operand> {
         let global = self.definition.module.global(self.thread, name)?;
         match (&global.binding, global.ty) {
+            _ if let Some(bits) = global.exact => Ok(Operand::Number(Number::Long(LongDouble(bits)))),
             (Binding::Value(value), Some(ty)) if !matches!(ty.kind, Kind::Array(..)) => {
                 self.typed(*value, ty)
             }

@@ -1,7 +1,7 @@
 //! Macros that have no tree. Each call goes to a function that the macro was compiled to: one that the glue
 //! carries, if it takes the arguments without loss, and else one that is compiled for exactly their types.
 
-use esh_glue::{Entity, Wrapper};
+use esh_glue::{Entity, Scalar, Wrapper};
 
 use super::Definition;
 use super::evaluate::Evaluation;
@@ -90,6 +90,7 @@ impl Definition {
 /// Whether a parameter is of the same kind as an argument. The call still checks an integer's range.
 fn takes(parameter: Type, argument: Type) -> bool {
     match (parameter.kind, argument.kind) {
+        (_, Kind::Scalar(Scalar::LongDouble)) => parameter.kind == argument.kind,
         (Kind::Scalar(parameter), Kind::Scalar(argument)) => parameter.is_integer() == argument.is_integer(),
         (Kind::Pointer(pointee), Kind::Pointer(source)) => {
             Destination { ty: parameter, pointee }.accepts(source)

@@ -19,6 +19,8 @@ pub(crate) enum Binding {
 pub(in crate::c) struct Global {
     pub binding: Binding,
     pub ty: Option<Type>,
+    /// The bits of a `long double` constant that the binding has rounded.
+    pub exact: Option<u128>,
 }
 
 /// A C variable, or a macro that is evaluated at each use.
@@ -81,11 +83,15 @@ impl Module {
             module.ok_or_else(|| unusable(format!("it uses {name}, which no imported header declares")))?;
         let entity = module.entity(name)?;
         let ty = if let Entity::Constant { ty, .. } = entity { Some(module.ty(ty)?) } else { None };
+        let exact = match entity {
+            Entity::Constant { value: Literal::LongDouble(_, bits), .. } => Some(bits),
+            _ => None,
+        };
         let binding = module.bind(thread, name, entity)?;
         if let Binding::Value(value) = binding {
             thread.runtime().pin(value);
         }
-        let global = Interned::keep(&self.globals, Global { binding, ty }).get();
+        let global = Interned::keep(&self.globals, Global { binding, ty, exact }).get();
         Ok(*self.globals_by_name.lock().entry(name.into()).or_insert(global))
     }
 
@@ -174,7 +180,7 @@ impl Thread {
                 (integer as u128).into_value(self)
             }
             (Literal::Integer(integer), _) => integer.into_value(self),
-            (Literal::Real(real), _) => real.into_value(self),
+            (Literal::Real(real) | Literal::LongDouble(real, _), _) => real.into_value(self),
             // A literal that is not text, such as a file's magic number, is still bytes.
             (Literal::String(bytes), _) => match str::from_utf8(&bytes) {
                 Ok(text) => text.into_value(self),
