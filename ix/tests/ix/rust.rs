@@ -58,3 +58,42 @@ fn awkward_names_and_types_compile() {
     assert!(bindings.contains("pubsize") && !bindings.contains("mutpointer"), "{bindings}");
     assert!(!bindings.contains("pubprecise") && !bindings.contains("pubmany"), "{bindings}");
 }
+
+#[test]
+fn names_that_bindgen_uses_itself_compile() {
+    let project = Project::new();
+    project.write(
+        "test.h",
+        "enum { val = 4, this, mask, field, N };
+         extern int byte, bit_offset, storage, len;
+         static const int i = 9;
+         typedef struct { int id; } core, AsRef, Default, Storage;
+         struct bits { int field : 3; unsigned len : 2; char rest[]; };",
+    );
+    let main = r#"mod shared;
+        fn main() {
+            let mut bits: shared::bits = unsafe { std::mem::zeroed() };
+            bits.set_field(shared::val as i32 - 1);
+            print!("{} {} {}", bits.field(), shared::field, shared::i)
+        }"#;
+    assert_eq!(run_host(&project, &stdout(project.ix(&["test.h", "--rust"])), main), "3 7 9");
+}
+
+#[test]
+fn a_signed_bitfield_keeps_its_sign() {
+    let project = Project::new();
+    project.write(
+        "test.h",
+        "typedef _Bool flag;
+         enum way { BACK = -1, FORTH };
+         struct bits { int small : 3; unsigned whole : 3; flag on : 1; enum way way : 2; long wide : 64; };",
+    );
+    let main = r#"mod shared; use shared::*;
+        fn main() {
+            let mut it: bits = unsafe { std::mem::zeroed() };
+            it.set_small(-2); it.set_whole(6); it.set_on(true); it.set_way(BACK); it.set_wide(-5);
+            let raw = unsafe { bits::small_raw(&it) };
+            print!("{} {raw} {} {} {} {}", it.small(), it.whole(), it.on(), it.way(), it.wide())
+        }"#;
+    assert_eq!(run_host(&project, &stdout(project.ix(&["test.h", "--rust"])), main), "-2 -2 6 true -1 -5");
+}

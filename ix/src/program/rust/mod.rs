@@ -3,14 +3,16 @@
 //! bindgen writes the types, functions and variables. The glue corrects it: constants come from there, with
 //! the types and values that C gives them, and what bindgen would declare wrongly is left out by name.
 
+mod bitfields;
 mod limits;
+mod modules;
 
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use bindgen::FieldVisibilityKind;
 use bindgen::callbacks::{FieldInfo, MacroParsingBehavior, ParseCallbacks};
+use bindgen::{FieldVisibilityKind, Formatter};
 use esh_glue::{Entity, Glue, Literal, Scalar, Type, TypeIndex};
 use syn::{Expr, ExprLit, ExprUnary, ForeignItem, Item, Lit};
 
@@ -105,7 +107,9 @@ fn print_unit(source: &str, flags: &[String], glue: &Glue, out: &mut impl Write)
             _ => {}
         }
     }
-    let bindings = builder.parse_callbacks(Box::new(Hiding(hidden))).generate().map_err(failure)?.to_string();
+    let bindings = builder.parse_callbacks(Box::new(Hiding(hidden))).formatter(Formatter::None).generate();
+    let mut items = syn::parse_file(&bindings.map_err(failure)?.to_string()).map_err(failure)?.items;
+    bitfields::extend_signs(&mut items);
 
     writeln!(out, "{PREAMBLE}")?;
     for line in left_out {
@@ -119,7 +123,7 @@ fn print_unit(source: &str, flags: &[String], glue: &Glue, out: &mut impl Write)
             "#[link(name = {file_name:?},{kind} modifiers = \"+verbatim\")]\nunsafe extern \"C\" {{}}"
         )?;
     }
-    let mut taken = value_names(&bindings)?;
+    let mut taken = value_names(&items);
     for (name, definition, integer) in constants {
         // As bindgen does, this gets around a keyword with an underscore. syn does not know that `gen` is one.
         let name = [name.to_owned(), format!("{name}_")]
@@ -131,18 +135,17 @@ fn print_unit(source: &str, flags: &[String], glue: &Glue, out: &mut impl Write)
             writeln!(out, "pub const {name}: {definition};")?;
         }
     }
-    // Where the constants are in scope, a variable in bindgen's code that has the name of one is taken for a pattern.
-    Ok(write!(out, "\npub use self::__bindgen::*;\nmod __bindgen {{\n{bindings}}}\n")?)
+    Ok(write!(out, "\n{}", modules::arrange(items))?)
 }
 
 fn failure(reason: impl std::fmt::Display) -> crate::Error {
     crate::Error::Importer(format!("bindgen cannot write bindings: {reason}"))
 }
 
-/// The names that `bindings` give to constants, functions and variables, with the values of integers.
-fn value_names(bindings: &str) -> Result<HashMap<String, Option<i128>>, Failure> {
+/// The names that `items` give to constants, functions and variables, with the values of integers.
+fn value_names(items: &[Item]) -> HashMap<String, Option<i128>> {
     let mut names = HashMap::new();
-    for item in syn::parse_file(bindings).map_err(failure)?.items {
+    for item in items {
         match item {
             Item::Const(constant) => _ = names.insert(constant.ident.to_string(), integer(&constant.expr)),
             Item::ForeignMod(block) => names.extend(block.items.iter().filter_map(|item| match item {
@@ -153,7 +156,7 @@ fn value_names(bindings: &str) -> Result<HashMap<String, Option<i128>>, Failure>
             _ => {}
         }
     }
-    Ok(names)
+    names
 }
 
 fn integer(expression: &Expr) -> Option<i128> {
