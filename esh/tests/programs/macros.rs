@@ -181,3 +181,14 @@ fn a_thread_local_variable_is_that_of_the_thread_which_uses_it() {
     assert_eq!(add(10), 11);
     assert_eq!(thread::scope(|scope| scope.spawn(|| add(100)).join().unwrap()), 101);
 }
+
+#[test]
+fn a_compiled_macro_has_the_state_of_its_own_glue_or_is_refused() {
+    let folder = Folder::new();
+    let header = "static int level;\n#define LEVEL(order) __atomic_load_n(&level, order)\n";
+    folder.write("level.h", header);
+    run(&mut folder.command(IX, &["level.h"]), "").succeeds();
+    assert_eq!(folder.esh(&["-p", "(import (level)) (set! level 3) (LEVEL 0)"]).succeeds(), "3\n");
+    folder.write("level.h", header.replace("int level", "unsigned level"));
+    folder.esh(&["-p", "(import (level)) (LEVEL 0)"]).fails(70, "its header has changed");
+}

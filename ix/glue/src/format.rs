@@ -7,7 +7,8 @@
 //! types      word      how many
 //! names      word      how many
 //! offsets    words     where each entry starts in the file, and then where the last one ends
-//! entries              the libraries, the files, the recipe, the code, each name, each name's meaning, each type
+//! entries              the libraries, the files, the recipe, the shares, the code, each name, each name's meaning,
+//!                      each type
 //! ```
 //!
 //! Names are bare UTF-8, sorted, and lie together so that a search touches few pages. Every other entry is
@@ -45,7 +46,8 @@ impl Directory {
     pub const LIBRARIES: usize = 0;
     pub const FILES: usize = 1;
     pub const RECIPE: usize = 2;
-    pub const CODE: usize = 3;
+    pub const SHARES: usize = 3;
+    pub const CODE: usize = 4;
 
     pub fn name(self, position: usize) -> usize {
         Self::CODE + 1 + position

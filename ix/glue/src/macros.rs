@@ -17,6 +17,18 @@ pub struct Macro {
     pub nodes: Vec<Node>,
     /// The functions that it has been compiled to, each for other types of arguments.
     pub instances: Vec<Wrapper>,
+    /// What it is instead when arguments are types that could also be values, as `t` could in `(t)-x`.
+    pub readings: Vec<Reading>,
+}
+
+/// A macro as C parses it when certain arguments are types.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    /// The positions of those, in order. Each that is in any reading also has one by itself.
+    pub types: Vec<u32>,
+    pub kind: MacroKind,
+    /// Empty if a tree cannot say it.
+    pub nodes: Vec<Node>,
 }
 
 /// The ways to use a macro.
@@ -253,7 +265,9 @@ impl Macro {
 
     /// Whether each node refers only to earlier ones, so that following them always ends.
     pub(crate) fn is_ordered(&self) -> bool {
-        self.nodes.len() <= MAX_NODES
-            && (0..).zip(&self.nodes).all(|(own, node)| node.children().iter().all(|&child| child < own))
+        self.readings.iter().map(|reading| &reading.nodes).chain([&self.nodes]).all(|nodes| {
+            nodes.len() <= MAX_NODES
+                && (0..).zip(nodes).all(|(own, node)| node.children().iter().all(|&child| child < own))
+        })
     }
 }

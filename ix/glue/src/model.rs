@@ -194,6 +194,23 @@ pub struct Code<Bytes> {
     pub library: Bytes,
 }
 
+/// A file of C whose functions and variables are in the glue's [`Code`], and may be in that of others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Share {
+    /// A hash of its name and its text.
+    pub key: u64,
+    /// Whether it was imported earlier, so that the code uses that import's definitions in place of its own.
+    pub is_borrowed: bool,
+}
+
+impl Share {
+    /// The version that the file's symbols have in one of its loaded copies. The code has that of copy 0, and is given
+    /// another of the same length when it is loaded.
+    pub fn version(self, copy: u64) -> String {
+        format!("IX_{copy:016x}_{:016x}", self.key)
+    }
+}
+
 /// How the header was read, so that more of it can be compiled later.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {

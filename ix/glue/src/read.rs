@@ -11,7 +11,8 @@ use serde::Deserialize;
 
 use crate::format::{self, Directory, Meaning};
 use crate::{
-    Code, Declaration, Entity, Error, Problem, Recipe, Type, TypeIndex, archive_name, cxx, is_archive, write,
+    Code, Declaration, Entity, Error, Problem, Recipe, Share, Type, TypeIndex, archive_name, cxx, is_archive,
+    write,
 };
 
 const CUT_SHORT: Problem = Problem::Damaged("it is cut short");
@@ -127,6 +128,11 @@ impl Glue {
     /// How the header was read.
     pub fn recipe(&self) -> Result<Recipe, Error> {
         self.blame(self.decode(Directory::RECIPE))
+    }
+
+    /// The files whose definitions its code holds.
+    pub fn shares(&self) -> Result<Vec<Share>, Error> {
+        self.blame(self.decode(Directory::SHARES))
     }
 
     /// What was compiled from the header.

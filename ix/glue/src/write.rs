@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::format::{self, Directory, Meaning};
-use crate::{Code, Declaration, Recipe, Type};
+use crate::{Code, Declaration, Recipe, Share, Type};
 
 /// All that a glue file holds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,6 +15,7 @@ pub struct Contents {
     /// The headers that origins refer to.
     pub files: Vec<String>,
     pub recipe: Recipe,
+    pub shares: Vec<Share>,
     pub code: Code<Vec<u8>>,
     /// A type may refer only to earlier ones, except through a record's fields. A record that another
     /// holds by value comes before it.
@@ -35,8 +36,13 @@ impl Contents {
                 (name, (entity, origin, documentation))
             })
             .collect();
-        let mut entries =
-            vec![encode(&self.libraries), encode(&self.files), encode(&self.recipe), encode(&self.code)];
+        let mut entries = vec![
+            encode(&self.libraries),
+            encode(&self.files),
+            encode(&self.recipe),
+            encode(&self.shares),
+            encode(&self.code),
+        ];
         entries.extend(meanings.keys().map(|name| name.as_bytes().to_vec()));
         entries.extend(meanings.values().map(encode));
         entries.extend(self.types.iter().map(encode));

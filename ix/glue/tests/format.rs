@@ -47,10 +47,17 @@ fn sample() -> Contents {
         variadic: false,
     };
     let nodes = vec![Node::Parameter(0), Node::Integer(Scalar::Int, 2), Node::Binary(Binary::Multiply, 0, 1)];
+    let readings = vec![Reading { types: vec![0], kind: kind.clone(), nodes: vec![Node::Parameter(0)] }];
     let entities = [
         (
             "DOUBLE",
-            Entity::Macro(Macro { kind, text: "x * 2".into(), nodes, instances: vec![wrapper.clone()] }),
+            Entity::Macro(Macro {
+                kind,
+                text: "x * 2".into(),
+                nodes,
+                instances: vec![wrapper.clone()],
+                readings,
+            }),
         ),
         ("HALF", constant(11, Literal::Real(0.5))),
         ("LOW", constant(7, Literal::Integer(-1 << 40))),
@@ -74,6 +81,7 @@ fn sample() -> Contents {
             sources: vec!["node.h".into(), Source::Text("int x;".into())],
             flags: vec!["-DX".into()],
         },
+        shares: vec![Share { key: 7, is_borrowed: true }],
         code: Code { exports: true, library: b"\x7fELF".to_vec() },
         types,
         declarations: declarations.collect(),
@@ -86,6 +94,7 @@ fn read_whole(glue: &Glue) -> Result<Contents, Error> {
         libraries: glue.libraries().to_vec(),
         files: glue.files()?,
         recipe: glue.recipe()?,
+        shares: glue.shares()?,
         code: glue.code().map(|code| Code { exports: code.exports, library: code.library.to_vec() })?,
         types: (0..glue.type_count() as u32)
             .map(|index| glue.ty(TypeIndex(index)))

@@ -13,7 +13,12 @@ pub fn asm_label(declaration: Cursor) -> Option<String> {
 }
 
 pub fn is_transparent_union(record: Cursor) -> bool {
-    record.has_attributes() && arguments(&record.printed(), "transparent_union").next().is_some()
+    has(record, "transparent_union")
+}
+
+/// Whether this declaration is written with the attribute `name`.
+pub fn has(declaration: Cursor, name: &str) -> bool {
+    declaration.has_attributes() && arguments(&declaration.printed(), name).next().is_some()
 }
 
 /// The positions, from zero, of the parameters that this declaration of a function marks `nonnull`. An

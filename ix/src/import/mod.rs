@@ -231,7 +231,14 @@ fn read(
 
     let probes = Probes::new(&cursors, &diagnostics);
     let constants = variables.iter().map(String::as_str).zip(macros.len()..).collect();
-    let mut declarations = Declarations::new(&cursors, externs?, &own_files, &probes, &constants);
+    let mut declarations = Declarations::new(
+        &cursors,
+        externs?,
+        &own_files,
+        &inclusions.imported_files(job),
+        &probes,
+        &constants,
+    );
     let hidden_macros =
         declarations.add_macros(&probes, &macros, &macros::expansions::collect(&cursors, &probes));
     for (number, instance) in instances.iter().enumerate() {

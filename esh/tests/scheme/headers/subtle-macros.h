@@ -30,4 +30,3 @@ static inline void spoil(int **place) { **place = 9; }
 #define BEFORE_EQUAL(op) (1 op 2 == 1)
 #define IS_ALL_ONES(x) ({ int r = 0; switch ((int)(x)) { case 4294967295: r = 1; } r; })
 #define IS_257(x) ({ int r = 0; switch ((char)(x)) { case 257: r = 1; } r; })
-#define NEGATED_AS(t, x) ((t)-(x))

@@ -13,5 +13,3 @@
 ;> 1 0 1
 (show (guard (problem (#t 'refused)) (BEFORE_LESS '==)) (guard (problem (#t 'refused)) (AFTER_EQUAL '!=)))
 ;> refused refused
-(show (NEGATED_AS 5 1) (guard (problem (#t 'refused)) (NEGATED_AS "unsigned char" 1)))
-;> 4 refused

@@ -1,14 +1,16 @@
 //! Runs `cc` to make a shared library that loads even if some of its symbols are defined nowhere.
 
-use std::collections::{BTreeMap, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault};
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{fs, io, mem};
 
+use esh_glue::Share;
 use object::elf::{STB_WEAK, Sym64};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol};
 
+use super::definitions::Definitions;
+use super::linkage;
 use crate::import::source::{Sources, scratch_folder};
 use crate::import::watch::Watch;
 use crate::importer::COMPILER;
@@ -40,6 +42,7 @@ pub struct Library {
     pub bytes: Vec<u8>,
     /// The symbols that it takes from others.
     pub undefined: HashSet<String>,
+    pub shares: Vec<Share>,
 }
 
 pub enum Failure {
@@ -120,72 +123,96 @@ pub fn flags_for(header: &str, watch: &mut Watch) -> Option<[String; 3]> {
 }
 
 impl Compiler<'_> {
-    /// Compiles `text` after the headers. `definitions` and `tentative` are as in [`Wrappers`](super::Wrappers).
-    pub fn compile(
-        &self,
-        text: &str,
-        definitions: &[(String, String, bool)],
-        tentative: &[String],
-    ) -> Result<Library, Failure> {
+    /// Compiles `text` after the headers.
+    pub fn compile(&self, text: &str, definitions: &Definitions) -> Result<Library, Failure> {
         let folder = scratch_folder()?;
         let [source, script, output] =
             ["wrappers.c", "versions", "wrappers.so"].map(|name| folder.path().join(name));
         fs::write(&source, format!("{}{text}", self.includes))?;
-        let mut command = Command::new(COMPILER);
         // A header's inline functions are many and small; the user's own code is worth more time.
-        command.args([if definitions.is_empty() { "-O1" } else { "-O2" }, "-fPIC", "-w", "-pipe"]);
-        command.args(self.flags).arg(&source).arg("-o").arg(&output).args(LINKING);
-        self.bind_definitions(&mut command, definitions, tentative, &script)?;
-        let library = self.build(&mut command, &output)?;
+        let level = if definitions.external().next().is_none() { "-O1" } else { "-O2" };
+        let (mut command, mut opened) = (self.command(level), HashSet::new());
+        if definitions.needs_rewriting() {
+            let rewritten;
+            (rewritten, opened) =
+                linkage::rewrite(&self.run(self.command(level).arg("-E").arg(&source))?, definitions);
+            fs::write(&source, rewritten)?;
+            command.args(["-x", "cpp-output"]);
+        }
+        command.arg(&source).arg("-o").arg(&output).args(LINKING);
+        let shares = definitions.shares(&opened);
+        bind_definitions(&mut command, &shares, &definitions.tentative, &script)?;
+        let shares: Vec<_> = shares.into_iter().map(|(share, _)| share).collect();
+        let library = self.build(&mut command, &output, shares)?;
         // The compiler leaves atomic operations on large objects to a library that not every system has.
         if library.undefined.iter().any(|symbol| symbol.starts_with("__atomic_")) {
-            return self.build(command.arg("-latomic"), &output);
+            return self.build(command.arg("-latomic"), &output, library.shares);
         }
         Ok(library)
     }
 
-    fn build(&self, command: &mut Command, output: &Path) -> Result<Library, Failure> {
+    /// A `#define` line for each macro that `cc` has after the headers, if it can read them.
+    pub fn macros(&self, watch: &mut Watch) -> Option<String> {
+        watch.add_compiler(COMPILER);
+        let lines = self.translate("", &["-dM", "-E"]).inspect_err(|failure| failure.note(COMPILER, watch));
+        Some(String::from_utf8_lossy(&lines.ok()?).into_owned())
+    }
+
+    /// What `cc` writes with these `options` for `text`, after the headers and without optimizing, as clang reads them.
+    pub fn translate(&self, text: &str, options: &[&str]) -> Result<Vec<u8>, Failure> {
+        let folder = scratch_folder()?;
+        let [source, output] = ["text.c", "output"].map(|name| folder.path().join(name));
+        fs::write(&source, format!("{}{text}", self.includes))?;
+        self.run(self.command("-O0").args(options).arg(&source).arg("-o").arg(&output))?;
+        Ok(fs::read(output)?)
+    }
+
+    /// `cc` with the job's flags.
+    fn command(&self, level: &str) -> Command {
+        let mut command = Command::new(COMPILER);
+        command.args([level, "-fPIC", "-w", "-pipe"]).args(self.flags);
+        command
+    }
+
+    fn run(&self, command: &mut Command) -> Result<Vec<u8>, Failure> {
         run(command).map_err(|failure| match failure {
             Failure::Refused(messages) => Failure::Refused(self.sources.tidy(&messages)),
             failure => failure,
-        })?;
+        })
+    }
+
+    fn build(&self, command: &mut Command, output: &Path, shares: Vec<Share>) -> Result<Library, Failure> {
+        self.run(command)?;
         let mut bytes = fs::read(output)?;
         let undefined =
             weaken(&mut bytes).ok_or_else(|| io::Error::other("its output is no shared library"))?;
-        Ok(Library { bytes, undefined })
+        Ok(Library { bytes, undefined, shares })
     }
+}
 
-    /// An earlier `c-inline` is compiled again here, but its functions and variables must stay the ones that
-    /// are loaded already. So those are left for the loader to bind, under a version that only their file has.
-    /// It also binds a tentative variable, to a library's if there is one.
-    fn bind_definitions(
-        &self,
-        command: &mut Command,
-        definitions: &[(String, String, bool)],
-        tentative: &[String],
-        script: &Path,
-    ) -> io::Result<()> {
-        let mut versions: BTreeMap<u64, String> = BTreeMap::new();
-        for (symbol, file, _) in definitions {
-            let version =
-                BuildHasherDefault::<fnv::FnvHasher>::default().hash_one(Path::new(file).file_name());
-            *versions.entry(version).or_default() += &format!("\"{symbol}\"; ");
-        }
-        let earlier = definitions.iter().filter(|(_, _, is_own)| !is_own).map(|(symbol, ..)| symbol);
-        let unbound: Vec<_> = earlier.chain(tentative).collect();
-        for symbol in &unbound {
-            command.args(["-Xlinker", &format!("--export-dynamic-symbol={symbol}")]);
-        }
-        if unbound.is_empty() {
-            command.arg("-fno-semantic-interposition");
-        }
-        if !versions.is_empty() {
-            let nodes = versions.iter().map(|(version, symbols)| format!("IX_{version:x} {{ {symbols}}};\n"));
-            fs::write(script, nodes.collect::<String>())?;
-            command.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(script);
-        }
-        Ok(())
+/// An earlier file is compiled again here, but its functions and variables must stay the ones that are loaded
+/// already. So those are left for the loader to bind, under a version that only their file has. It also binds a
+/// `tentative` variable, to a library's if there is one.
+fn bind_definitions(
+    command: &mut Command,
+    shares: &[(Share, Vec<&str>)],
+    tentative: &[String],
+    script: &Path,
+) -> io::Result<()> {
+    let borrowed = shares.iter().filter(|(share, _)| share.is_borrowed).flat_map(|(_, symbols)| symbols);
+    let unbound: Vec<_> = borrowed.copied().chain(tentative.iter().map(String::as_str)).collect();
+    for symbol in &unbound {
+        command.args(["-Xlinker", &format!("--export-dynamic-symbol={symbol}")]);
     }
+    command.arg(if unbound.is_empty() { "-fno-semantic-interposition" } else { "-fsemantic-interposition" });
+    let nodes: String = (shares.iter().filter(|(_, symbols)| !symbols.is_empty()))
+        .map(|(share, symbols)| format!("{} {{ \"{}\"; }};\n", share.version(0), symbols.join("\"; \"")))
+        .collect();
+    if !nodes.is_empty() {
+        fs::write(script, nodes)?;
+        command.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(script);
+    }
+    Ok(())
 }
 
 /// Makes each undefined symbol weak, so that one which no library has spoils only the code that uses it.

@@ -4,7 +4,10 @@
 //! Each thing is reached through a *locator*, a function that gives its address.
 
 pub mod cc;
+pub mod definitions;
 pub mod instance;
+mod linkage;
+mod outline;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -13,6 +16,7 @@ use esh_glue::{Contents, Entity, TypeIndex, Wrapper};
 
 pub use self::cc::Compiler;
 use self::cc::Failure;
+use self::definitions::Definitions;
 use super::attributes;
 use super::clang::{ClangType, Cursor};
 use super::template::fill;
@@ -29,21 +33,19 @@ const ANY_POINTER: &str = "void *";
 const ATTEMPTS: usize = 4;
 
 /// The wrappers that a glue needs.
-#[derive(Default)]
 pub struct Wrappers<'unit> {
     /// The C of each, by whether it undefines a macro and then by number, which is the order to compile in.
     texts: BTreeMap<(bool, usize), String>,
     /// What each body refers to.
     references: HashMap<Cursor<'unit>, Vec<Cursor<'unit>>>,
-    /// Whether the user wrote some of it, so that a failure is an error.
-    pub is_required: bool,
-    /// The symbols that the unit defines, each with its file and whether that is one of the job's own.
-    pub definitions: Vec<(String, String, bool)>,
-    /// The symbols of the variables that a header declares without `extern`, and that `cc` therefore defines.
-    pub tentative: Vec<String>,
+    definitions: Definitions,
 }
 
 impl<'unit> Wrappers<'unit> {
+    pub fn new(definitions: Definitions) -> Self {
+        Wrappers { texts: BTreeMap::new(), references: HashMap::new(), definitions }
+    }
+
     /// A wrapper for the function or variable that `definition` defines.
     pub fn locate(&mut self, definition: Cursor<'unit>, ty: TypeIndex) -> Wrapper {
         self.add(LOCATOR, &[("name", &definition.name())], definition, ty)
@@ -118,10 +120,11 @@ impl<'unit> Wrappers<'unit> {
                 break;
             }
             let text: String = self.texts.values().map(String::as_str).collect();
-            let failure = match compiler.compile(&text, &self.definitions, &self.tentative) {
+            let failure = match compiler.compile(&text, &self.definitions) {
                 Ok(library) => {
                     (contents.code.library, undefined) = (library.bytes, library.undefined);
-                    contents.code.exports = self.definitions.iter().any(|&(_, _, is_own)| is_own);
+                    contents.code.exports = self.definitions.has_exports();
+                    contents.shares = library.shares;
                     break;
                 }
                 Err(failure) => failure,
@@ -129,7 +132,8 @@ impl<'unit> Wrappers<'unit> {
             failure.note(COMPILER, watch);
             let is_blamed = |number: usize| failure.mentions(&format!("<wrapper {number}>"));
             let is_hopeless = attempt == ATTEMPTS || !self.texts.keys().any(|&(_, number)| is_blamed(number));
-            if self.is_required && is_hopeless {
+            // What the user wrote must compile.
+            if is_hopeless && self.definitions.has_text() {
                 return Err(failure.into());
             }
             for ((_, number), _) in

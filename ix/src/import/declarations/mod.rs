@@ -13,7 +13,8 @@ use clang_sys::*;
 use esh_glue::{Contents, Declaration, Entity, Literal, Parameter, Type, Wrapper};
 
 pub use self::macros::HiddenMacro;
-use super::clang::{ClangType, Cursor, Location};
+use super::clang::{ClangType, Cursor};
+use super::compile::definitions::{Definitions, definition};
 use super::compile::{Wrappers, instance, passed_spelling};
 use super::externs::Externs;
 use super::origins::Origins;
@@ -49,31 +50,13 @@ impl<'unit> Declarations<'unit> {
         top_level: &[Cursor<'unit>],
         externs: Externs,
         own_files: &HashSet<String>,
+        imported_files: &HashSet<String>,
         probes: &Probes<'unit>,
         constants: &HashMap<&str, usize>,
     ) -> Self {
         let (mut cursors, mut field_names) = (BTreeMap::new(), HashSet::new());
         gather(top_level, &mut cursors, &mut field_names);
-        let mut wrappers = Wrappers::default();
-        for (name, redeclarations) in &cursors {
-            if let Some(definition) = definition(redeclarations)
-                && definition.linkage() == CXLinkage_External
-                && !definition.is_inline()
-                && let Some(Location { file, .. }) = definition.location()
-            {
-                let is_own = own_files.contains(&file);
-                wrappers.is_required |= is_own && source::is_text(&file);
-                wrappers.definitions.push((
-                    attributes::asm_label(definition).unwrap_or(name.clone()),
-                    file,
-                    is_own,
-                ));
-            } else if let Some(&variable) = redeclarations.iter().find(|cursor| is_tentative(cursor))
-                && variable.linkage() == CXLinkage_External
-            {
-                wrappers.tentative.push(attributes::asm_label(variable).unwrap_or(name.clone()));
-            }
-        }
+        let wrappers = Wrappers::new(Definitions::collect(&cursors, own_files, imported_files));
         let own_names: Vec<String> = (cursors.iter())
             .filter(|(_, cursors)| cursors.iter().any(|cursor| cursor.is_in(own_files)))
             .map(|(name, _)| name.clone())
@@ -248,22 +231,4 @@ fn gather<'unit>(
             by_name.entry(name).or_default().push(cursor);
         }
     }
-}
-
-/// The declaration that defines a function or a variable. In a header, `int count;` is taken to declare a
-/// library's variable, as linkers long took it.
-fn definition<'unit>(redeclarations: &[Cursor<'unit>]) -> Option<Cursor<'unit>> {
-    let last = redeclarations
-        .last()
-        .filter(|last| matches!(last.kind(), CXCursor_FunctionDecl | CXCursor_VarDecl))?;
-    let is_own = |variable: &Cursor| {
-        variable.linkage() == CXLinkage_Internal
-            || variable.location().is_some_and(|at| source::is_text(&at.file))
-    };
-    last.definition().or_else(|| redeclarations.iter().copied().filter(is_tentative).find(is_own))
-}
-
-/// Whether a declaration defines a variable if no other does.
-fn is_tentative(declaration: &Cursor) -> bool {
-    declaration.kind() == CXCursor_VarDecl && !declaration.is_marked_extern()
 }

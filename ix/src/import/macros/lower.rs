@@ -1,6 +1,6 @@
 //! Decides what kind of macro an expansion makes, where clang has found no constant, type or alias in it.
 
-use esh_glue::{MacroKind, MacroParameter, Node};
+use esh_glue::{MacroKind, MacroParameter, Node, Reading};
 
 use super::expansions::Expansion;
 use super::parse::{self, Goal, Refusal, Scope, Tree};
@@ -24,6 +24,9 @@ const IDLE_ATTRIBUTES: [&str; 12] = [
     "uninitialized",
 ];
 
+/// Each set of arguments that may be types takes a tree. Past this many, larger sets get none.
+const MAX_READINGS: usize = 16;
+
 /// A macro that is called.
 pub fn function(
     definition: &Macro,
@@ -34,12 +37,7 @@ pub fn function(
     if !is_balanced(&tokens) {
         return Err(Skip::FunctionLikeFragment);
     }
-    let tree = match parse::parse(&tokens, Goal::Initializer, scope) {
-        // Empty braces are more often a statement that does nothing.
-        Ok(tree) if tokens.len() > 2 => Ok(tree),
-        _ => parse::parse(&tokens, Goal::Statements, scope),
-    };
-    let tree = match tree {
+    let tree = match parse_body(&tokens, &[], scope) {
         Ok(tree) if expansion.is_general && is_exact => tree,
         _ if tokens.contains(&"return") => return Err(Skip::JumpingMacro),
         Err(Refusal::Jumps) => return Err(Skip::JumpingMacro),
@@ -47,13 +45,47 @@ pub fn function(
         Err(Refusal::Malformed) if expansion.is_general && !has_unclear_step(definition, &tokens) => {
             return Err(Skip::FunctionLikeFragment);
         }
-        _ => Tree { nodes: Vec::new(), places: Default::default() },
+        _ => Tree::default(),
     };
+    let readings = readings(definition, &tokens, !tree.nodes.is_empty(), scope);
+    Ok(esh_glue::Macro { readings, ..finish(definition, function_kind(definition, &tree), tree.nodes) })
+}
+
+fn parse_body(tokens: &[&str], types: &[u32], scope: &mut dyn Scope) -> Result<Tree, Refusal> {
+    match parse::parse_with_types(tokens, Goal::Initializer, types, scope) {
+        // Empty braces are more often a statement that does nothing.
+        Ok(tree) if tokens.len() > 2 => Ok(tree),
+        _ => parse::parse_with_types(tokens, Goal::Statements, types, scope),
+    }
+}
+
+/// A reading for each argument that may be a type, and then for ever larger sets of them.
+fn readings(definition: &Macro, tokens: &[&str], has_tree: bool, scope: &mut dyn Scope) -> Vec<Reading> {
+    let mut read = |types: Vec<u32>| {
+        let tree = match has_tree.then(|| parse_body(tokens, &types, scope)) {
+            Some(Err(Refusal::Malformed)) => return None,
+            Some(Ok(tree)) => tree,
+            _ => Tree::default(),
+        };
+        Some(Reading { types, kind: function_kind(definition, &tree), nodes: tree.nodes })
+    };
+    let ambiguous = parse::ambiguous_parameters(tokens, has_tree);
+    let mut readings: Vec<_> = ambiguous.into_iter().filter_map(|position| read(vec![position])).collect();
+    let positions: Vec<_> = readings.iter().map(|reading| reading.types[0]).collect();
+    for smaller in 0..MAX_READINGS {
+        let Some(types) = readings.get(smaller).map(|reading| reading.types.clone()) else { break };
+        let later = positions.iter().filter(|&position| has_tree && Some(position) > types.last());
+        let room = MAX_READINGS.saturating_sub(readings.len());
+        readings.extend(later.filter_map(|&position| read([&types[..], &[position]].concat())).take(room));
+    }
+    readings
+}
+
+fn function_kind(definition: &Macro, tree: &Tree) -> MacroKind {
     let parameters = (0..).zip(definition.parameters.iter().flatten()).map(|(position, name)| {
         MacroParameter { name: name.clone(), is_place: tree.places.contains(&position) }
     });
-    let kind = MacroKind::Function { parameters: parameters.collect(), variadic: definition.variadic };
-    Ok(finish(definition, kind, tree.nodes))
+    MacroKind::Function { parameters: parameters.collect(), variadic: definition.variadic }
 }
 
 /// A macro without parameters that clang takes for an expression.
@@ -127,5 +159,5 @@ fn has_unclear_step(definition: &Macro, tokens: &[&str]) -> bool {
 }
 
 fn finish(definition: &Macro, kind: MacroKind, nodes: Vec<Node>) -> esh_glue::Macro {
-    esh_glue::Macro { kind, text: definition.text(), nodes, instances: Vec::new() }
+    esh_glue::Macro { kind, text: definition.text(), nodes, instances: Vec::new(), readings: Vec::new() }
 }

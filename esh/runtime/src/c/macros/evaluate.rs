@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use esh_glue::{Binary, MacroKind, Node, NodeIndex, PLACEHOLDER, Scalar, placeholder};
+use esh_glue::{MacroKind, Node, NodeIndex, PLACEHOLDER, Scalar, placeholder};
 use smallvec::SmallVec;
 
 use super::Definition;
@@ -16,7 +16,7 @@ use crate::c::call::ByValue;
 use crate::c::place::Place;
 use crate::c::{Kind, Type};
 use crate::object::{Symbol, Text};
-use crate::{Error, IntoValue, Result, Thread, TypeId, Value};
+use crate::{Error, IntoValue, Result, Thread, Value};
 
 /// One use of a macro. It must stay on the stack, where the collector sees its values.
 pub(super) struct Evaluation<'a> {
@@ -98,18 +98,8 @@ impl<'a> Evaluation<'a> {
             Node::Name(ref name) => self.spell(name).and_then(|name| self.global(&name))?,
             Node::Unary(operator, operand) => self.unary(operator, operand)?,
             Node::Binary(operator, left, right) => {
-                let is_parameter = matches!(self.node(left), Node::Parameter(_));
                 let left = self.evaluate(left).and_then(|left| self.settle(left))?;
                 let right = self.evaluate(right)?;
-                if let (Binary::Subtract, Operand::Scheme(value)) = (operator, left)
-                    && is_parameter
-                    && value.is(TypeId::STRING)
-                    && self.thread.c_type(value).is_ok()
-                {
-                    return Err(
-                        misuse("it reads `(t)-x` as a subtraction, so t cannot be a type:").with(value)
-                    );
-                }
                 self.binary(operator, left, right)?
             }
             Node::Compare(position, left, right) => self.compare(position as usize, left, right)?,

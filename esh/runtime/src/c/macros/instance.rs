@@ -5,6 +5,7 @@ use esh_glue::{Entity, Scalar, Wrapper};
 
 use super::Definition;
 use super::evaluate::Evaluation;
+use super::reading::compiled_takes_no_type;
 use crate::c::call::ByValue;
 use crate::c::module::Module;
 use crate::c::{Destination, Kind, Type};
@@ -17,7 +18,7 @@ impl Definition {
         let (mut types, mut values) = (Vec::new(), Vec::new());
         for (position, &value) in arguments.iter().enumerate() {
             if value.is(TypeId::C_TYPE) {
-                return Err(Error::wrong_argument(position, "a value, since this macro is compiled,", value));
+                return Err(compiled_takes_no_type(position, value));
             }
             let operand = evaluation.parameter(position)?;
             types.push(evaluation.type_of(operand)?);
@@ -83,6 +84,7 @@ impl Definition {
             Some(Entity::Macro(mut compiled)) => compiled.instances.pop(),
             _ => None,
         };
+        let wrapper = wrapper.filter(|_| !module.departs_from(self.module));
         Ok((module, wrapper.ok_or_else(|| failure("its header has changed".to_owned()))?))
     }
 }

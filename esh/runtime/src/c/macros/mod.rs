@@ -13,11 +13,13 @@ mod instance;
 mod member;
 mod operand;
 mod operators;
+mod reading;
 mod x86_64;
 
 use std::fmt::{self, Write};
+use std::mem;
 
-use esh_glue::{Macro, MacroKind};
+use esh_glue::{Macro, MacroKind, Reading};
 use parking_lot::Mutex;
 
 use self::evaluate::Evaluation;
@@ -38,6 +40,8 @@ pub(super) struct Definition {
     name: Box<str>,
     module: &'static Module,
     description: Macro,
+    /// What it is when the arguments at these positions are types.
+    readings: Vec<(Vec<u32>, Definition)>,
     /// The functions that it has been compiled to, by the types of their arguments. They are pinned.
     instances: Mutex<Vec<(Vec<super::Type>, Value)>>,
 }
@@ -70,14 +74,35 @@ pub(super) enum Meaning {
 }
 
 impl Definition {
+    fn new(module: &'static Module, name: &str, mut description: Macro) -> Self {
+        let readings =
+            mem::take(&mut description.readings).into_iter().map(|Reading { types, kind, nodes }| {
+                let text = String::new();
+                (
+                    types,
+                    Self::new(
+                        module,
+                        name,
+                        Macro { kind, text, nodes, instances: Vec::new(), readings: Vec::new() },
+                    ),
+                )
+            });
+        Self {
+            name: name.into(),
+            module,
+            readings: readings.collect(),
+            description,
+            instances: Mutex::default(),
+        }
+    }
+
     pub(super) fn bind(
         thread: &mut Thread,
         module: &'static Module,
         name: &str,
         description: Macro,
     ) -> Result<Meaning> {
-        let definition = Self { name: name.into(), module, description, instances: Mutex::default() };
-        let definition = Interned::keep(&module.definitions, definition).get();
+        let definition = Interned::keep(&module.definitions, Self::new(module, name, description)).get();
         Ok(match definition.description.kind {
             MacroKind::Function { .. } => Meaning::Value(thread.own(CMacro(definition)).value()),
             MacroKind::Value => Meaning::Expression(definition),
@@ -100,14 +125,15 @@ impl Definition {
             if let MacroKind::Function { parameters, variadic } = &self.description.kind {
                 Arity::new(parameters.len(), *variadic).check(arguments.len())?;
             }
-            if self.description.needs_compiler() {
-                return self.call_instance(thread, arguments);
+            let definition = self.reading_for(thread, arguments)?;
+            if definition.description.needs_compiler() {
+                return definition.call_instance(thread, arguments);
             }
-            let mut evaluation = Evaluation::new(thread, self, arguments);
+            let mut evaluation = Evaluation::new(thread, definition, arguments);
             match evaluation.root()? {
                 Operand::List(_) => {
                     let arguments = thread.list(arguments);
-                    Ok(thread.own(Initializer { definition: self, arguments }).value())
+                    Ok(thread.own(Initializer { definition, arguments }).value())
                 }
                 result => evaluation.finish(result),
             }

@@ -10,26 +10,50 @@ use esh_glue::Wrapper;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL};
 
 use super::Module;
+use super::sharing::Copies;
 use crate::c::{Address, loader_error};
 use crate::{Result, Thread, Value};
 
 /// A function that gives the address of what a wrapper stands for, on the calling thread.
 pub(super) type Locator = extern "C" fn() -> Address;
 
+/// A glue's code in this process.
+pub(super) struct Loaded {
+    library: ManuallyDrop<Library>,
+    /// What the loader knows it by.
+    path: String,
+    copies: Copies,
+}
+
 impl Module {
     /// The glue's own code, which is loaded when it is first needed.
     pub(super) fn code(&self) -> std::result::Result<&Library, String> {
+        self.loaded().map(|loaded| &*loaded.library)
+    }
+
+    /// Loads the code so that later code can bind to it, and gives the copies that it uses.
+    pub(super) fn lend(&self) -> std::result::Result<&Copies, String> {
+        let Loaded { path, copies, .. } = self.loaded()?;
+        loader_error::set_aside();
+        // SAFETY: the library is loaded already, so no initializer runs.
+        let shared = unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL | libc::RTLD_NOLOAD) };
+        shared.map(|_| copies).map_err(|error| format!("cannot share the compiled code of its glue: {error}"))
+    }
+
+    fn loaded(&self) -> std::result::Result<&Loaded, String> {
         let load = || {
             self.libraries()?;
             let code = self.glue().code().map_err(|error| error.to_string())?;
             if code.exports {
                 self.libraries.held_back()?;
             }
+            let copies = self.choose_copies()?;
             let scope = if code.exports { RTLD_GLOBAL } else { RTLD_LOCAL };
-            load(code.library, scope)
+            load_with_path(&copies.stamp(code.library), scope)
+                .map(|(library, path)| Loaded { library, path, copies })
                 .map_err(|error| format!("cannot load the compiled code of its glue: {error}"))
         };
-        self.code.get_or_init(load).as_deref().map_err(String::clone)
+        self.code.get_or_init(load).as_ref().map_err(String::clone)
     }
 
     pub(super) fn locator(&self, wrapper: &Wrapper) -> std::result::Result<Locator, String> {
@@ -55,6 +79,10 @@ impl Module {
 
 /// Loads the shared library whose file would hold `image`, for good.
 pub fn load(image: &[u8], scope: libc::c_int) -> io::Result<ManuallyDrop<Library>> {
+    load_with_path(image, scope).map(|(library, _)| library)
+}
+
+fn load_with_path(image: &[u8], scope: libc::c_int) -> io::Result<(ManuallyDrop<Library>, String)> {
     // SAFETY: the name is a C string.
     let descriptor = unsafe { libc::memfd_create(c"glue".as_ptr(), libc::MFD_CLOEXEC) };
     if descriptor < 0 {
@@ -63,10 +91,11 @@ pub fn load(image: &[u8], scope: libc::c_int) -> io::Result<ManuallyDrop<Library
     // SAFETY: the descriptor is new, so nothing else owns it.
     let mut file = unsafe { File::from_raw_fd(descriptor) };
     file.write_all(image)?;
+    let path = fresh_path(&file);
     loader_error::set_aside();
     // SAFETY: running the code's initializers is what the program asked for by importing it.
-    let library = unsafe { Library::open(Some(fresh_path(&file)), RTLD_LAZY | scope) };
-    library.map(ManuallyDrop::new).map_err(|error| {
+    let library = unsafe { Library::open(Some(&path), RTLD_LAZY | scope) };
+    library.map(|library| (ManuallyDrop::new(library), path)).map_err(|error| {
         io::Error::other(
             std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string),
         )

@@ -10,7 +10,7 @@ impl Runtime {
     /// A module that holds `instance`, compiled after the sources of all the `context`.
     pub(in crate::c) fn import_instance(
         &self,
-        context: &[&Module],
+        context: &[&'static Module],
         instance: &str,
     ) -> Result<&'static Module, String> {
         let mut earlier: Vec<HeaderRequest> = Vec::new();
@@ -36,6 +36,8 @@ impl Runtime {
             instances: vec![instance.to_owned()],
             ..HeaderRequest::default()
         };
-        Ok(self.module(self.add_module(self.host.import_header(&request, &earlier)?, None)?.id))
+        let glue = self.host.import_header(&request, &earlier)?;
+        let lenders = context.iter().flat_map(|module| module.earlier.iter().chain([module])).copied();
+        Ok(self.module(self.add_module_after(lenders.collect(), glue, None)?.id))
     }
 }

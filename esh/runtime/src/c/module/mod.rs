@@ -5,6 +5,7 @@ mod binding;
 mod code;
 mod cxx;
 mod instance;
+mod sharing;
 
 use once_cell::sync::OnceCell;
 use std::cell::Cell;
@@ -41,9 +42,11 @@ pub(super) struct Module {
     glue: Arc<Names>,
     libraries: Libraries,
     request: Option<HeaderRequest>,
+    /// The imports that it was read after.
+    earlier: Vec<&'static Module>,
     cxx: Option<cxx::Code>,
     loaded_types: Mutex<FxHashMap<TypeIndex, Type>>,
-    code: OnceCell<std::result::Result<ManuallyDrop<Library>, String>>,
+    code: OnceCell<std::result::Result<code::Loaded, String>>,
     /// The names that its macros have used.
     globals: boxcar::Vec<Global>,
     globals_by_name: Mutex<FxHashMap<Box<str>, &'static Global>>,
@@ -85,6 +88,17 @@ impl Runtime {
         glue: Glue,
         request: Option<HeaderRequest>,
     ) -> std::result::Result<Foreign, String> {
+        let earlier =
+            request.iter().flat_map(|request| &request.earlier).map(|&id| self.module(id)).collect();
+        self.add_module_after(earlier, glue, request)
+    }
+
+    fn add_module_after(
+        &self,
+        earlier: Vec<&'static Module>,
+        glue: Glue,
+        request: Option<HeaderRequest>,
+    ) -> std::result::Result<Foreign, String> {
         let libraries = Libraries::new(&glue).map_err(|error| error.to_string())?;
         let cxx = cxx::Code::of(&glue);
         let glue = Arc::new(Names(glue, cxx.is_some()));
@@ -92,6 +106,7 @@ impl Runtime {
             glue: glue.clone(),
             libraries,
             request,
+            earlier,
             cxx,
             loaded_types: Mutex::default(),
             code: Default::default(),

@@ -88,7 +88,6 @@ impl Parser<'_> {
                 return self.step(symbol, place, false);
             }
             "(" if self.starts_type(1) || self.is_before_cast() => return self.cast(),
-            "(" if self.may_test_signedness() => return self.cast_or_difference(),
             _ => return self.primary().and_then(|primary| self.postfix(primary)),
         };
         self.next();
@@ -104,31 +103,6 @@ impl Parser<'_> {
     /// Whether this is like `(type)(long)x`, where the argument can only be a type.
     fn is_before_cast(&mut self) -> bool {
         parameter(self.peek(1)).is_some() && [self.peek(2), self.peek(3)] == [")", "("] && self.starts_type(4)
-    }
-
-    /// Whether this is `(type)-1` or `(number)-1`, first in its parentheses and compared with 0.
-    fn may_test_signedness(&self) -> bool {
-        let (before, after) = self.tokens.split_at(self.position);
-        let ["(", name, ")", "-", "1", rest @ ..] = after else { return false };
-        let comparison = rest.strip_prefix(&[")"]).unwrap_or(rest);
-        parameter(name).is_some()
-            && matches!(before, [] | [.., "("])
-            && matches!(comparison, ["<" | ">" | "<=" | ">=", "0", ..])
-    }
-
-    /// Leaves the choice between those to the call. `typeof` takes an argument for the type that it names only if it
-    /// stands alone.
-    fn cast_or_difference(&mut self) -> Parsed {
-        let argument = self.parenthesized(Self::identifier)?;
-        self.position += ["-", "1"].len();
-        let value = self.add(Node::Sequence(vec![argument]))?;
-        let (ty, type_of_value) = (self.add(Node::TypeOf(argument))?, self.add(Node::TypeOf(value))?);
-        let is_value = self.add(Node::SameType(ty, type_of_value))?;
-        let (one, minus_one) =
-            (self.add(Node::Integer(Scalar::Int, 1))?, self.add(Node::Integer(Scalar::Int, -1))?);
-        let difference = self.add(Node::Binary(Binary::Subtract, argument, one))?;
-        let cast = self.add(Node::Cast { ty, value: minus_one })?;
-        self.add(Node::If(is_value, difference, Some(cast)))
     }
 
     fn cast(&mut self) -> Parsed {
@@ -242,7 +216,7 @@ impl Parser<'_> {
     }
 
     fn identifier(&mut self) -> Parsed {
-        if self.starts_type(0) && parameter(self.peek(0)).is_none() {
+        if self.starts_type(0) && parameter(self.peek(0)).is_none_or(|own| self.only_types.contains(&own)) {
             return Err(Refusal::Malformed);
         }
         let name = self.next();

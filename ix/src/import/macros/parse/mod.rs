@@ -1,7 +1,7 @@
 //! Parses the expansion of a macro into a tree. Any tokens at all give a tree or a [`Refusal`].
 //!
 //! clang cannot do this, since it needs to know what each argument is. Here an argument is taken for a type
-//! where only a type would make sense, and is otherwise left for the call to decide.
+//! where only a type would make sense, or where the caller says so, and otherwise for a value.
 
 mod expression;
 mod statement;
@@ -14,6 +14,7 @@ use std::collections::HashSet;
 
 use esh_glue::{MAX_NODES, Node, NodeIndex, PLACEHOLDER, Step, Type, TypeIndex, Unary};
 
+pub use self::types::ambiguous_parameters;
 use super::tokens;
 
 /// The identifier that a variadic macro is expanded with, in place of the arguments of `...`.
@@ -55,6 +56,7 @@ pub enum Goal {
 }
 
 /// A parsed macro.
+#[derive(Default)]
 pub struct Tree {
     pub nodes: Vec<Node>,
     /// The parameters that it assigns to or takes the address of.
@@ -77,13 +79,27 @@ struct Parser<'a> {
     nodes: Vec<Node>,
     locals: Vec<(&'a str, Local)>,
     type_parameters: HashSet<&'a str>,
+    /// The positions of those that must not stand for a value anywhere.
+    only_types: &'a [u32],
 }
 
 pub fn parse(tokens: &[&str], goal: Goal, scope: &mut dyn Scope) -> Result<Tree, Refusal> {
-    let type_parameters = types::type_parameters(tokens);
+    parse_with_types(tokens, goal, &[], scope)
+}
+
+/// The same if the arguments at the positions `only_types` are types.
+pub fn parse_with_types(
+    tokens: &[&str],
+    goal: Goal,
+    only_types: &[u32],
+    scope: &mut dyn Scope,
+) -> Result<Tree, Refusal> {
+    let mut type_parameters = types::type_parameters(tokens);
+    type_parameters
+        .extend(tokens.iter().filter(|token| parameter(token).is_some_and(|own| only_types.contains(&own))));
     let (nodes, locals) = (Vec::new(), Vec::new());
     let mut parser =
-        Parser { tokens, position: 0, depth: 0, loops: 0, scope, nodes, locals, type_parameters };
+        Parser { tokens, position: 0, depth: 0, loops: 0, scope, nodes, locals, type_parameters, only_types };
     let root = match goal {
         Goal::Statements => parser.statements(""),
         Goal::Expression => parser.assignment(),

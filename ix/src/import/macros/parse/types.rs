@@ -1,6 +1,6 @@
 //! Type names and declarators. A type that does not depend on an argument becomes one node.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use esh_glue::{Node, NodeIndex, Parameter, Scalar, Signature, Type, TypeIndex};
 
@@ -8,6 +8,7 @@ use super::{Local, Parsed, Parser, Refusal, parameter, tokens};
 
 const TAGS: [&str; 3] = ["struct", "union", "enum"];
 const TYPE_OF: [&str; 3] = ["typeof", "__typeof", "__typeof__"];
+const MEASURES: [&str; 4] = ["sizeof", "_Alignof", "__alignof__", "__alignof"];
 
 /// The placeholders that stand, somewhere, where only a type can.
 pub fn type_parameters<'a>(tokens: &[&'a str]) -> HashSet<&'a str> {
@@ -22,6 +23,7 @@ pub fn type_parameters<'a>(tokens: &[&'a str]) -> HashSet<&'a str> {
             ([.., "__builtin_types_compatible_p", "("], _) => true,
             (_, [")" | ",", ..]) if stars > 0 => true,
             ([.., outer, "("], _) if tokens::is_word(outer) => false,
+            ([.., "("], [")", "++" | "--", next, ..]) => is_operand(next),
             ([.., "("], [")", next, ..]) => is_operand(next) || matches!(*next, "{" | "~" | "!"),
             ([] | [.., "{" | ";" | "typedef"], [name, next, ..]) => {
                 tokens::is_word(name) && (*next == "=" || stars == 0 && matches!(*next, ";" | "," | "["))
@@ -32,6 +34,24 @@ pub fn type_parameters<'a>(tokens: &[&'a str]) -> HashSet<&'a str> {
     let positions =
         (0..tokens.len()).filter(|&position| parameter(tokens[position]).is_some() && is_type(position));
     positions.map(|position| tokens[position]).collect()
+}
+
+/// The positions of the other parameters that may be types, because they stand as in `(t)-x` or `(t)(x)`. A tree
+/// leaves `sizeof(t)` open by itself, and its parse rules out those that are values elsewhere. Without one, the tokens
+/// have to tell both.
+pub fn ambiguous_parameters(tokens: &[&str], has_tree: bool) -> BTreeSet<u32> {
+    let certain = type_parameters(tokens);
+    let (mut ambiguous, mut values) = (BTreeSet::new(), BTreeSet::new());
+    for (position, token) in tokens.iter().enumerate().filter(|(_, token)| !certain.contains(*token)) {
+        let Some(own) = parameter(token) else { continue };
+        let may_be_type = match (&tokens[..position], &tokens[position + 1..]) {
+            ([.., outer, "("], [")", ..]) if MEASURES.contains(outer) || TYPE_OF.contains(outer) => !has_tree,
+            ([.., "("], [")", next, ..]) => matches!(*next, "+" | "-" | "*" | "&" | "(" | "++" | "--"),
+            _ => false,
+        };
+        if may_be_type { &mut ambiguous } else { &mut values }.insert(own);
+    }
+    if has_tree { ambiguous } else { &ambiguous - &values }
 }
 
 /// What a declarator does to the type before it.

@@ -1,0 +1,44 @@
+;; `(t)` before an operator is a cast if the argument is a type, and an operand if it is a value.
+(include "../report.inc")
+(c-inline "
+#include <stdint.h>
+struct pair { int first, second; };
+#define PLUS(t, x) ((t)+x)
+#define MINUS(t, x) ((t)-(x))
+#define SCALED(t, x, y) ((t)+x*y)
+#define PRODUCT(a, t, x) (a*(t)-x)
+#define STAR(t, p) ((t)*p)
+#define AMPERSAND(t, x) ((t)&x)
+#define SECOND(t, p) ((t)(p)->second)
+#define FLIPPED(t, x) ((t)~x)
+#define MOST(t) ((t)-1)
+#define STEPPED(t, x) ({ int y = (x); (t)++y; })
+#define BOTH(t, u, x) ((t)-x + (u)-x)
+#define SKIP(text, count) (*(text) ? (text)+(count) : 0)
+#define MANY(a, b, c, d, e) ((a)-1 + (b)-1 + (c)-1 + (d)-1 + (e)-1)
+#define FENCED(t, x) ({ __asm__(\"\"); (t)+x; })
+#define FENCED_SIZE(t) ({ __asm__(\"\"); sizeof(t); })")
+(show (PLUS "unsigned char" 257) (PLUS uint8_t 257) (PLUS 1 257) (MINUS "unsigned char" 1) (MINUS 5 1))
+;> 1 1 258 255 4
+(show (SCALED uint8_t 257 300) (SCALED 1 257 300) (PRODUCT 2 uint8_t 1) (PRODUCT 2 5 1))
+;> 300 77101 510 9
+(define number (c-new "int" 258))
+(show (STAR uint8_t number) (STAR 6 7) (eqv? (AMPERSAND "char *" number) number) (AMPERSAND 6 3))
+;> 2 42 #t 2
+(show (SECOND uint8_t (c-new "struct pair" 1 259)) (FLIPPED uint8_t 1) (MOST "uint16_t") (MOST 3) (STEPPED uint8_t 255))
+;> 3 254 65535 2 0
+(show (BOTH uint8_t uint16_t 1) (BOTH uint8_t 5 1) (BOTH 5 uint8_t 1) (BOTH 5 5 1) (MANY uint8_t 1 1 1 uint8_t))
+;> 65790 259 259 8 510
+(fails (MANY uint8_t uint8_t uint8_t uint8_t uint8_t))
+;> MANY: it cannot take types for all of these arguments at once
+
+;; A string is text if it names no type, or if the macro needs a value there. A bytevector always is.
+(show (c-string (PLUS "text" 1)) (c-string (SKIP "long" 1)) (c-string (PLUS (string->utf8 "long") 1)))
+;> "ext" "ong" "ong"
+
+(show (FENCED 1 2))
+;> 3
+(fails (FENCED "int" 2))
+;> FENCED: expected a value, since this macro is compiled, as argument 1, got "int"
+(fails (FENCED_SIZE "int"))
+;> FENCED_SIZE: expected a value, since this macro is compiled, as argument 1, got "int"
