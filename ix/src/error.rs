@@ -11,6 +11,12 @@ pub enum Error {
     /// Holds clang's messages, each with its file, line and column.
     #[error("the header does not compile:\n{0}")]
     DoesNotCompile(String),
+    /// Holds the name of a type or an enumerator.
+    #[error(
+        "the header tests for the compiler, and gives {0} another layout or value for cc than for clang, which has to \
+         read it; define it alike for both"
+    )]
+    Disputed(String),
     #[error("cannot find the library {0}; install its development package, or name its folder with -L")]
     MissingLibrary(String),
     #[error("cannot use the library {path}: {reason}")]

@@ -32,9 +32,16 @@ pub struct Disguise {
     entries: Vec<String>,
     flags: Vec<String>,
     folder: Option<TempDir>,
+    /// Whether a header may have got another answer than `cc` gives, so that `cc` has to confirm what it declares.
+    pub is_doubtful: bool,
 }
 
 impl Disguise {
+    /// None, for headers that ask but must be told the truth.
+    pub fn dropped() -> Disguise {
+        Disguise { is_doubtful: true, ..Disguise::default() }
+    }
+
     /// What clang needs to read the copies.
     pub fn flags(&self) -> &[String] {
         &self.flags
@@ -44,7 +51,8 @@ impl Disguise {
     pub fn extend(&mut self, unit: &Unit, watch: &mut Watch) -> io::Result<bool> {
         let mut files = Inclusions::collect(&unit.cursors()).files();
         files.retain(|file| !platform::is_system_header(Path::new(file)) && self.seen.insert(file.clone()));
-        let copies: Vec<_> = files.iter().filter_map(|file| Some((file, renamed(unit, file)?))).collect();
+        let copies: Vec<_> =
+            files.iter().filter_map(|file| Some((file, self.renamed(unit, file)?))).collect();
         if copies.is_empty() {
             return Ok(false);
         }
@@ -68,19 +76,27 @@ impl Disguise {
         fs::write(overlay, format!("{{version: 0, use-external-names: false, roots: [{roots}]}}"))?;
         Ok(true)
     }
+
+    /// The text of `file` with the other names, if it has any of them outside comments and strings.
+    fn renamed(&mut self, unit: &Unit, file: &str) -> Option<Vec<u8>> {
+        let mut text = fs::read(file).ok()?;
+        let mut names = unit.identifiers(file, text.len());
+        self.is_doubtful |= names.iter().any(|(_, name)| tests_for_feature(name));
+        names.retain(|(offset, name)| {
+            identifies_compiler(name) && text[*offset..].starts_with(name.as_bytes())
+        });
+        names.iter().for_each(|&(offset, _)| text[offset + 1] = MARK);
+        (!names.is_empty()).then_some(text)
+    }
 }
 
-fn identifies_compiler(name: &str) -> bool {
+/// Whether it is like `__has_builtin`, which only clang can answer for clang.
+fn tests_for_feature(name: &str) -> bool {
+    name.starts_with("__has_") && !name.starts_with("__has_include")
+}
+
+pub fn identifies_compiler(name: &str) -> bool {
     PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-}
-
-/// The text of `file` with the other names, if it has any of them outside comments and strings.
-fn renamed(unit: &Unit, file: &str) -> Option<Vec<u8>> {
-    let mut text = fs::read(file).ok()?;
-    let mut names = unit.identifiers(file, text.len());
-    names.retain(|(offset, name)| identifies_compiler(name) && text[*offset..].starts_with(name.as_bytes()));
-    names.iter().for_each(|&(offset, _)| text[offset + 1] = MARK);
-    (!names.is_empty()).then_some(text)
 }
 
 /// The flags that define the other names, given the `#define` lines of `cc`.

@@ -4,6 +4,7 @@
 //! The second adds a probe and an expansion for each macro, and yields every type and value. bindgen works
 //! beside it. Last, `cc` compiles what no library has.
 
+mod agreement;
 mod attributes;
 mod clang;
 mod compile;
@@ -177,10 +178,11 @@ fn parse_as_cc(job: &Job, watch: &mut Watch) -> Result<(Sources, Unit), Error> {
     while sources.disguise.extend(as_cc.as_ref().unwrap_or(&as_clang), watch).map_err(source::unwritable)? {
         as_cc = Some(parse(&sources)?);
     }
-    if let Some(unit) = as_cc.filter(|unit| compiles(unit) || !compiles(&as_clang)) {
-        return Ok((sources, unit));
+    match as_cc {
+        Some(unit) if compiles(&unit) || !compiles(&as_clang) => return Ok((sources, unit)),
+        Some(_) => sources.disguise = Disguise::dropped(),
+        None => {}
     }
-    sources.disguise = Disguise::default();
     Ok((sources, as_clang))
 }
 
@@ -209,7 +211,13 @@ fn read(
     inclusions.watch(job, watch);
     let own_files = inclusions.own_files(job);
     let wanted: Vec<_> = requested.iter().map(|instance| instance.name.as_str()).collect();
-    let macros = macros::collect(&cursors, &own_files, &wanted);
+    let mut macros = macros::collect(&cursors, &own_files, &wanted);
+    let compiler = Compiler { sources, includes: &includes, flags: &job.flags };
+    if sources.disguise.is_doubtful
+        && let Some(of_cc) = compiler.macros(watch)
+    {
+        macros::disputes::mark(&mut macros, &cursors, &of_cc);
+    }
     let variables = declarations::static_constants(&cursors, &own_files);
     // A macro that takes no arguments can be compiled ahead, if it turns out to need that.
     let constant_calls = macros
@@ -247,11 +255,9 @@ fn read(
             .or_else(|error| if number < requested.len() { Err(error) } else { Ok(()) })?;
     }
     let (mut contents, wrappers) = declarations.finish();
-    wrappers.build(
-        &Compiler { sources, includes: &includes, flags: &job.flags },
-        &mut contents,
-        &wanted,
-        watch,
-    )?;
+    if sources.disguise.is_doubtful {
+        agreement::check(&compiler, &cursors, &mut contents, watch)?;
+    }
+    wrappers.build(&compiler, &mut contents, &wanted, watch)?;
     Ok((contents, hidden_macros))
 }

@@ -24,12 +24,15 @@ pub enum Skip {
     UndefinedStaticFunction,
     #[error("it does not use the C calling convention")]
     CallingConvention,
+    #[error("the header tests for the compiler, and does not tell clang of it what it tells cc")]
+    Disputed,
 }
 
 impl From<Skip> for Entity {
     fn from(skip: Skip) -> Entity {
         use Skip::*;
-        let callable = !matches!(skip, EmptyMacro | Fragment | Circumstantial | UnrepresentableConstant);
+        let callable =
+            !matches!(skip, EmptyMacro | Fragment | Circumstantial | UnrepresentableConstant | Disputed);
         Entity::Skipped { reason: skip.to_string(), callable }
     }
 }

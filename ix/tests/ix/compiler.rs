@@ -2,8 +2,10 @@
 //! and integer constant of the glue, and it must see no function that the glue lacks.
 
 use std::fmt::Write;
+use std::mem::discriminant;
 
 use esh_glue::{Entity, Glue, Layout, Literal, Type, TypeIndex};
+use esh_ix::Error;
 
 use crate::support::{Project, entity, stdout};
 
@@ -134,10 +136,71 @@ fn a_header_that_tests_for_the_compiler() {
     }
 }
 
+/// A header that says one thing to clang, and to GCC another and more than clang can read.
+fn two_faced(to_clang: &str, to_gcc: &str) -> String {
+    format!("#ifdef __clang__\n{to_clang}\n#else\nextern _Decimal64 price;\n{to_gcc}\n#endif\n")
+}
+
 #[test]
-fn a_header_sees_clang_if_it_says_too_much_to_gcc() {
-    let header = "#ifdef __clang__\n#define READ 1\n#else\n_Decimal64 price;\n#endif\n";
-    assert!(Project::imported(header).glue().contains("READ"));
+fn what_cc_confirms_of_a_header_that_sees_clang_is_imported() {
+    let project = Project::new();
+    project.write("awkward.h", include_str!("awkward.h"));
+    let constants = "#define TENTH 0.1L\n#define TEXT (\"a\" \"b\")\n#define NONE ((void *)-1)\n\
+                     static const int ZERO = 0;\nstatic const float THIRD = 1.f / 3;\n";
+    let plain = format!(
+        "#include <stdarg.h>\n#include \"awkward.h\"\n{constants}int log_all(int n[2], va_list, ...);\n"
+    );
+    project.write("plain.h", &plain);
+    project.write("test.h", plain + &two_faced("typedef int only_for_clang;", ""));
+    let [plain, glue] = ["plain.h", "test.h"].map(|name| project.import(&project.request(name)).unwrap());
+    for name in plain.names() {
+        assert_eq!(discriminant(&entity(&glue, name)), discriminant(&entity(&plain, name)), "{name}");
+    }
+}
+
+#[test]
+fn a_name_that_cc_disputes_is_left_out() {
+    let lines = |word, number| {
+        format!("#define LIMIT {number}\n#define WORD {word}\n{word} twice({word});\nextern {word} total;")
+    };
+    let header = two_faced(&(lines("int", 1) + "\n#define ALONE 1"), &lines("long", 2));
+    let glue =
+        Project::imported(&(header + "#define SCALED(x) ((x) * LIMIT)\n#define MAJOR __GNUC__")).glue();
+    for name in ["LIMIT", "WORD", "twice", "total", "ALONE", "MAJOR"] {
+        let found = entity(&glue, name);
+        assert!(
+            matches!(found, Entity::Skipped { reason, .. } if reason.contains("tests for the")),
+            "{name}"
+        );
+    }
+    assert!(matches!(entity(&glue, "SCALED"), Entity::Macro(scaled) if scaled.needs_compiler()));
+}
+
+#[test]
+fn a_type_that_cc_disputes_fails_the_import() {
+    let asking =
+        "#if __has_builtin(__builtin_bitreverse8)\ntypedef int it;\n#else\ntypedef unsigned it;\n#endif"
+            .to_owned();
+    let headers = [
+        ("typedef struct { int a; } it;", "typedef struct { long a; } it;"),
+        ("typedef struct { int a, b; } it;", "typedef struct { int b, a; } it;"),
+        ("typedef struct { int a : 3, b : 4; } it;", "typedef struct { int a : 4, b : 3; } it;"),
+        (
+            "typedef struct { struct { double a; } in[2]; } it;",
+            "typedef struct { struct { long a; } in[2]; } it;",
+        ),
+        ("typedef long double it;", "typedef _Float128 it;"),
+        ("enum { it = 1 };", "enum { it = 2 };"),
+    ];
+    for header in headers.map(|(to_clang, to_gcc)| two_faced(to_clang, to_gcc)).into_iter().chain([asking]) {
+        let project = Project::new();
+        project.write("test.h", &header);
+        assert_eq!(
+            project.import(&project.request("test.h")).err(),
+            Some(Error::Disputed("it".into())),
+            "{header}"
+        );
+    }
 }
 
 #[test]

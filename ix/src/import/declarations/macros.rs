@@ -67,6 +67,9 @@ impl<'unit> Declarations<'unit> {
                 (_, _, Some(expansion)) if definition.parameters.is_some() => {
                     lower::function(definition, expansion, &mut Names(self, &hidden)).map(Entity::Macro)
                 }
+                (_, Meaning::Entity(Entity::Type(_)) | Meaning::Alias(_), _) if definition.is_disputed => {
+                    Err(Skip::Disputed)
+                }
                 (_, Meaning::Entity(entity), _) => Ok(entity),
                 (_, Meaning::Alias(target), _) => self.lower(&target).ok_or(Skip::Fragment).map(|target| {
                     documentation = target.documentation;

@@ -2,6 +2,7 @@
 //! unbalanced brackets must not reach the compiler, where it would swallow those that follow it.
 
 pub mod comments;
+pub mod disputes;
 pub mod expansions;
 pub mod lower;
 pub mod parse;
@@ -48,6 +49,8 @@ pub struct Macro {
     unclear_steps: Vec<&'static str>,
     /// Why there is no point in evaluating it.
     pub skip: Option<Skip>,
+    /// Whether `cc` may expand it to something else, so that only `cc` can say what it does.
+    pub is_disputed: bool,
 }
 
 impl Macro {
@@ -91,7 +94,19 @@ struct Definition<'unit> {
     body: Vec<String>,
 }
 
-impl Definition<'_> {
+impl<'unit> Definition<'unit> {
+    fn new(cursor: Cursor<'unit>) -> Self {
+        // A token that starts a continued line is spelled with the backslash and the line break.
+        let body = cursor.tokens().into_iter().skip(1).map(|token| {
+            if token.starts_with('\\') {
+                token.trim_start_matches(['\\', ' ', '\r', '\n']).into()
+            } else {
+                token
+            }
+        });
+        Definition { cursor, is_function_like: cursor.is_function_like_macro(), body: body.collect() }
+    }
+
     /// The parameters in their parentheses, if it has any, and the replacement.
     fn parts(&self) -> (Option<&[String]>, &[String]) {
         let end = self.body.iter().position(|token| token == ")").filter(|_| self.is_function_like);
@@ -111,26 +126,10 @@ pub fn collect(cursors: &[Cursor], own_files: &HashSet<String>, wanted: &[&str])
         if location.map_or_else(is_from_flag, |at| own_files.contains(&at.file)) {
             own_names.insert(cursor.name());
         }
-        // A token that starts a continued line is spelled with the backslash and the line break.
-        let body = cursor.tokens().into_iter().skip(1).map(|token| {
-            if token.starts_with('\\') {
-                token.trim_start_matches(['\\', ' ', '\r', '\n']).into()
-            } else {
-                token
-            }
-        });
-        definitions.insert(
-            cursor.name(),
-            Definition { cursor, is_function_like: cursor.is_function_like_macro(), body: body.collect() },
-        );
+        definitions.insert(cursor.name(), Definition::new(cursor));
     }
 
-    let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
-    for (name, definition) in &definitions {
-        for token in &definition.body {
-            users.entry(token).or_default().push(name);
-        }
-    }
+    let users = users(&definitions);
     let unbalanced = definitions.iter().filter(|(_, definition)| !is_balanced(&definition.body));
     let fragments = with_users(unbalanced.map(|(name, _)| name.as_str()).collect(), &users);
     // One with parameters is only expanded into a string, and its braces may pair up with those of another macro.
@@ -184,9 +183,21 @@ pub fn collect(cursors: &[Cursor], own_files: &HashSet<String>, wanted: &[&str])
                 .map(|&(step, _)| step)
                 .collect(),
             skip,
+            is_disputed: false,
         }
     };
     definitions.iter().filter(|(name, _)| own_names.contains(*name)).map(describe).collect()
+}
+
+/// The macros whose definitions hold each token.
+fn users<'a>(definitions: &'a BTreeMap<String, Definition>) -> HashMap<&'a str, Vec<&'a str>> {
+    let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
+    for (name, definition) in definitions {
+        for token in &definition.body {
+            users.entry(token).or_default().push(name);
+        }
+    }
+    users
 }
 
 /// `names`, and every macro whose expansion may reach one of them.
