@@ -72,6 +72,17 @@ impl Inclusions {
         matching.map(|inclusion| inclusion.location.file.clone()).collect()
     }
 
+    /// `files`, and all that lead to one of them.
+    pub fn with_includers(&self, mut files: HashSet<String>) -> HashSet<String> {
+        let mut pending: Vec<_> = files.iter().cloned().collect();
+        while let Some(file) = pending.pop() {
+            let includers = self.0.iter().filter(|inclusion| inclusion.included == file);
+            let includers = includers.map(|inclusion| inclusion.location.file.clone());
+            pending.extend(includers.filter(|includer| files.insert(includer.clone())));
+        }
+        files
+    }
+
     /// The files that the job names itself.
     pub fn named_files(&self) -> HashSet<String> {
         let named = self.0.iter().filter(|inclusion| source::is_generated(&inclusion.location));

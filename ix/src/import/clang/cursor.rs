@@ -113,12 +113,17 @@ impl<'unit> Cursor<'unit> {
 
     /// Whether a macro was defined by a flag.
     pub fn is_from_command_line(self) -> bool {
+        self.presumed_file() == "<command line>"
+    }
+
+    /// The file that it is in according to `#line`.
+    pub fn presumed_file(self) -> String {
         let mut file = CXString::default();
         // SAFETY: The unit is live, and libclang skips the results whose pointers are null.
         unsafe {
             let location = clang_getCursorLocation(self.raw);
             clang_getPresumedLocation(location, &mut file, ptr::null_mut(), ptr::null_mut());
-            take_string(file) == "<command line>"
+            take_string(file)
         }
     }
 

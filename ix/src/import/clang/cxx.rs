@@ -4,7 +4,7 @@ use std::ptr;
 
 use clang_sys::*;
 
-use super::{ClangType, Cursor, queries, take_string};
+use super::{ClangType, Cursor, queries, take_string, tokenize};
 
 impl<'unit> Cursor<'unit> {
     queries! {
@@ -29,6 +29,8 @@ impl<'unit> Cursor<'unit> {
         fn is_move_constructor -> bool = clang_CXXConstructor_isMoveConstructor, |answer| answer != 0;
         fn is_virtual_base -> bool = clang_isVirtualBase, |answer| answer != 0;
         fn is_inline_namespace -> bool = clang_Cursor_isInlineNamespace, |answer| answer != 0;
+        /// Whether it is a union whose members are those of the scope around it.
+        fn is_anonymous_record -> bool = clang_Cursor_isAnonymousRecordDecl, |answer| answer != 0;
         fn is_scoped_enum -> bool = clang_EnumDecl_isScoped, |answer| answer != 0;
         fn is_marked_static -> bool = clang_Cursor_getStorageClass, |class| class == CX_SC_Static;
         /// The kind of declaration that a template gives.
@@ -54,24 +56,42 @@ impl<'unit> Cursor<'unit> {
 
     /// How far into their file it starts, its name does, and it ends.
     pub fn offsets(self) -> [usize; 3] {
-        // SAFETY: The unit is live, and libclang skips the results whose pointers are null.
+        // SAFETY: The unit is live.
         unsafe {
             let extent = clang_getCursorExtent(self.raw);
-            [clang_getRangeStart(extent), clang_getCursorLocation(self.raw), clang_getRangeEnd(extent)].map(
-                |location| {
-                    let mut offset = 0;
-                    clang_getExpansionLocation(
-                        location,
-                        ptr::null_mut(),
-                        ptr::null_mut(),
-                        ptr::null_mut(),
-                        &mut offset,
-                    );
-                    offset as usize
-                },
-            )
+            [clang_getRangeStart(extent), clang_getCursorLocation(self.raw), clang_getRangeEnd(extent)]
+                .map(|location| place(location).1)
         }
     }
+
+    /// The tokens of its file from where it starts to the one at the offset `last`, with their offsets. Macros are not
+    /// expanded, and comments are left out.
+    pub fn tokens_until(self, last: usize) -> Vec<(usize, String)> {
+        // SAFETY: The unit is live, and the file, the range and the tokens are its own.
+        unsafe {
+            let unit = clang_Cursor_getTranslationUnit(self.raw);
+            let (file, first) = place(clang_getRangeStart(clang_getCursorExtent(self.raw)));
+            let [start, end] =
+                [first, last + 1].map(|offset| clang_getLocationForOffset(unit, file, offset as _));
+            tokenize(unit, clang_getRange(start, end), |token| {
+                let (_, offset) = place(clang_getTokenLocation(unit, token));
+                let is_code = clang_getTokenKind(token) != CXToken_Comment && offset <= last;
+                is_code.then(|| (offset, take_string(clang_getTokenSpelling(unit, token))))
+            })
+        }
+    }
+}
+
+/// The file and the offset of `location`, or of the use of the macro that it comes from.
+///
+/// # Safety
+///
+/// `location` must be null or belong to a live unit.
+unsafe fn place(location: CXSourceLocation) -> (CXFile, usize) {
+    let (mut file, mut offset) = (ptr::null_mut(), 0);
+    // SAFETY: The caller vouches for `location`, and libclang skips the results whose pointers are null.
+    unsafe { clang_getExpansionLocation(location, &mut file, ptr::null_mut(), ptr::null_mut(), &mut offset) };
+    (file, offset as usize)
 }
 
 impl<'unit> ClangType<'unit> {

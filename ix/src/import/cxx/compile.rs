@@ -9,6 +9,7 @@ use std::{fs, io};
 use esh_glue::cxx::{CONNECT, Fault, Thunk};
 
 use super::needs;
+use super::sharing::{self, Shared};
 use crate::Error;
 use crate::import::compile::cc::{self, Failure, LINKING};
 use crate::import::source::{Sources, scratch_folder};
@@ -16,7 +17,7 @@ use crate::import::template::{fill, shield};
 use crate::import::watch::Watch;
 use crate::job::Job;
 
-const COMPILER: &str = "c++";
+pub const COMPILER: &str = "c++";
 const PRELUDE: &str = include_str!("prelude.hpp");
 const THUNK: &str = include_str!("thunk.cpp");
 /// How the name of a thunk's imaginary file starts.
@@ -77,6 +78,7 @@ impl Thunks {
         &mut self,
         job: &Job,
         sources: &Sources,
+        shared: &Shared,
         libraries: &[String],
         watch: &mut Watch,
     ) -> Result<Built, Error> {
@@ -84,7 +86,7 @@ impl Thunks {
             return Ok(Built::default());
         }
         let mut faults = BTreeMap::new();
-        let outcome = self.compile(job, sources, libraries, &mut faults);
+        let outcome = self.compile(job, sources, shared, libraries, &mut faults);
         let reason = match outcome.inspect_err(|failure| failure.note(COMPILER, watch)) {
             Ok(library) => return Ok((library, faults.into_iter().collect())),
             Err(Failure::Refused(messages)) if job.text.is_some() && !job.is_on_demand() => {
@@ -103,6 +105,7 @@ impl Thunks {
         &mut self,
         job: &Job,
         sources: &Sources,
+        shared: &Shared,
         libraries: &[String],
         faults: &mut BTreeMap<Thunk, Fault>,
     ) -> Result<Vec<u8>, Failure> {
@@ -115,7 +118,7 @@ impl Thunks {
             .map(|class| format!("catch ({class} &exception) {{ report_what(exception); }} "));
         let prelude =
             fill(&shield(PRELUDE), &[("connect", CONNECT), ("handlers", &handlers.collect::<String>())]);
-        let head = sources.includes().map_err(io::Error::other)? + &prelude;
+        let head = shared.includes.clone() + &prelude;
         // The user's own code is worth more time than a header's many small functions.
         let level = if job.text.is_some() && !job.is_on_demand() { "-O2" } else { "-O1" };
         let mut flags: Vec<&str> =
@@ -152,12 +155,16 @@ impl Thunks {
                 faults.insert(thunk, Fault::Refused(refusal(&message)));
             }
         }
+        let mut compiled = fs::read(&object)?;
+        let copies = sharing::tag(&mut compiled, &shared.states)
+            .ok_or_else(|| io::Error::other("its output is no object file"))?;
+        fs::write(&object, &compiled)?;
         run(LINKING.iter().chain(&["-Wl,--gc-sections"]), &object, &library)?;
         let mut bytes = fs::read(library)?;
         let undefined =
             cc::weaken(&mut bytes).ok_or_else(|| io::Error::other("its output is no shared library"))?;
         faults.extend(
-            needs::find(&fs::read(object)?, undefined, libraries, self.texts.keys().copied())
+            needs::find(&compiled, undefined, &copies, libraries, self.texts.keys().copied())
                 .map_err(io::Error::other)?,
         );
         Ok(bytes)

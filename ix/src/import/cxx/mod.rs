@@ -31,6 +31,7 @@ use esh_glue::{Code, Contents, Declaration, Entity};
 use self::compile::Thunks;
 use self::probes::{Probes, Questions};
 use self::scope::Files;
+use self::sharing::Shared;
 use super::clang::{ClangType, Cursor, Unit};
 use super::inclusions::Inclusions;
 use super::link::Wanted;
@@ -130,12 +131,15 @@ pub fn read(
         }
         outcome.map_err(|error| Error::Instance { call: error.0, reason: sources.tidy(&error.1) })?;
         reader.add_names(&files.items(&cursors, &files.standard));
-        sharing::rewrite_texts(&cursors)?;
+        let shared = match reader.thunks.count() {
+            0 => Shared::default(),
+            _ => sharing::share(job, sources, &cursors, &inclusions, &files)?,
+        };
         let symbols = scope::symbols(&items);
         let wanted =
             symbols.iter().map(|(file, own)| (file.as_str(), own.iter().map(String::as_bytes).collect()));
         let libraries = link(wanted.collect(), watch)?;
-        return reader.finish(sources, libraries, watch);
+        return reader.finish(sources, &shared, libraries, watch);
     }
     Err(Error::Importer("its templates lead to ever more instances".into()))
 }
@@ -144,10 +148,11 @@ impl<'a> Reader<'a> {
     fn finish(
         mut self,
         sources: &Sources,
+        shared: &Shared,
         libraries: Vec<String>,
         watch: &mut Watch,
     ) -> Result<Contents, Error> {
-        let (library, faults) = self.thunks.build(self.job, sources, &libraries, watch)?;
+        let (library, faults) = self.thunks.build(self.job, sources, shared, &libraries, watch)?;
         self.declare_cxx(cxx::FAULTS.to_owned(), cxx::Entity::Faults(faults), None);
         for declaration in self.declarations.values_mut() {
             if let Entity::Skipped { reason, .. } = &mut declaration.entity {

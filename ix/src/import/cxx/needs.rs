@@ -1,5 +1,6 @@
 //! Finds the symbols that each thunk would call and no library defines, so that using it is an error and not a
-//! jump to address zero. It follows the relocations of the object file, as a linker does.
+//! jump to address zero, and likewise the variables that it would use a second copy of. It follows the relocations of
+//! the object file, as a linker does.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -14,6 +15,7 @@ const TYPE_INFORMATION: &str = "_ZTI";
 pub fn find(
     object: &[u8],
     mut missing: HashSet<String>,
+    copies: &[(SectionIndex, String)],
     libraries: &[String],
     thunks: impl Iterator<Item = Thunk>,
 ) -> object::Result<Vec<(Thunk, Fault)>> {
@@ -32,26 +34,39 @@ pub fn find(
             }
         }
     }
-    let mut needs: HashMap<SectionIndex, BTreeSet<&str>> = HashMap::new();
-    for (symbol, mut pending) in direct_users {
-        while let Some(section) = pending.pop() {
-            if needs.entry(section).or_default().insert(symbol) {
-                pending.extend(users.get(&section).into_iter().flatten());
-            }
-        }
-    }
+    let needs = spread(direct_users, &users);
+    let copies = spread(copies.iter().map(|(section, name)| (name.as_str(), vec![*section])), &users);
     let sections: HashMap<_, _> =
         file.symbols().filter_map(|symbol| Some((symbol.name().ok()?, symbol.section_index()?))).collect();
     // The initializers of variables run before any thunk can.
     let initializers = file.section_by_name(".init_array").map(|section| section.index());
     let fault = |thunk: Thunk| {
-        let own = sections
-            .get(thunk.symbol().as_str())
-            .into_iter()
-            .chain(&initializers)
-            .filter_map(|section| needs.get(section));
-        let symbols: Vec<_> = own.flatten().map(|&symbol| symbol.to_owned()).collect();
+        let own = sections.get(thunk.symbol().as_str()).into_iter().chain(&initializers);
+        if let Some(name) = own.clone().filter_map(|section| copies.get(section)).flatten().next() {
+            let reason = format!(
+                "it would have a second copy of the variable {name}, which only the import that defines it can use"
+            );
+            return Some((thunk, Fault::Refused(reason)));
+        }
+        let symbols = own.filter_map(|section| needs.get(section)).flatten();
+        let symbols: Vec<_> = symbols.map(|&symbol| symbol.to_owned()).collect();
         (!symbols.is_empty()).then_some((thunk, Fault::Needs(symbols)))
     };
     Ok(thunks.filter_map(fault).collect())
+}
+
+/// The names that each section comes to, given those where each name is met and the `users` of each section.
+fn spread<'a>(
+    names: impl IntoIterator<Item = (&'a str, Vec<SectionIndex>)>,
+    users: &HashMap<SectionIndex, HashSet<SectionIndex>>,
+) -> HashMap<SectionIndex, BTreeSet<&'a str>> {
+    let mut reached: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for (name, mut pending) in names {
+        while let Some(section) = pending.pop() {
+            if reached.entry(section).or_default().insert(name) {
+                pending.extend(users.get(&section).into_iter().flatten());
+            }
+        }
+    }
+    reached
 }

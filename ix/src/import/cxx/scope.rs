@@ -24,6 +24,8 @@ pub struct Files {
     /// Those of C++'s standard library.
     pub standard: HashSet<String>,
     pub foreign: HashSet<String>,
+    /// The files outside the standard libraries that are compiled with the thunks, whichever import they are of.
+    pub compiled: HashSet<String>,
     named: HashSet<String>,
 }
 
@@ -42,10 +44,11 @@ impl Files {
         } else {
             &inclusions.own_files(job) - &inclusions.imported_files(job)
         };
-        let (standard, mut foreign): (HashSet<_>, HashSet<_>) =
-            own.into_iter().partition(|file| file.contains("/include/c++/"));
+        let is_standard = |file: &String| file.contains("/include/c++/");
+        let (standard, mut foreign): (HashSet<_>, HashSet<_>) = own.into_iter().partition(is_standard);
         foreign.retain(|file| named.contains(file) || !is_libc(file));
-        Files { standard, foreign, named }
+        let compiled = inclusions.files().into_iter().filter(|file| !is_standard(file) && !is_libc(file));
+        Files { standard, foreign, compiled: compiled.collect(), named }
     }
 
     /// The declarations that `files` have in namespaces.
