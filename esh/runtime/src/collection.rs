@@ -102,6 +102,7 @@ impl Runtime {
             (self.native.lock(), self.embedded.lock(), self.unjoined.lock());
         let mut loans = self.globals.loans.lock();
         let mark = |marker: &mut Marker| {
+            owners.set_parts_aside(marker);
             callbacks.mark_roots(marker, |value| pins.contains_key(&value));
             ephemerons.mark_roots(marker);
             mark_threads(marker);
@@ -123,6 +124,9 @@ impl Runtime {
                 }
             };
             finish_marking(marker);
+            if owners.mark_parts(marker) {
+                finish_marking(marker);
+            }
             if owners.doom_unmarked(marker) {
                 self.owners.has_doomed.store(true, Ordering::Release);
                 finish_marking(marker);

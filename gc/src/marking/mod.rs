@@ -4,6 +4,7 @@
 //! other times it has the heap to itself.
 
 mod helpers;
+mod parts;
 mod pool;
 mod tracer;
 
