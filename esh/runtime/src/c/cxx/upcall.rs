@@ -182,7 +182,8 @@ fn element_of(thread: &mut Thread, container: Pointer, slot: Slot, address: Addr
     Ok(thread.cons(key, item))
 }
 
-/// Leaves `value` for C++ in `place`, and gives what must be kept for as long as C++ may refer to it.
+/// Leaves `value` for C++ in `place`, and gives what must be kept until the next call. What C++ still refers to
+/// then lives on, since it has been lent.
 fn give(thread: &mut Thread, value: Value, slot: Slot, [place, deliver]: [Address; 2]) -> Result<Value> {
     // SAFETY: for a reference, the place holds a pointer.
     let refer = |address: Address| unsafe { (place as *mut Address).write(address) };
@@ -196,6 +197,7 @@ fn give(thread: &mut Thread, value: Value, slot: Slot, [place, deliver]: [Addres
             None => crate::c::new::c_new(thread, slot.ty.value(), &[value])
                 .and_then(|object| thread.dereference(object))?,
         };
+        thread.lend(object);
         refer(object.address);
         return thread.pack(object);
     }
@@ -207,7 +209,7 @@ fn give(thread: &mut Thread, value: Value, slot: Slot, [place, deliver]: [Addres
     Temporaries::during(thread, |thread, temporaries| {
         let address = match slot.record() {
             Some(record) => temporaries.address_of(thread, value, slot, record, slot.is_reference())?,
-            None => thread.dereference(value)?.address,
+            None => thread.dereference(value).inspect(|&pointer| thread.lend(pointer))?.address,
         };
         if slot.is_reference() {
             refer(address);
