@@ -21,6 +21,11 @@ pub trait Host {
     /// The C library, unless this host leaves it out.
     fn libc(&mut self) -> Option<Foreign>;
 
+    /// Whether `name` may be an enumerator of C++ in the foreign module that has this number.
+    fn may_be_enumerator(&mut self, _module: u32, _name: &str) -> bool {
+        false
+    }
+
     /// The way to compiled code, unless this host loads none.
     fn store(&mut self) -> Option<&mut dyn Store> {
         None

@@ -114,7 +114,7 @@ impl Translator<'_> {
                 Some(self.builder.ins().icmp_imm_u(condition, shifted, i64::from(u32::MAX)))
             }
             Key::False => Some(self.compare(IntCC::Equal, word, Value::FALSE)),
-            Key::Of(_) => None,
+            Key::ByValue(_) | Key::Of(_) => None,
         };
         holds.into_iter().for_each(|holds| self.require(holds));
         if operand.constant().is_some() { operand } else { Operand::Word(word, Some(key.type_id())) }

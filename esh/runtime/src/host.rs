@@ -192,6 +192,10 @@ impl esh_front::Host for ExpanderHost<'_> {
         self.runtime.libc()
     }
 
+    fn may_be_enumerator(&mut self, module: u32, name: &str) -> bool {
+        self.runtime.may_be_enumerator(module, name)
+    }
+
     fn store(&mut self) -> Option<&mut dyn Store> {
         self.runtime.host.shelf().map(|_| self as _)
     }

@@ -11,6 +11,7 @@ use crate::{Datum, EnvironmentId, Opaque, Syntax};
 impl Expansion<'_> {
     /// Guards each call in `expression` that may give a C integer straight to a test.
     pub(super) fn guard_tests(&mut self, expression: &mut Expression, is_test: bool) {
+        self.type_enumerators(expression);
         let (count, tails) = (expression.parts.len(), expression.tails().len());
         let callee = match (&expression.kind, expression.parts.first()) {
             (
@@ -59,7 +60,7 @@ impl Expansion<'_> {
         Some(self.if_integer(key, check, Expression::literal(Datum::Boolean(false))))
     }
 
-    fn if_integer(
+    pub(super) fn if_integer(
         &mut self,
         variable: &Variable,
         consequent: Expression,
@@ -73,7 +74,7 @@ impl Expansion<'_> {
     }
 
     /// What `global` stands for, unless its own top level defines it.
-    fn origin(&mut self, global: &GlobalName) -> Option<GlobalName> {
+    pub(super) fn origin(&mut self, global: &GlobalName) -> Option<GlobalName> {
         let Home::Environment(number) = global.home else { return Some(global.clone()) };
         if self.world.environment(EnvironmentId(number)).definitions.contains_key(&global.name.clone().into())
         {

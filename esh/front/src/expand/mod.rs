@@ -5,6 +5,7 @@
 //! nesting, and one on work.
 
 mod body;
+mod enumerators;
 mod expression;
 mod forms;
 mod habits;

@@ -12,6 +12,7 @@ use super::class::Route;
 use super::overload::{Group, Overload, Slot};
 use super::rank::{self, Argument, Rank, Tier};
 use super::request;
+use crate::c::call::ByValue;
 use crate::c::{Form, Interned, Kind};
 use crate::{Error, ErrorKind, FromValue, Result, Runtime, Thread, TypeId, Value};
 
@@ -53,6 +54,8 @@ pub enum Key {
     Long,
     /// `#f`.
     False,
+    /// What `c-by-value` gives for a pointer of this type.
+    ByValue(TypeId),
     /// Any other value of this type.
     Of(TypeId),
 }
@@ -96,6 +99,7 @@ impl Key {
         match self {
             Self::Int | Self::Long => TypeId::FIXNUM,
             Self::False => TypeId::BOOLEAN,
+            Self::ByValue(_) => TypeId::C_BY_VALUE,
             Self::Of(id) => id,
         }
     }
@@ -107,9 +111,8 @@ impl Key {
             (Some(integer), _) if i32::try_from(integer).is_ok() => Self::Int,
             (Some(_), _) => Self::Long,
             _ if value == Value::FALSE => Self::False,
-            (_, TypeId::PAIR | TypeId::VECTOR | TypeId::BIGNUM | TypeId::C_BY_VALUE | TypeId::CXX_MOVED) => {
-                return None;
-            }
+            (_, TypeId::PAIR | TypeId::VECTOR | TypeId::BIGNUM | TypeId::CXX_MOVED) => return None,
+            (_, TypeId::C_BY_VALUE) => Self::ByValue(value.to::<ByValue>()?.pointer().type_id()),
             (_, id) => Self::Of(id),
         })
     }
@@ -181,6 +184,16 @@ impl Callee {
 
     pub(super) fn is_empty(&self) -> bool {
         self.groups.iter().all(|group| group.overloads.is_empty() && group.templates.is_empty())
+    }
+
+    /// Whether the type of a number can matter to a call, as it can where there is a choice or a constructor to run.
+    pub(super) fn minds_types(&self) -> bool {
+        let converts = |slot: &Slot| slot.takes_temporary() && slot.ty.is_class();
+        let mut overloads = self.overloads();
+        overloads.next().is_none_or(|first| {
+            first.prototype.parameters.iter().skip(first.description.has_receiver.into()).any(converts)
+        }) || overloads.next().is_some()
+            || self.groups.iter().any(|group| !group.templates.is_empty())
     }
 
     fn skipped(&self, has_receiver: bool) -> usize {
@@ -282,10 +295,18 @@ impl Callee {
             };
             self.paired(overload, values).is_some_and(|mut pairs| pairs.all(hopes))
         };
+        let is_rival = |overload: &Overload| {
+            let may_win = |(value, slot, _)| rank::may_suit_enumerator(thread, value, slot);
+            self.paired(overload, values).is_some_and(|mut pairs| pairs.any(may_win)) && is_hopeful(overload)
+        };
         let needs_compiler = !self.request.is_empty()
             && match &verdict {
                 Verdict::Best(best) => {
-                    !best.is_exact() && self.open_groups(values.len()).any(|group| !group.is_standard)
+                    !best.is_exact()
+                        && (self.open_groups(values.len()).any(|group| !group.is_standard)
+                            || self
+                                .overloads()
+                                .any(|other| !ptr::eq(other, best.overload) && is_rival(other)))
                 }
                 Verdict::Ambiguous(_) => self.has_templates(values.len()),
                 Verdict::None => {

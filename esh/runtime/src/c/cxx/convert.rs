@@ -9,7 +9,6 @@ use super::primitives::Moved;
 use super::rank::{self, Argument};
 use super::upcall::Target;
 use super::{member, object};
-use crate::c::call::ByValue;
 use crate::c::convert::sequence;
 use crate::c::owner::Owner;
 use crate::c::pointer::{Bounds, Pointer};
@@ -131,10 +130,7 @@ impl Temporaries {
                 output.address
             }
             (_, Some(record)) => self.address_of(thread, value, slot, record, is_kept)?,
-            _ if let Some(marked) = value.to::<ByValue>() => {
-                return thread.dereference(marked.pointer())?.element(0)?.load(thread);
-            }
-            _ => return Ok(Moved::strip(value)),
+            _ => return thread.untyped(Moved::strip(value)),
         };
         thread.foreign_pointer(address, void)
     }

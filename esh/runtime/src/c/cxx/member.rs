@@ -16,8 +16,8 @@ use crate::primitives::accessor::no_member;
 use crate::{Arity, Error, ErrorKind, Result, Thread, Value};
 
 const ARROW: &str = "operator->";
-const SUBSCRIPT: &str = "operator[]";
-const APPLY: &str = "operator()";
+pub(super) const SUBSCRIPT: &str = "operator[]";
+pub(super) const APPLY: &str = "operator()";
 const TRUTH: &str = "operator bool";
 
 /// The operators that can only be members. Conversion functions are too.
@@ -115,11 +115,11 @@ fn operator(record: Interned<Record>, name: &str) -> Result<&'static Callee> {
     })
 }
 
-fn operate(thread: &mut Thread, sign: Operator, operands: &[Value]) -> Result<Option<Value>> {
-    let (name, is_comparison) = match sign {
-        Operator::Subtract => ("operator-", false),
-        _ if operands.len() == 1 => return Ok(None),
+/// What C++ calls `sign`, and whether it is a comparison.
+fn spelled(sign: Operator) -> (&'static str, bool) {
+    match sign {
         Operator::Add => ("operator+", false),
+        Operator::Subtract => ("operator-", false),
         Operator::Multiply => ("operator*", false),
         Operator::Divide => ("operator/", false),
         Operator::Equal => ("operator==", true),
@@ -127,12 +127,43 @@ fn operate(thread: &mut Thread, sign: Operator, operands: &[Value]) -> Result<Op
         Operator::Greater => ("operator>", true),
         Operator::LessOrEqual => ("operator<=", true),
         Operator::GreaterOrEqual => ("operator>=", true),
+    }
+}
+
+/// Whether `sign`, or the `<` that may stand in for it, has an overload for an object of `record` and an enumeration.
+/// Otherwise the operands must stay as they are, since a method of Scheme's may be what takes them.
+pub(super) fn takes_enumerator(
+    thread: &Thread,
+    record: Interned<Record>,
+    sign: Operator,
+    [object, enumerator]: [Value; 2],
+) -> bool {
+    let (name, is_comparison) = spelled(sign);
+    let takes = |callee: &Callee, operands: &[Value]| {
+        callee.find(thread, operands).is_some_and(|choice| {
+            choice.overload.prototype.parameters.iter().any(|slot| slot.ty.enumeration().is_some())
+        })
     };
+    let names = [name].into_iter().chain(is_comparison.then_some(spelled(Operator::Less).0));
+    names
+        .filter_map(|name| operator(defining(record), name).ok())
+        .any(|callee| takes(callee, &[object, enumerator]) || takes(callee, &[enumerator, object]))
+}
+
+fn defining(record: Interned<Record>) -> Interned<Record> {
+    if record.identity().1 { record } else { record.completed() }
+}
+
+fn operate(thread: &mut Thread, sign: Operator, operands: &[Value]) -> Result<Option<Value>> {
+    if operands.len() == 1 && sign != Operator::Subtract {
+        return Ok(None);
+    }
+    let (name, is_comparison) = spelled(sign);
     let record = |&operand: &Value| {
         if let Kind::Record(record) = thread.unpack(operand)?.pointee.kind { Some(record) } else { None }
     };
     let Some(record) = operands.iter().find_map(record) else { return Ok(None) };
-    let callee = operator(if record.identity().1 { record } else { record.completed() }, name)?;
+    let callee = operator(defining(record), name)?;
     match callee.find(thread, operands) {
         Some(choice) => {
             let result = callee.call_chosen(thread, &choice, operands)?;
@@ -238,7 +269,7 @@ pub struct Method {
 
 impl Method {
     #[inline]
-    fn callee(&self) -> Result<&'static Callee> {
+    pub(super) fn callee(&self) -> Result<&'static Callee> {
         let is_member = || {
             !cxx::is_operator(&self.name)
                 || MEMBER_OPERATORS.contains(&&*self.name)

@@ -8,6 +8,7 @@ mod callee;
 mod class;
 mod convert;
 mod direct;
+mod enumerator;
 mod invoke;
 mod member;
 mod object;

@@ -189,6 +189,17 @@ fn divide<'a>(thread: &Thread, class: &Class, values: &'a [Value]) -> (&'a [Valu
     values.split_at(if class.is(Trait::Aggregate) && !is_copy { 0 } else { keyword.unwrap_or(values.len()) })
 }
 
+/// Stores `values` in fields, in order or by keyword. An enumerator among them may have come with its type.
+pub(super) fn initialize_fields(
+    thread: &mut Thread,
+    object: Pointer,
+    class: &Class,
+    values: &[Value],
+) -> Result<()> {
+    let values = thread.all_untyped(values)?;
+    crate::c::new::initialize_members(thread, object, class.record, &values)
+}
+
 /// What `c-new` gives for the type `written`, which is `class` or a subclass of it.
 pub(in crate::c) fn new(
     thread: &mut Thread,
@@ -202,7 +213,7 @@ pub(in crate::c) fn new(
     let ty = thread.c_type(written)?;
     let (arguments, fields) = divide(thread, class, values);
     let object = construct(thread, class, arguments)?;
-    crate::c::new::initialize_members(thread, object, class.record, fields)?;
+    initialize_fields(thread, object, class, fields)?;
     thread.pack(Pointer { pointee: if ty.is_const { ty } else { object.pointee }, ..object })
 }
 
@@ -254,7 +265,7 @@ pub(super) fn new_for_cxx(thread: &mut Thread, ty: Type, values: &[Value]) -> Re
         Temporaries::during(thread, |thread, temporaries| {
             class.construct(thread, arguments, temporaries, storage)
         })?;
-        crate::c::new::initialize_members(thread, object, class.record, fields)
+        initialize_fields(thread, object, class, fields)
             .or_else(|error| storage.destroy(thread).and(Err(error)))
     });
     // SAFETY: no object is there, and nothing else has the address.

@@ -139,6 +139,9 @@ fn of_number(from: Type, to: Type) -> Option<Rank> {
     let tier = match (from.enumeration(), to.enumeration()) {
         (own, wanted) if own == wanted && source == target => Exact,
         (Some(_), Some(_)) => return None,
+        // An enumeration of another size than `int` has said what it is based on, and is promoted to that first.
+        (Some(_), None) if source == target && source.size() != 4 => return Some(Promotion.into()),
+        (Some(_), None) if is_promoted => return Some(Rank(Promotion, 1, 0)),
         (None, Some(_)) => source.is_integer().then_some(Loose)?,
         _ if source == Scalar::Bool => to.is_named_boolean().then_some(Promotion)?,
         _ if target == Scalar::Bool
@@ -279,4 +282,12 @@ pub(super) fn is_hopeful(thread: &Thread, value: Value, slot: Slot) -> bool {
     };
     source.is_some_and(|class| class.is(Trait::UnknownBase) || class.has_member_that(&is_conversion))
         || slot.takes_temporary() && slot.ty.class().is_some_and(has_template)
+}
+
+/// Whether `value` is an enumerator for which `slot` comes before an `int` if its enumeration is scoped, or says that it
+/// is based on `unsigned`. Only the compiler knows those.
+pub(super) fn may_suit_enumerator(thread: &Thread, value: Value, slot: Slot) -> bool {
+    let Argument::Number(ty) = Argument::of(thread, value) else { return false };
+    ty.enumeration().is_some()
+        && (slot.ty.is_class() || slot.ty.kind == ty.kind && ty.kind == Kind::Scalar(Scalar::UnsignedInt))
 }

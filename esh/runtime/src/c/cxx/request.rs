@@ -26,6 +26,10 @@ fn types_of(thread: &Thread, value: Value, is_operand: bool) -> Vec<String> {
         // A template that takes a vector of `float` and a number wants the number to be a `float` too.
         Argument::Number(ty) if value.as_fixnum().is_some() => listed(&[&spell(ty), "double", "float"]),
         Argument::Number(ty) if value.as_flonum().is_some() => listed(&[&spell(ty), "float"]),
+        // An enumerator may also be meant as the integer that it is elsewhere.
+        Argument::Number(ty) if ty.enumeration().is_some() && ty.size() <= Some(4) => {
+            listed(&[&spell(ty), "int"])
+        }
         Argument::Number(ty) => vec![spell(ty)],
         Argument::False => listed(&["bool", "decltype(nullptr)"]),
         Argument::Text => listed(&["std::string", "const char *"]),

@@ -192,8 +192,8 @@ impl Subclass {
         }?;
         for option in options.chunks(2) {
             match (option[0].to().map(Keyword::name), option) {
-                (Some("state"), &[_, state]) => _ = target.slots.set(Target::STATE, state),
-                _ => crate::c::new::initialize_members(thread, object, shim.base.record, option)?,
+                (Some("state"), &[_, state]) => _ = target.slots.set(Target::STATE, thread.untyped(state)?),
+                _ => object::initialize_fields(thread, object, shim.base, option)?,
             }
         }
         Ok(instance)
@@ -298,7 +298,10 @@ fn call_inherited(thread: &mut Thread, object: Value, name: Symbol, arguments: &
         .transpose()?
         .flatten()
     {
-        Some((procedure, this)) => thread.tail_call(procedure, &[&[this], arguments].concat()),
+        Some((procedure, this)) => {
+            let arguments = thread.all_untyped(arguments)?;
+            thread.tail_call(procedure, &[&[this], &arguments[..]].concat())
+        }
         None => callee.call_chosen(thread, &choice, values.as_slice()),
     }
 }

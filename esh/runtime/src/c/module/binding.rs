@@ -154,8 +154,14 @@ impl Thread {
         if let Some(text) = name.strip_prefix(esh_front::TYPE_NAME_MARK) {
             return self.runtime().type_in_scope(module, text).map(|ty| Binding::Value(ty.value()));
         }
+        let enumerator = name.strip_prefix(esh_front::ENUMERATOR_MARK);
+        let name = enumerator.unwrap_or(name);
         let module = self.runtime().module(module).definer_of(name).map_err(|error| error.within(name))?;
         let entity = match module.entity(name) {
+            Ok(Entity::Constant { ty, value: Literal::Integer(integer) }) if enumerator.is_some() => {
+                return self.typed_enumerator(module.ty(ty)?, integer).map(Binding::Value);
+            }
+            _ if enumerator.is_some() => return Ok(Binding::Value(Value::FALSE)),
             // It is a function template with some of its arguments.
             Err(_) if module.is_cxx() => Entity::Cxx(cxx::Entity::Functions(cxx::Functions::unknown(name))),
             entity => entity.map_err(|error| error.within(name))?,

@@ -1,0 +1,97 @@
+//! Enumerators that are written as arguments. Each has a twin that has its type, as `c-by-value` would give it, and
+//! that stands in for it only where a [`Callee`] will get it.
+
+use std::any::Any;
+
+use esh_macros::primitive;
+
+use super::callee::Callee;
+use super::member::{self, APPLY, Method, SUBSCRIPT};
+use crate::c::call::ByValue;
+use crate::c::{Kind, Type};
+use crate::dispatch::Operator;
+use crate::object::Owned;
+use crate::primitives::accessor::Accessor;
+use crate::{IntoValue, Primitive, Result, Thread, TypeId, Value};
+
+impl Thread {
+    /// The twin of a constant, or `#f` if its type is no enumeration.
+    pub(in crate::c) fn typed_enumerator(&mut self, ty: Type, integer: i128) -> Result<Value> {
+        if ty.enumeration().is_none() {
+            return Ok(Value::FALSE);
+        }
+        let (ty, integer) = (self.runtime().c_types.unqualified(ty), integer.into_value(self)?);
+        let pointer = crate::c::new::c_new(self, ty.value(), &[integer])?;
+        Ok(self.object(TypeId::C_BY_VALUE, [pointer]))
+    }
+
+    /// The number that `value` gives a type to, or else `value`.
+    pub(super) fn untyped(&mut self, value: Value) -> Result<Value> {
+        let Some(marked) = value.to::<ByValue>() else { return Ok(value) };
+        self.dereference(marked.pointer())?.element(0)?.load(self)
+    }
+
+    /// The same for each.
+    pub(super) fn all_untyped(&mut self, values: &[Value]) -> Result<Vec<Value>> {
+        values.iter().map(|&value| self.untyped(value)).collect()
+    }
+}
+
+/// What to give `callee` for the enumerator `value`: its `twin` if C++ may choose by that. `other` is the first
+/// argument, or an operator's other operand.
+#[primitive("%enumerator-for", shortcut = plainly)]
+fn enumerator_for(
+    thread: &mut Thread,
+    value: Value,
+    twin: Value,
+    callee: Value,
+    other: Value,
+) -> Result<Value> {
+    // The name may have been defined anew since the call was compiled.
+    let is_current = twin.is_true() && chooses(thread, twin, callee, other) && {
+        let own = thread.untyped(twin)?;
+        thread.is_eqv(own, value)
+    };
+    Ok(if is_current { twin } else { value })
+}
+
+/// The answer for the callees that are quick to tell.
+fn plainly(_: &mut Thread, arguments: &[Value]) -> Option<Value> {
+    let &[value, twin, callee, _] = arguments else { return None };
+    let is_plain = matches!(callee.type_id(), TypeId::CLOSURE | TypeId::C_FUNCTION)
+        || callee.to::<&Callee>().is_some_and(|callee| !callee.minds_types());
+    (is_plain || !twin.is_true()).then_some(value)
+}
+
+/// Whether a call of `callee` comes to a choice among overloads. What goes wrong here is for the call to report.
+fn chooses(thread: &mut Thread, twin: Value, callee: Value, other: Value) -> bool {
+    let pointee =
+        |value: Value| thread.unpack(value).map(|pointer| pointer.pointee).filter(|ty| ty.is_of_cxx());
+    let has_choice = |object: Value, name: &str| {
+        let class = pointee(object).and_then(|ty| ty.class()).filter(|class| class.has_member(name));
+        class.is_some_and(|class| class.method(name).is_ok_and(Callee::minds_types))
+    };
+    if let Some(callee) = callee.to::<&Callee>() {
+        return callee.minds_types();
+    } else if let Some(accessor) = callee.to::<Owned<Accessor>>() {
+        // Only a method takes more arguments, here or at the end of a path or a smart pointer.
+        let member = pointee(other).and_then(|_| thread.method(other, accessor.path[0]));
+        return member.is_some_and(|member| match (&**member as &dyn Any).downcast_ref::<Method>() {
+            Some(method) if accessor.path.len() == 1 => method.callee().is_ok_and(Callee::minds_types),
+            _ => true,
+        });
+    }
+    match callee.to::<&Primitive>().map(|primitive| primitive.name) {
+        None => has_choice(callee, APPLY),
+        Some("c-ref") => has_choice(other, SUBSCRIPT),
+        Some("c++-super") => true,
+        Some("c-new" | "c++-new") => thread.c_type(other).is_ok_and(|ty| ty.class().is_some()),
+        Some(name) => {
+            let sign = Operator::ALL.into_iter().find(|sign| sign.name() == name);
+            let Some((sign, Kind::Record(record))) = sign.zip(pointee(other).map(|ty| ty.kind)) else {
+                return false;
+            };
+            member::takes_enumerator(thread, record, sign, [other, twin])
+        }
+    }
+}
