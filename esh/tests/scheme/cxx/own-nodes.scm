@@ -5,7 +5,7 @@
              #include <unordered_map>
              #include <vector>
              int alive, misuses;
-             struct Item { int mark = 7; ~Item() { mark = 0; } };
+             struct Item { volatile int mark = 7; ~Item() { mark = 0; } };
              struct Index {
                std::map<int, int> map{{1, 2}};
                std::list<int> list{1};

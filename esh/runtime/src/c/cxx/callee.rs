@@ -119,7 +119,7 @@ impl Key {
 }
 
 impl Pass {
-    fn of(thread: &Thread, value: Value, slot: Slot, is_receiver: bool) -> Self {
+    fn of(thread: &Thread, value: Value, slot: Slot, is_kept: bool) -> Self {
         let form = thread.pointer_metaobject(value.type_id()).map(|ty| ty.form);
         let (Some(record), Argument::Pointer { pointee, is_moved: false }) =
             (slot.record(), Argument::of(thread, value))
@@ -134,9 +134,7 @@ impl Pass {
         };
         match (Route::between(pointee, record).and_then(|route| route.offset()), form) {
             (Some(0), Some(Form::Foreign | Form::Single)) => Self::Plain,
-            (Some(offset), _) if is_receiver || !slot.may_keep() || form == Some(Form::Foreign) => {
-                Self::Base(offset)
-            }
+            (Some(offset), _) if !is_kept || form == Some(Form::Foreign) => Self::Base(offset),
             _ => Self::Converted,
         }
     }
@@ -387,8 +385,11 @@ impl Callee {
 
     fn choice(&self, thread: &Thread, overload: &'static Overload, values: &[Value]) -> Choice {
         let pairs = self.paired(overload, values).into_iter().flatten();
-        let passes =
-            pairs.map(|(value, slot, is_receiver)| Pass::of(thread, value, slot, is_receiver)).collect();
+        let passes = pairs
+            .map(|(value, slot, is_receiver)| {
+                Pass::of(thread, value, slot, !is_receiver && overload.may_keep(slot))
+            })
+            .collect();
         Choice { overload, skipped: self.skipped(overload.description.has_receiver), passes }
     }
 

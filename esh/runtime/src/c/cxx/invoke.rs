@@ -135,7 +135,7 @@ impl Callee {
                 Pass::Base(offset) => thread.dereference(*argument).and_then(|pointer| {
                     opaque(thread, pointer.address + offset, signature.parameters[position].ty)
                 }),
-                _ => temporaries.convert(thread, *argument, slot, !is_receiver && slot.may_keep()),
+                _ => temporaries.convert(thread, *argument, slot, !is_receiver && overload.may_keep(slot)),
             };
             *argument = converted
                 .map_err(|error| error.about(format_args!("argument {}", position + choice.skipped + 1)))?;

@@ -78,12 +78,6 @@ impl Slot {
             || self.mode == Mode::RvalueReference
             || self.mode == Mode::Reference && self.ty.is_const
     }
-
-    /// Whether C++ may well keep the address of an argument: by custom it does not, of what it only reads.
-    pub fn may_keep(self) -> bool {
-        let is_standard = || self.ty.class().is_some_and(|class| class.name().starts_with("std::"));
-        !(self.takes_temporary() || self.is_reference() && is_standard())
-    }
 }
 
 impl Prototype {
@@ -104,6 +98,19 @@ impl Overload {
 
     pub fn accepts(&self, count: usize) -> bool {
         (self.description.required as usize..=self.prototype.parameters.len()).contains(&count)
+    }
+
+    /// Whether it may well keep the address of the argument for `slot`. By custom it does not, of what it only reads or
+    /// fills in, unless it is a method that changes an object outside the standard library.
+    pub fn may_keep(&self, slot: Slot) -> bool {
+        let is_standard = |ty: Type| ty.class().is_some_and(|class| class.name().starts_with("std::"));
+        let receiver = self.prototype.parameters.first().filter(|_| self.description.has_receiver);
+        let is_setter = || {
+            receiver.and_then(|receiver| receiver.target()).is_some_and(|ty| !ty.is_const && !is_standard(ty))
+                && !self.description.declaration.contains("operator")
+        };
+        !(slot.takes_temporary() || slot.is_reference() && is_standard(slot.ty))
+            || slot.mode == Mode::Reference && is_setter()
     }
 
     fn thunk(&self, count: usize) -> Option<Thunk> {
