@@ -63,8 +63,8 @@ impl Marker<'_> {
             for word in unsafe { read_words(range.start, range.len()) } {
                 // SAFETY: Marking has begun, and the threads are stopped.
                 match unsafe { manual::mark(word) } {
-                    // SAFETY: The cell is live, and stays so while the threads are stopped.
                     Some(part) => {
+                        // SAFETY: The cell is live, and stays so while the threads are stopped.
                         pending.push(part.clone()).unwrap_or_else(|| unsafe { self.queue_range(part) })
                     }
                     None if range != whole && !whole.contains(&word) => self.mark_conservative(word),

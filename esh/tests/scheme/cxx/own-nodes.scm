@@ -42,3 +42,13 @@
 (survivors look)
 (show (<= alive 30))
 ;> #t
+
+;; So it does while Scheme holds a plain pointer to one of its blocks.
+(c++-inline "struct Part { struct Whole *whole; };
+             struct Whole { Part *part = new Part{this}; volatile int mark = 7; ~Whole() { mark = 0; } };
+             Part *part_of(Whole *whole) { return whole->part; }")
+(define parts (map (lambda (n) (part_of (c-new Whole))) (make-list 20 0)))
+(collect-garbage)
+(collect-garbage)
+(show (apply + (map .whole.mark parts)))
+;> 140
