@@ -5,8 +5,10 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use esh_gc::Format;
-use esh_runtime::c::cxx::{Callee, Direct, Key, Outcome, Pass};
-use esh_runtime::c::{Form, IS_RELEASED_OFFSET, Kind, Type};
+use esh_runtime::c::cxx::{Callee, Direct, Key, Method, Outcome, Pass, is_twin_of};
+use esh_runtime::c::{ByValue, Form, IS_RELEASED_OFFSET, Kind, Type};
+use esh_runtime::object::Owned;
+use esh_runtime::primitives::accessor::Accessor;
 use esh_runtime::{TypeId, Value};
 
 use crate::c_data::{C_MEMORY, machine_type};
@@ -18,8 +20,10 @@ impl Translator<'_> {
     /// A call of `procedure`, which stands for the overloads of `callee`.
     pub fn call_cxx(&mut self, procedure: Value, callee: &Callee, arguments: &[Operand]) -> Option<Operand> {
         let seen = self.point.feedback().receiver_type();
-        let fits =
-            |(key, operand): (&Key, &Operand)| operand.known_type().is_none_or(|id| id == key.type_id());
+        let fits = |(key, operand): (&Key, &Operand)| match (key, operand.constant()) {
+            (Key::ByValue(_), Some(value)) => Key::of(value) == Some(*key),
+            _ => operand.known_type().is_none_or(|id| id == key.type_id()),
+        };
         let is_likely = |keys: &[Key]| {
             let first_object = keys.iter().map(|key| key.type_id()).find(|&id| id > TypeId::WIDE);
             keys.iter().zip(arguments).all(fits) && seen.is_none_or(|id| first_object == Some(id))
@@ -29,7 +33,11 @@ impl Translator<'_> {
         let is_simple = |ty: Type| machine_type(ty).is_some();
         let is_direct = signature.parameters.iter().all(|parameter| is_simple(parameter.ty))
             && (signature.result.kind == Kind::Void || is_simple(signature.result))
-            && direct.keys.iter().all(|key| key.type_id().fits_word());
+            && direct.keys.iter().all(|key| key.type_id().fits_word())
+            && direct
+                .keys
+                .iter()
+                .all(|&key| !matches!(key, Key::ByValue(_)) || self.number_in(key).is_some());
         let opaque = self.immediate_type(types.plain(Kind::Void), Form::Foreign).filter(|_| is_direct)?;
         let is_owned = direct.keys.first().is_some_and(|key| self.form_of(*key) == Some(Form::Owned));
         let result_type = match direct.outcome {
@@ -72,6 +80,32 @@ impl Translator<'_> {
         })
     }
 
+    /// What `%enumerator-for` gives, where the function is known, or the method for the type that the call has seen.
+    pub fn inline_enumerator(&mut self, primitive: Value, arguments: &[Operand]) -> Option<Operand> {
+        let &[value, twin, callee, object] = arguments else { return None };
+        let (callee, is_twin) =
+            (callee.constant()?, is_twin_of(self.thread, twin.constant()?, value.constant()?));
+        let choose = |callee: &Callee| if is_twin && callee.minds_types() { twin } else { value };
+        let Some(accessor) = callee.to::<Owned<Accessor>>() else {
+            return if callee.is(TypeId::CLOSURE) { Some(value) } else { callee.to().map(choose) };
+        };
+        let (&[selector], id) = (&*accessor.path, self.receiver_type(object)?) else { return None };
+        let member: &dyn std::any::Any = &**self.thread.method_of(id, selector)?;
+        let chosen = choose(member.downcast_ref::<Method>()?.known_callee()?);
+        self.instead_of_calling(primitive, arguments, |this| {
+            this.as_typed(object, id);
+            chosen
+        })
+    }
+
+    /// The type of the pointer in a `c-by-value` that has this key, and of the number there, if that is simple to load.
+    fn number_in(&self, key: Key) -> Option<(TypeId, Type, ir::Type)> {
+        let Key::ByValue(id) = key else { return None };
+        let pointer =
+            self.thread.pointer_metaobject(id).filter(|ty| ty.form == Form::Single && id.fits_word())?;
+        Some((id, pointer.pointee, machine_type(pointer.pointee)?))
+    }
+
     fn form_of(&self, key: Key) -> Option<Form> {
         self.thread.pointer_metaobject(key.type_id()).map(|ty| ty.form)
     }
@@ -105,6 +139,13 @@ impl Translator<'_> {
             return Operand::Real(self.as_real(operand), None);
         }
         let word = self.as_typed(operand, key.type_id());
+        if let Some((id, ty, machine_type)) = self.number_in(key) {
+            let pointer = Operand::Word(self.slot(word, ByValue::POINTER), None);
+            let pointer = self.as_typed(pointer, id);
+            let address = self.payload(pointer);
+            let raw = self.builder.ins().load(machine_type, C_MEMORY, address, 0);
+            return self.operand_of_c(ty, raw);
+        }
         let holds = match key {
             Key::Int | Key::Long => {
                 let integer = self.untag(word);

@@ -126,6 +126,9 @@ impl Translator<'_> {
                     this.set_slot(address, 0, value)
                 })
             }
+            ("%enumerator-for", _) if let Some(result) = self.inline_enumerator(callee, arguments) => {
+                Some(result)
+            }
             ("char->integer", &[character]) => self.instead_of_calling(callee, arguments, |this| {
                 let word = this.as_typed(character, TypeId::CHAR);
                 let code = this.payload(word);

@@ -50,6 +50,7 @@ mod x86_64;
 
 pub(crate) use self::boundary::Boundary;
 pub use self::boundary::HANDED_OVER_ENTRIES;
+pub use self::call::ByValue;
 pub(crate) use self::callback_table::Callbacks;
 pub use self::convert::IntegerRange;
 pub use self::crossing::BACK_FROM_C;

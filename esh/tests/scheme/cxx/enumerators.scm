@@ -78,3 +78,7 @@
 ;; Hot code chooses alike.
 (show (do ((i 0 (+ i 1)) (sum 0 (+ sum (f i) (f Color::Red) (.set pen Color::Red) (.only pen Large)))) ((= i 20000) sum)))
 ;> 120000
+(define (both pen) (+ (.set pen Color::Red) (f Large) (f Color::Green)))
+(do ((i 0 (+ i 1))) ((= i 20000)) (both pen))
+(show (both pen) (both (boxed)))
+;> 7 7

@@ -69,6 +69,8 @@ pub enum Pass {
     Plain,
     /// As the address of its base, which is at this offset.
     Base(usize),
+    /// As the number that `c-by-value` has given a type.
+    Number,
     /// By way of more work.
     Converted,
 }
@@ -106,7 +108,7 @@ impl Key {
 
     /// It is absent for a value whose content matters.
     #[inline]
-    fn of(value: Value) -> Option<Self> {
+    pub fn of(value: Value) -> Option<Self> {
         Some(match (value.as_fixnum(), value.type_id()) {
             (Some(integer), _) if i32::try_from(integer).is_ok() => Self::Int,
             (Some(_), _) => Self::Long,
@@ -120,6 +122,9 @@ impl Key {
 
 impl Pass {
     fn of(thread: &Thread, value: Value, slot: Slot, is_kept: bool) -> Self {
+        if value.is(TypeId::C_BY_VALUE) && slot.target().is_none() {
+            return Self::Number;
+        }
         let form = thread.pointer_metaobject(value.type_id()).map(|ty| ty.form);
         let (Some(record), Argument::Pointer { pointee, is_moved: false }) =
             (slot.record(), Argument::of(thread, value))
@@ -185,7 +190,7 @@ impl Callee {
     }
 
     /// Whether the type of a number can matter to a call, as it can where there is a choice or a constructor to run.
-    pub(super) fn minds_types(&self) -> bool {
+    pub fn minds_types(&self) -> bool {
         let converts = |slot: &Slot| slot.takes_temporary() && slot.ty.is_class();
         let mut overloads = self.overloads();
         overloads.next().is_none_or(|first| {

@@ -64,8 +64,11 @@ impl Choice {
     fn outcome(&self) -> Option<Outcome> {
         let (slot, has_receiver) = (self.overload.prototype.result, self.overload.description.has_receiver);
         // The runtime looks for the owner among the other arguments too.
-        let may_borrow_argument =
-            self.passes.iter().skip(has_receiver.into()).any(|&pass| pass != Pass::Plain);
+        let may_borrow_argument = self
+            .passes
+            .iter()
+            .skip(has_receiver.into())
+            .any(|pass| !matches!(pass, Pass::Plain | Pass::Number));
         let is_simple =
             |ty: Type| ty.class().is_none_or(|class| class.is(Trait::Trivial) && !class.is(Trait::Borrows));
         match (slot.target(), slot.ty.kind) {

@@ -1,8 +1,6 @@
 //! Enumerators that are written as arguments. Each has a twin that has its type, as `c-by-value` would give it, and
 //! that stands in for it only where a [`Callee`] will get it.
 
-use std::any::Any;
-
 use esh_macros::primitive;
 
 use super::callee::Callee;
@@ -47,12 +45,12 @@ fn enumerator_for(
     callee: Value,
     other: Value,
 ) -> Result<Value> {
-    // The name may have been defined anew since the call was compiled.
-    let is_current = twin.is_true() && chooses(thread, twin, callee, other) && {
-        let own = thread.untyped(twin)?;
-        thread.is_eqv(own, value)
-    };
-    Ok(if is_current { twin } else { value })
+    Ok(if chooses(thread, twin, callee, other) && is_twin_of(thread, twin, value) { twin } else { value })
+}
+
+/// Whether `twin` stands for `value`. The enumerator's name may have been defined anew since a call was compiled.
+pub fn is_twin_of(thread: &mut Thread, twin: Value, value: Value) -> bool {
+    twin.is_true() && thread.untyped(twin).is_ok_and(|own| thread.is_eqv(own, value))
 }
 
 /// The answer for the callees that are quick to tell.
@@ -76,9 +74,11 @@ fn chooses(thread: &mut Thread, twin: Value, callee: Value, other: Value) -> boo
     } else if let Some(accessor) = callee.to::<Owned<Accessor>>() {
         // Only a method takes more arguments, here or at the end of a path or a smart pointer.
         let member = pointee(other).and_then(|_| thread.method(other, accessor.path[0]));
-        return member.is_some_and(|member| match (&**member as &dyn Any).downcast_ref::<Method>() {
-            Some(method) if accessor.path.len() == 1 => method.callee().is_ok_and(Callee::minds_types),
-            _ => true,
+        return member.is_some_and(|member| {
+            match (&**member as &dyn std::any::Any).downcast_ref::<Method>() {
+                Some(method) if accessor.path.len() == 1 => method.callee().is_ok_and(Callee::minds_types),
+                _ => true,
+            }
         });
     }
     match callee.to::<&Primitive>().map(|primitive| primitive.name) {
