@@ -85,7 +85,7 @@ impl CMemory {
         self.has_parts.set(true);
     }
 
-    pub fn has_parts(&self) -> bool {
+    fn has_parts(&self) -> bool {
         self.has_parts.get()
     }
 

@@ -54,7 +54,7 @@ impl Marker<'_> {
     ///
     /// The range was given to [`Self::set_parts_aside`].
     pub unsafe fn mark_parts(&mut self, whole: Range<usize>) {
-        if !self.c_memory.is_some_and(|c_memory| c_memory.has_parts()) {
+        if !self.tracer.rules.marks_malloc {
             return;
         }
         let (mut pending, mut next) = (MappedVec::new(), Some(whole.clone()));
