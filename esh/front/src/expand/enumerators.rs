@@ -24,7 +24,7 @@ impl Expansion<'_> {
     }
 
     fn origin_of(&mut self, expression: &Expression) -> Option<GlobalName> {
-        if let Kind::Global(global) = &expression.kind { self.origin(global) } else { None }
+        self.origin(expression.kind.global()?)
     }
 
     fn primitive_of(&mut self, expression: &Expression) -> Option<String> {
@@ -77,8 +77,8 @@ impl Expansion<'_> {
         };
         // An imported callee stays in its place, where the passes and the other guards know it.
         let callee = if is_store { &mut call.parts[0].parts[1] } else { &mut call.parts[0] };
-        let imported = match &callee.kind {
-            Kind::Global(global) if self.origin(global).is_some() => Ok(global.clone()),
+        let imported = match callee.kind.global() {
+            Some(global) if self.origin(global).is_some() => Ok(global.clone()),
             _ => Err(bind(callee)),
         };
         let arguments: Vec<_> = call.parts[1..].iter_mut().map(bind).collect();

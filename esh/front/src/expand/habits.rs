@@ -13,15 +13,8 @@ impl Expansion<'_> {
     pub(super) fn guard_tests(&mut self, expression: &mut Expression, is_test: bool) {
         self.type_enumerators(expression);
         let (count, tails) = (expression.parts.len(), expression.tails().len());
-        let callee = match (&expression.kind, expression.parts.first()) {
-            (
-                Kind::Call,
-                Some(Expression {
-                    kind: Kind::Global(callee) | Kind::Inherited { default: callee, .. }, ..
-                }),
-            ) => Some(callee.clone()),
-            _ => None,
-        };
+        let is_call = matches!(expression.kind, Kind::Call);
+        let callee = is_call.then(|| expression.parts[0].kind.global().cloned()).flatten();
         let is_primitive =
             |global: &GlobalName, name: &str| global.home == Home::Primitive && global.name.as_str() == name;
         let tests_operands = matches!(expression.kind, Kind::If | Kind::Or)

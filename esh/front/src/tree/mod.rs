@@ -116,6 +116,14 @@ pub(crate) enum Operation {
 }
 
 impl Kind {
+    /// The top-level variable that it refers to, or the built-in one which that stands for so far.
+    pub fn global(&self) -> Option<&GlobalName> {
+        match self {
+            Self::Global(global) | Self::Inherited { default: global, .. } => Some(global),
+            _ => None,
+        }
+    }
+
     pub fn with(self, parts: impl Into<Vec<Expression>>) -> Expression {
         Expression { kind: self, parts: parts.into(), span: None }
     }
