@@ -217,6 +217,15 @@ impl Thread {
         self.runtime().owners.pass_on(self, ptr::null_mut());
     }
 
+    /// Runs the destructors of all that is unreachable, for a program that is ending.
+    pub fn finalize_unreachable(&mut self) -> Result<()> {
+        let has_owners = {
+            let table = self.runtime().owners.table.lock();
+            !table.live.is_empty() || !table.doomed.is_empty()
+        };
+        if has_owners { self.collect_garbage() } else { Ok(()) }
+    }
+
     /// Runs all destructors, for an interpreter that is being dropped.
     pub(crate) fn finalize_all(&mut self) {
         let owners = &self.runtime().owners;
