@@ -128,6 +128,11 @@ impl Expander {
         self.world.import_generation
     }
 
+    /// Whether an import may have taken the place of a built-in name since this was last asked.
+    pub fn take_new_names(&mut self) -> bool {
+        std::mem::take(&mut self.world.has_new_names)
+    }
+
     /// Does what `c-include` does, with a header that the host has imported.
     pub fn add_foreign(&mut self, environment: EnvironmentId, foreign: Foreign) {
         self.world.add_header(environment, foreign);

@@ -11,7 +11,7 @@ use esh_front::{Datum, Error, ErrorKind, Expander, Foreign, FoundLibrary, Header
 use esh_glue::Glue;
 use parking_lot::MutexGuard;
 
-use crate::code::open_unit;
+use crate::code::{Claim, open_unit};
 use crate::embedding::Capability;
 use crate::engine::Unwinding;
 use crate::threads::blocking;
@@ -92,12 +92,14 @@ pub(crate) struct ExpanderHost<'a> {
     pub runtime: &'a Runtime,
     /// If forms are being compiled, the thread that runs transformers, and the place that the expander is from.
     compiling: Option<(&'a mut Thread, MutexGuard<'a, Expander>)>,
+    /// The body that another thread is running, if the expansion has failed for need of it.
+    pub awaited: Option<Arc<Procedure>>,
 }
 
 impl<'a> ExpanderHost<'a> {
     /// A host for questions about names.
     pub fn new(runtime: &'a Runtime) -> Self {
-        Self { runtime, compiling: None }
+        Self { runtime, compiling: None, awaited: None }
     }
 
     /// The thread that runs transformers, if forms are being compiled.
@@ -135,14 +137,21 @@ impl Thread {
         let _turn = runtime.expanding.try_lock().unwrap_or_else(|| blocking(|| runtime.expanding.lock()));
         let mut place = runtime.expander.lock();
         let mut expander = mem::replace(&mut *place, Expander::new(&[]));
-        let (imports, mut host) =
-            (expander.import_generation(), ExpanderHost { runtime, compiling: Some((self, place)) });
+        let (imports, mut host) = (
+            expander.import_generation(),
+            ExpanderHost { compiling: Some((self, place)), ..ExpanderHost::new(runtime) },
+        );
         let outcome = work(&mut expander, &mut host);
         if expander.import_generation() != imports {
             runtime.globals.disinherit();
         }
         let (this, mut place) = host.compiling.expect("the host was made for compiling");
+        let has_new_names = expander.take_new_names();
         *place = expander;
+        drop(place);
+        if has_new_names {
+            this.displace_primitives();
+        }
         if this.roots.unwinding.is_true() { Err(crate::Error::unwind()) } else { Ok(outcome?) }
     }
 }
@@ -203,16 +212,24 @@ impl esh_front::Host for ExpanderHost<'_> {
     fn evaluate(&mut self, expander: &mut Expander, procedures: Vec<Arc<Procedure>>) -> Result<Datum, Error> {
         // The form that is being compiled may already have imported something.
         self.runtime.globals.disinherit();
-        self.run(expander, |thread| {
-            procedures.into_iter().try_fold(Value::UNSPECIFIED, |earlier, procedure| {
-                if !thread.claim_step(&procedure)? {
-                    return Ok(earlier);
+        let mut last = Datum::Boolean(false);
+        for procedure in procedures {
+            let (thread, _) = self.compiling.as_mut().expect("only compiling runs code");
+            match thread.try_to_claim(&procedure) {
+                Claim::Granted => {}
+                Claim::Needless => continue,
+                Claim::Taken => {
+                    self.awaited = Some(procedure);
+                    return Err(import_error(Claim::TAKEN.to_owned()));
                 }
+            }
+            last = self.run(expander, |thread| {
                 let result = thread.load_step(procedure.clone()).and_then(|step| thread.call(step, &[]));
                 thread.release_step(&procedure, result.is_ok());
-                result
-            })
-        })
+                result.map(|value| if procedure.has_run.is_some() { Value::FALSE } else { value })
+            })?;
+        }
+        Ok(last)
     }
 
     fn call(

@@ -289,6 +289,12 @@ fn state_that_macros_share_with_the_code_is_refused_when_compiling() {
             "#(2)",
             "code depends on `seen`",
         ),
+        (
+            "(define next (let ((n 0)) (lambda () (set! n (+ n 1)) n))) (define-syntax (id form) (next)) (id) (display (next))".into(),
+            "2",
+            "code depends on `next`",
+        ),
+        (format!("(define box '(1)) {reader} (set! car (lambda (pair) 2)) (display (peek))"), "2", "macro depends on `car`"),
         ("(import (names)) (note! 'a) (display (noted))".into(), "1", "macro depends on `all`"),
     ] {
         let folder = Folder::new();
@@ -308,6 +314,8 @@ fn macros_and_the_code_may_each_keep_state_and_share_what_neither_changes() {
          (define (next-id!) (set! ids (+ ids step)) ids)
          (define-syntax (id form) (next-id!))
          (set! total (+ total (id) step))
+         (define (report! amount) amount)
+         (report! step)
          (set! total (+ total (id)))
          (set! step 0)
          (display total)",

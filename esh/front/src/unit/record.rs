@@ -27,7 +27,7 @@ pub(crate) struct Recorder {
     pub unrun: FxHashMap<GlobalName, Syntax>,
     /// The variables that the code of macros mentions.
     pub wanted: FxHashSet<GlobalName>,
-    /// What the file's top level has done, if it is compiled ahead of time.
+    /// What has happened outside libraries, in order.
     pub events: Vec<Event>,
     pub listing: Option<Listing>,
     pub(super) libraries: Vec<LibraryKey>,

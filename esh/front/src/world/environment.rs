@@ -21,6 +21,8 @@ pub(crate) struct Environment {
     pub headers: Vec<u32>,
     /// The libraries whose bodies must run before its code does.
     pub needs: Vec<LibraryId>,
+    /// Those that have been handed out to run, and were not known to have come to their ends.
+    pub started: Vec<LibraryId>,
     /// The marks that its definitions have, in the order in which they were first defined.
     pub marks: Vec<Mark>,
     /// What has been bound since a unit that is being written last took this.
@@ -29,7 +31,7 @@ pub(crate) struct Environment {
     pub block: Option<Block>,
     /// Whether something may refer to it that the runtime cannot follow: syntax, a unit or a debugger.
     pub is_referred_to: bool,
-    /// Whether it has defined a macro, whose marks refer to it.
+    /// Whether any `syntax-rules` has been written in it, whose marks refer to it.
     pub has_macros: bool,
 }
 
@@ -51,6 +53,7 @@ impl Environment {
             imports: Vec::new(),
             headers: Vec::new(),
             needs: Vec::new(),
+            started: Vec::new(),
             marks: Vec::new(),
             changes: None,
             block: None,
@@ -85,7 +88,6 @@ impl Environment {
 
     /// Gives `identifier` a meaning here.
     pub fn bind(&mut self, identifier: Identifier, binding: Binding) {
-        self.has_macros |= matches!(binding, Binding::Macro(_));
         if let Some(mark) = identifier.mark.as_ref().map(Mark::first_of_step)
             && let Home::Environment(number) = self.home
             && mark.0.defined.set((EnvironmentId(number), self.marks.len())).is_ok()

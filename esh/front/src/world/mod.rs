@@ -55,6 +55,8 @@ pub(crate) struct World {
     pub image: Image,
     pub libraries: Libraries,
     pub import_generation: u64,
+    /// See [`crate::Expander::take_new_names`].
+    pub has_new_names: bool,
     /// Whether the user's code is compiled to be debuggable.
     pub is_debugging: bool,
     dump: Option<Dump>,
@@ -76,6 +78,7 @@ impl World {
             image: Image::new(image),
             libraries: Libraries::default(),
             import_generation: 0,
+            has_new_names: false,
             is_debugging: false,
             dump: None,
             is_packing: false,
@@ -101,10 +104,15 @@ impl World {
         let mut procedures = Vec::new();
         let needs = std::mem::take(&mut self.environment(id).needs);
         self.libraries.instantiate(&needs, &mut procedures);
+        let started = &mut self.environments[id.0 as usize].started;
+        started.retain(|old| !needs.contains(old));
+        started.extend(needs);
+        started.retain(|&library| !self.libraries[library].body.code.is_finished());
         procedures
     }
 
     pub fn add_import(&mut self, id: EnvironmentId, import: Import) {
+        self.has_new_names |= self.environment(id).is_open && !matches!(import.origin, Origin::Foreign(_));
         self.environment(id).imports.push(import);
         self.import_generation += 1;
     }
@@ -123,6 +131,7 @@ impl World {
         if let Some(binding) = self.environment(id).definitions.get(&name.clone().into()) {
             return binding.clone();
         }
+        self.need_unfinished(id, name.as_str());
         let default = match self.imported(id, name.as_str()) {
             Some(Binding::Imported(global @ GlobalName { home: Home::Foreign(_), .. })) => Some(global),
             Some(binding) => return binding,
@@ -133,6 +142,20 @@ impl World {
             },
         };
         Binding::Late { own: self.environment(id).own(name.clone()), default }
+    }
+
+    /// Has a library run again before code that uses its `name`, if it was imported and has not come to its end.
+    fn need_unfinished(&mut self, id: EnvironmentId, name: &str) {
+        let Environment { started, needs, imports, .. } = &mut self.environments[id.0 as usize];
+        started.retain(|&library| {
+            let is_source = |import: &Import| {
+                matches!(&import.origin, Origin::Library(exports) if Arc::ptr_eq(exports, &self.libraries[library].exports))
+                    && import.provides(name)
+            };
+            let is_needed = imports.iter().any(is_source);
+            needs.extend(is_needed.then_some(library));
+            !is_needed && !self.libraries[library].body.code.is_finished()
+        });
     }
 
     /// What `name` means in the core library, where a name that nothing defines is a primitive.

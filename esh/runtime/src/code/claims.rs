@@ -1,6 +1,7 @@
 //! Who is running the body of which library, so that nobody imports one that is half initialized.
 //!
 //! Another thread that needs the library waits. If the body does not come to its end, the next to need it runs it again.
+//! Nobody waits while expanding, since the body may need the expander: the form is given up, and expanded again afterwards.
 
 use std::ptr;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 
 use crate::object::Closure;
 use crate::threads::{Queue, Timeout};
-use crate::{Result, Thread};
+use crate::{Error, ErrorKind, Result, Thread};
 
 /// The bodies that are running.
 #[derive(Default)]
@@ -28,29 +29,58 @@ impl Claims {
     }
 }
 
+/// What a thread is to do with a step of a program.
+pub(crate) enum Claim {
+    /// Run it, and then [release](Thread::release_step) it.
+    Granted,
+    /// Pass over it: it is a body that has run, or that has led back to its own library.
+    Needless,
+    /// Wait for another thread.
+    Taken,
+}
+
+impl Claim {
+    pub const TAKEN: &str = "a macro needs a library that another thread is still initializing";
+}
+
 impl Thread {
-    /// Whether this step of a program is to run now, which a body that has led back to its own library is not. One that
-    /// is must be [released](Thread::release_step). This is a safe point.
-    pub(crate) fn claim_step(&mut self, step: &Arc<Procedure>) -> Result<bool> {
-        let (claims, own) = (&self.runtime().claims, ptr::from_ref(self).addr());
-        while step.has_run.is_some() {
-            let mut running = claims.running.lock();
-            match running.iter().find(|(body, _)| Arc::ptr_eq(body, step)) {
-                _ if step.is_finished() => return Ok(false),
-                Some(&(_, thread)) if thread == own => return Ok(false),
-                Some(_) => {
-                    let ticket = claims.waiting.join(self);
-                    drop(running);
-                    self.wait(Timeout::default(), || ticket.is_called())?;
-                }
-                None => {
-                    running.push((step.clone(), own));
-                    self.has_claimed = true;
-                    break;
-                }
+    pub(crate) fn try_to_claim(&mut self, step: &Arc<Procedure>) -> Claim {
+        if step.has_run.is_none() {
+            return Claim::Granted;
+        }
+        let (mut running, own) = (self.runtime().claims.running.lock(), ptr::from_ref(self).addr());
+        match running.iter().find(|(body, _)| Arc::ptr_eq(body, step)) {
+            _ if step.is_finished() => Claim::Needless,
+            Some(&(_, thread)) if thread == own => Claim::Needless,
+            Some(_) => Claim::Taken,
+            None => {
+                running.push((step.clone(), own));
+                self.has_claimed = true;
+                Claim::Granted
             }
         }
-        Ok(true)
+    }
+
+    /// Whether `step` is to run now, once no other thread is running it. This is a safe point.
+    pub(crate) fn claim_step(&mut self, step: &Arc<Procedure>) -> Result<bool> {
+        loop {
+            match self.try_to_claim(step) {
+                Claim::Granted => return Ok(true),
+                Claim::Needless => return Ok(false),
+                Claim::Taken => self.await_body(step)?,
+            }
+        }
+    }
+
+    /// Waits until some body has been released, if this one is running. This is a safe point.
+    pub(super) fn await_body(&mut self, body: &Arc<Procedure>) -> Result<()> {
+        let runtime = self.runtime();
+        if runtime.expanding.is_owned_by_current_thread() {
+            return Err(Error::new(ErrorKind::Import, Claim::TAKEN));
+        }
+        let ticket = runtime.claims.waiting.join(self);
+        let is_running = runtime.claims.running.lock().iter().any(|(other, _)| Arc::ptr_eq(other, body));
+        self.wait(Timeout::default(), || !is_running || ticket.is_called()).map(drop)
     }
 
     /// Notes that control has left a step, by its end if `is_finished`.

@@ -102,9 +102,16 @@ impl Thread {
             return Ok(true);
         }
         let Some(form) = program.forms.lock().pop_front() else { return Ok(false) };
-        let procedures =
-            self.expand(|expander, host| expander.compile(program.environment.0, &form, host))?;
-        program.compiled.lock().extend(procedures);
+        let mut awaited = None;
+        let compiled = self.expand(|expander, host| {
+            expander
+                .compile(program.environment.0, &form, host)
+                .inspect_err(|_| awaited = host.awaited.take())
+        });
+        match awaited {
+            Some(body) => self.await_body(&body).map(|()| program.forms.lock().push_front(form))?,
+            None => program.compiled.lock().extend(compiled?),
+        }
         Ok(true)
     }
 

@@ -38,6 +38,8 @@ pub struct Global {
     upsets: Racy<u8>,
     /// Who is to hear of its definition, because code has integrated the primitive that it stands for.
     watcher: Racy<Option<&'static Runtime>>,
+    /// Whether an import has taken the place of that primitive.
+    is_displaced: Racy<bool>,
 }
 
 /// After this many, native code reads a variable each time.
@@ -128,11 +130,17 @@ impl Global {
     }
 
     /// Has `runtime` hear when it is first defined or assigned, unless the caller then finds that it has been.
-    pub(super) fn watch(&self, runtime: &'static Runtime) {
+    pub(super) fn watch(&'static self, runtime: &'static Runtime) {
         if self.watcher.get().is_none() {
             let _turn = self.leases.lock();
             self.watcher.set(Some(runtime));
+            runtime.globals.watched.lock().push(self);
         }
+    }
+
+    /// Whether it may stand for something else than the primitive of its name.
+    pub(super) fn is_overridden(&self) -> bool {
+        self.state() != State::Undefined || self.is_displaced.get()
     }
 
     fn unbound(&self) -> Error {
@@ -155,6 +163,8 @@ pub struct Globals {
     cells: boxcar::Vec<Global>,
     by_name: Mutex<FxHashMap<GlobalName, &'static Global>>,
     pub(crate) loans: Mutex<Loans>,
+    /// The cells that have a watcher.
+    watched: Mutex<Vec<&'static Global>>,
     /// The cells that have an origin.
     inheritors: Mutex<Vec<&'static Global>>,
 }
@@ -184,6 +194,7 @@ impl Globals {
             leases: Mutex::default(),
             upsets: Racy::new(0),
             watcher: Racy::new(None),
+            is_displaced: Racy::new(false),
         });
         // SAFETY: cells never move, and nothing that refers to one outlives the runtime.
         let cell = unsafe { &*ptr::from_ref(&self.cells[position]) };
@@ -288,6 +299,22 @@ impl Thread {
             runtime.globals.inheritors.lock().push(global);
             Some(origin)
         })
+    }
+
+    /// Finds the integrated primitives that an import has taken the place of.
+    pub(crate) fn displace_primitives(&self) {
+        let runtime = self.runtime();
+        let watched = runtime.globals.watched.lock().clone();
+        for global in watched.into_iter().filter(|global| !global.is_overridden()) {
+            let is_built_in = |origin: &Global| {
+                matches!(origin.name.home, Home::Primitive | Home::BuiltIn)
+                    && origin.name.name == global.name.name
+            };
+            if !self.origin(global).is_some_and(is_built_in) {
+                global.is_displaced.set(true);
+                runtime.override_provisionals();
+            }
+        }
     }
 
     /// The primitive, built-in class or procedure of the built-in library that has this name, for a host.

@@ -14,7 +14,7 @@ mod syntax;
 mod template;
 
 pub(crate) use self::builder::ValueBuilder;
-pub(crate) use self::claims::Claims;
+pub(crate) use self::claims::{Claim, Claims};
 pub use self::compiled::open_unit;
 pub(crate) use self::datum::EmbeddedValues;
 pub use self::environment::Environment;

@@ -1,11 +1,11 @@
-//! What happens to loaded code when its top level comes to define a primitive that it has integrated.
+//! What happens to loaded code when its top level comes to define or import the name of a primitive that it has integrated.
 //!
 //! From then on each [`Provisional`] call of that name is made in earnest. That is rare, so nothing keeps track of who
 //! has one: all templates are looked at, and all native code is given up.
 
 use esh_front::bytecode::{Label, Provisional};
 
-use super::{State, Template};
+use super::Template;
 use crate::Runtime;
 use crate::engine::Entry;
 
@@ -24,7 +24,7 @@ impl Template {
     }
 
     fn is_overridden(&self, call: &Provisional) -> bool {
-        self.globals[call.global as usize].state() != State::Undefined
+        self.globals[call.global as usize].is_overridden()
     }
 
     /// Has the variables of its provisional calls tell `runtime` when they are defined.
@@ -48,7 +48,7 @@ impl Template {
 }
 
 impl Runtime {
-    /// Takes in that a variable which is being watched has been defined.
+    /// Takes in that a variable which is being watched has been defined or displaced.
     #[cold]
     pub(super) fn override_provisionals(&self) {
         let native = self.native.lock();

@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_millis(250);
 #[derive(Default)]
 pub(super) struct Backlog {
     waiters: Queue,
-    /// Twice the count at which a wait last ended in vain, so that a destructor which is stuck costs few waits.
+    /// Twice the count at which a wait last ended in vain, so that destructors which get stuck cost few waits in all.
     tolerated_count: AtomicUsize,
 }
 
@@ -41,9 +41,7 @@ impl Thread {
         let had_backlog = self.has_backlog();
         self.heedless_of_backlog(Self::run_finalizers)?;
         if had_backlog && !self.has_backlog() {
-            let backlog = &self.runtime().world.backlog;
-            backlog.tolerated_count.store(0, Ordering::Relaxed);
-            backlog.waiters.call(usize::MAX);
+            self.runtime().world.backlog.waiters.call(usize::MAX);
         }
         Ok(())
     }

@@ -141,7 +141,7 @@ fn set_tracer(thread: &mut Thread, name: Value, reference: Closure, tracer: Valu
     let global = match *reference.template().globals {
         [global] if name.to::<Symbol>().is_some() && !global.is_constant() => global,
         _ => {
-            let message = "expected a top-level variable that is no imported primitive, got";
+            let message = "expected a top-level variable other than an imported primitive, got";
             return Err(Error::new(ErrorKind::Type, message).with(name).within(who));
         }
     };

@@ -1,5 +1,6 @@
 ;; What is unreachable at the end is destroyed, once, and what a variable holds is not.
 ;status 3
+;stress 1000000
 (define (own name) (c-own (malloc 8) (lambda (pointer) (display name) (newline) (free pointer))))
 (define kept (own "kept"))
 (define dropped (own "dropped"))

@@ -33,3 +33,28 @@
 (thread-terminate! stuck)
 (show (map thread-join! others) ((fetch 'attempt! '(switch))))
 ;> (ready ready ready) 7
+
+;; A name that a failed import has left runs the body again.
+(define-library (brittle)
+  (import (scheme base) (switch))
+  (export cell)
+  (begin (define cell (list 'empty)) (when (< (attempt!) 10) (error "not yet")) (set-car! cell 'filled)))
+(define home (environment '(scheme base)))
+(fails (eval '(import (brittle)) home))
+;> not yet
+(show (eval '(+ 1 2) home))
+;> 3
+(fails (eval 'cell home))
+;> not yet
+(show (eval 'cell home))
+;> (filled)
+
+;; A macro waits for a body that is itself going to expand something.
+(define-library (busy)
+  (import (scheme base) (scheme eval) (srfi 18) (switch))
+  (export three)
+  (begin (attempt!) (thread-sleep! 0.2) (define three (eval '(+ 1 2) (environment '(scheme base))))))
+(define runner (thread-start! (make-thread (lambda () (fetch 'three '(busy))))))
+(let wait () (when (< (fetch 'count '(switch)) 11) (thread-yield!) (wait)))
+(show (eval '(begin (import (busy)) (define-syntax (constant form) three) (constant))) (thread-join! runner))
+;> 3 3

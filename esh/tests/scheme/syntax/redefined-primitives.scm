@@ -46,3 +46,17 @@
 (define-quietly call-with-values (lambda (producer consumer) 'mine))
 (show (both))
 ;> mine
+
+;; A later import counts too.
+(define (ends items) (list (caar items) (map caar (list items)) (cdar items)))
+(heat (lambda () (ends '((a . b)))))
+(define-library (mine) (import (except (scheme base) caar)) (export caar cdar) (begin (define (caar items) 'imported)))
+(import (mine))
+(show (heat (lambda () (ends '((a . b))))))
+;> (imported (imported) b)
+
+;; So it does for a macro, also when the file is compiled.
+(define-syntax (peek form) (cddr '(1 2 3)))
+(define-quietly cddr (lambda (items) 9))
+(show (peek))
+;> 9

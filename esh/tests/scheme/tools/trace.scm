@@ -30,5 +30,5 @@
 ;> <- 1 "b"
 ;> -> (car (1))
 ;> <- 1
-;> trace: expected a top-level variable that is no imported primitive, got cdr
-;> trace: expected a top-level variable that is no imported primitive, got local
+;> trace: expected a top-level variable other than an imported primitive, got cdr
+;> trace: expected a top-level variable other than an imported primitive, got local

@@ -184,6 +184,7 @@ impl Expansion<'_> {
         let (form, special) = self.expand_head(form)?;
         if special == Some(Special::SyntaxRules) {
             self.fuel.spend(form.size().into(), &form)?;
+            self.world.environment(self.environment).has_macros = true;
             return Ok(Binding::Macro(Arc::new(Macro::new(form, self.site(), &|name| self.is_local(name))?)));
         }
         match form.as_identifier().map(|identifier| self.resolve(identifier)) {

@@ -164,7 +164,9 @@ impl Expansion<'_> {
     fn define_early(&mut self, user: &mut Expression, steps: &mut Vec<Expression>) -> Result<()> {
         let mut mentioned = Vec::new();
         user.walk(&mut |part| {
-            if let Kind::Global(global) | Kind::SetGlobal(global) = &part.kind {
+            if let Kind::Global(global) | Kind::Inherited { own: global, .. } | Kind::SetGlobal(global) =
+                &part.kind
+            {
                 mentioned.push(global.clone());
             }
         });

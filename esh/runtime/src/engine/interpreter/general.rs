@@ -40,11 +40,7 @@ impl Activation<'_> {
             Instruction::Move { to, from } => self.set(to, self.get(from)),
             Instruction::Constant { to, index } => self.set(to, element(template.constants, index)),
             Instruction::Global { to, index } => {
-                let global = self.global(index);
-                let value = match global.value() {
-                    Value::UNBOUND => self.service(label, &GLOBAL_REF, [global.operand()]),
-                    value => value,
-                };
+                let value = self.global_value(label, index);
                 self.set(to, value);
             }
             Instruction::SetGlobal { from, index } => match self.global(index) {
@@ -144,10 +140,19 @@ impl Activation<'_> {
         Ok(label + 1)
     }
 
-    /// Calls a variable that has been defined since its operations were compiled.
+    #[inline(always)]
+    fn global_value(&mut self, label: Label, index: u32) -> Value {
+        let global = self.global(index);
+        match global.value() {
+            Value::UNBOUND => self.service(label, &GLOBAL_REF, [global.operand()]),
+            value => value,
+        }
+    }
+
+    /// Calls a variable that has been overridden since its operations were compiled.
     #[cold]
     fn call_in_earnest(&mut self, call: Provisional) -> Next {
-        let (procedure, callee) = (&self.template.procedure, self.global(call.global).value());
+        let (procedure, callee) = (&self.template.procedure, self.global_value(call.first, call.global));
         let list = call.arguments(procedure).rfold(Value::NULL, |rest, register| {
             let argument = self.get(register);
             self.thread.cons(argument, rest)
