@@ -212,6 +212,11 @@ impl Thread {
         outcome
     }
 
+    /// Whether this is the thread that is running destructors.
+    pub(crate) fn is_finalizing(&self) -> bool {
+        ptr::eq(self.runtime().owners.finalizer.load(Ordering::Relaxed), self)
+    }
+
     /// Leaves the running of destructors to others, if this thread is at that.
     pub(crate) fn stop_finalizing(&mut self) {
         self.runtime().owners.pass_on(self, ptr::null_mut());

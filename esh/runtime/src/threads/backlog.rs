@@ -4,7 +4,7 @@
 //! was slow or off its processor, and it might never get back to its own work.
 
 use std::mem;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::wait::{Queue, Timeout};
@@ -13,12 +13,14 @@ use crate::{Result, Thread};
 /// No thread is held up for this many destructors.
 const FEW: usize = 100;
 
-/// A destructor may need a lock that a waiting thread holds, so the wait ends if none has finished in this time.
+/// A destructor may need a lock of C's that a waiting thread holds, so the wait ends if none has finished in this time.
 const PATIENCE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub(super) struct Backlog {
     waiters: Queue,
+    /// Whether a destructor is waiting for something of Scheme's, which any of those may hold.
+    is_stalled: AtomicBool,
     /// Twice the count at which a wait last ended in vain, so that destructors which get stuck cost few waits in all.
     tolerated_count: AtomicUsize,
 }
@@ -30,6 +32,18 @@ impl Thread {
         let result = work(self);
         self.presence.is_heedless_of_backlog = was_heedless;
         result
+    }
+
+    /// Does `wait`, during which no thread waits for this one's destructors.
+    pub(super) fn stalling_backlog(&self, wait: impl FnOnce()) {
+        if !self.is_finalizing() {
+            return wait();
+        }
+        let backlog = &self.runtime().world.backlog;
+        backlog.is_stalled.store(true, Ordering::SeqCst);
+        backlog.waiters.call(usize::MAX);
+        wait();
+        backlog.is_stalled.store(false, Ordering::SeqCst);
     }
 
     fn has_backlog(&self) -> bool {
@@ -57,6 +71,9 @@ impl Thread {
             return Ok(());
         }
         let ticket = backlog.waiters.join(self);
+        if backlog.is_stalled.load(Ordering::SeqCst) {
+            return Ok(());
+        }
         self.clear_backlog()?;
         self.heedless_of_backlog(|thread| {
             // The first stretch is not judged, since a destructor may make the collection that is due.

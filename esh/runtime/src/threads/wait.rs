@@ -111,7 +111,7 @@ impl Thread {
             }
             match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
                 Some(Duration::ZERO) => return Ok(false),
-                left => blocking(|| self.presence.bell.wait(left)),
+                left => self.stalling_backlog(|| blocking(|| self.presence.bell.wait(left))),
             }
         }
     }
