@@ -2,6 +2,7 @@
 (include "../report.inc")
 (c-inline "
 #include <stdint.h>
+#include <string.h>
 struct pair { int first, second; };
 #define PLUS(t, x) ((t)+x)
 #define MINUS(t, x) ((t)-(x))
@@ -15,10 +16,15 @@ struct pair { int first, second; };
 #define STEPPED(t, x) ({ int y = (x); (t)++y; })
 #define BOTH(t, u, x) ((t)-x + (u)-x)
 #define SKIP(text, count) (*(text) ? (text)+(count) : 0)
+#define TAIL(s) strlen((s)+1)
+#define BEFORE(s, n) ((s)-(n))
+#define LOW(s) (*(s)&15)
+#define IS_SIGNED(t) ((t)-1 < 0)
+#define FENCED_TAIL(s) ({ __asm__(\"\"); strlen((s)+1) + strlen(s)*10; })
 #define MANY(a, b, c, d, e) ((a)-1 + (b)-1 + (c)-1 + (d)-1 + (e)-1)
 #define FENCED(t, x) ({ __asm__(\"\"); (t)+x; })
 #define FENCED_SIZE(t) ({ __asm__(\"\"); sizeof(t); })")
-(show (PLUS "unsigned char" 257) (PLUS uint8_t 257) (PLUS 1 257) (MINUS "unsigned char" 1) (MINUS 5 1))
+(show (PLUS (c-type "unsigned char") 257) (PLUS uint8_t 257) (PLUS 1 257) (MINUS uint8_t 1) (MINUS 5 1))
 ;> 1 1 258 255 4
 (show (SCALED uint8_t 257 300) (SCALED 1 257 300) (PRODUCT 2 uint8_t 1) (PRODUCT 2 5 1))
 ;> 300 77101 510 9
@@ -32,13 +38,19 @@ struct pair { int first, second; };
 (fails (MANY uint8_t uint8_t uint8_t uint8_t uint8_t))
 ;> MANY: it cannot take types for all of these arguments at once
 
-;; A string is text if it names no type, or if the macro needs a value there. A bytevector always is.
-(show (c-string (PLUS "text" 1)) (c-string (SKIP "long" 1)) (c-string (PLUS (string->utf8 "long") 1)))
-;> "ext" "ong" "ong"
+;; A string is a type only where text makes no sense.
+(show (c-string (PLUS "text" 1)) (c-string (SKIP "long" 1)) (c-string (PLUS "long" 1)) (c-string (BEFORE "long" -2)))
+;> "ext" "ong" "ong" "ng"
+(show (TAIL "int") (LOW "int") (FENCED_TAIL "int") (IS_SIGNED "int") (IS_SIGNED "unsigned") (STAR "uint8_t" number))
+;> 2 9 32 1 0 2
+(fails (PLUS "unsigned char" 257))
+;> PLUS: an offset leaves the string in argument 1; for a cast, pass (c-type "unsigned char")
+(fails (MINUS "long" 1))
+;> MINUS: an offset leaves the string in argument 1; for a cast, pass (c-type "long")
 
 (show (FENCED 1 2))
 ;> 3
-(fails (FENCED "int" 2))
-;> FENCED: expected a value, since this macro is compiled, as argument 1, got "int"
+(fails (FENCED (c-type "int") 2))
+;> FENCED: expected a value, since this macro is compiled, as argument 1, got #<c-type int>
 (fails (FENCED_SIZE "int"))
 ;> FENCED_SIZE: expected a value, since this macro is compiled, as argument 1, got "int"

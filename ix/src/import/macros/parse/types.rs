@@ -37,8 +37,8 @@ pub fn type_parameters<'a>(tokens: &[&'a str]) -> HashSet<&'a str> {
 }
 
 /// The positions of the other parameters that may be types, because they stand as in `(t)-x` or `(t)(x)`. A tree
-/// leaves `sizeof(t)` open by itself, and its parse rules out those that are values elsewhere. Without one, the tokens
-/// have to tell both.
+/// leaves `sizeof(t)` open by itself, and its parse rules out those that are values elsewhere. Without one, they are
+/// those that are only measured, since a string for any other is a value or does not compile.
 pub fn ambiguous_parameters(tokens: &[&str], has_tree: bool) -> BTreeSet<u32> {
     let certain = type_parameters(tokens);
     let (mut ambiguous, mut values) = (BTreeSet::new(), BTreeSet::new());
@@ -46,7 +46,9 @@ pub fn ambiguous_parameters(tokens: &[&str], has_tree: bool) -> BTreeSet<u32> {
         let Some(own) = parameter(token) else { continue };
         let may_be_type = match (&tokens[..position], &tokens[position + 1..]) {
             ([.., outer, "("], [")", ..]) if MEASURES.contains(outer) || TYPE_OF.contains(outer) => !has_tree,
-            ([.., "("], [")", next, ..]) => matches!(*next, "+" | "-" | "*" | "&" | "(" | "++" | "--"),
+            ([.., "("], [")", next, ..]) => {
+                has_tree && matches!(*next, "+" | "-" | "*" | "&" | "(" | "++" | "--")
+            }
             _ => false,
         };
         if may_be_type { &mut ambiguous } else { &mut values }.insert(own);
