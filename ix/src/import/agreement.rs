@@ -6,7 +6,6 @@
 #![allow(non_upper_case_globals, reason = "libclang's constants keep their C names")]
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use clang_sys::*;
 use esh_glue::{Contents, Entity, Literal};
@@ -15,14 +14,16 @@ use object::{Object, ObjectSection, ObjectSymbol};
 use super::clang::{ClangType, Cursor};
 use super::compile::Compiler;
 use super::macros::tokens;
+use super::platform::UsersFiles;
 use super::skip::Skip;
 use super::template::fill;
 use super::watch::Watch;
-use super::{platform, source, types};
+use super::{source, types};
 use crate::Error;
 use crate::importer::COMPILER;
 
 const TEMPLATE: &str = include_str!("claim.c");
+const FOLD: &str = include_str!("fold.c");
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -40,6 +41,10 @@ struct Subject {
     claims: Vec<Claim>,
     /// The identifiers in them that no macro may replace.
     words: Vec<String>,
+    /// What is true of a constant. It stands in for the claims if no initializer can hold that, as with `(1, 2)`.
+    condition: String,
+    /// Whether it does. The optimizer then has to drop a call that is made if it is false.
+    is_folded: bool,
 }
 
 struct Claim {
@@ -55,7 +60,8 @@ pub fn check(
     contents: &mut Contents,
     watch: &mut Watch,
 ) -> Result<(), Error> {
-    let is_own: Vec<_> = contents.files.iter().map(|file| is_users(file)).collect();
+    let mut users_files = UsersFiles::default();
+    let is_own: Vec<_> = contents.files.iter().map(|file| users_files.contains(file)).collect();
     // The constants come first, while all macros are defined.
     let mut subjects: Vec<_> = (contents.declarations.iter())
         .filter(|declaration| declaration.origin.is_some_and(|(file, _)| is_own[file as usize]))
@@ -64,12 +70,9 @@ pub fn check(
             _ => None,
         })
         .collect();
-    let mut files = HashMap::new();
     for &cursor in cursors {
-        if let Some(at) = cursor.location().filter(|at| !source::is_generated(at))
-            && *files.entry(at.file).or_insert_with_key(|file| is_users(file))
-        {
-            add_subjects(cursor, &mut subjects);
+        if cursor.location().is_some_and(|at| !source::is_generated(&at) && users_files.contains(&at.file)) {
+            add_subjects(cursor, &mut subjects, &mut users_files);
         }
     }
     let mut disputed = HashSet::new();
@@ -89,30 +92,35 @@ pub fn check(
     Ok(())
 }
 
-fn is_users(file: &str) -> bool {
-    !platform::is_system_header(Path::new(file))
-}
-
 /// The subjects that `cc` does not agree on. If it cannot read the headers at all, it has no opinion.
 fn refuted(subjects: Vec<Subject>, compiler: &Compiler, watch: &mut Watch) -> Vec<Subject> {
     let (mut refuted, mut numbered) = (Vec::new(), Vec::from_iter(subjects.into_iter().enumerate()));
     let image = loop {
         let text: String = numbered.iter().map(|(number, subject)| subject.text(*number)).collect();
-        let failure = match compiler.translate(&text, &["-c", "-fno-lto"]) {
+        let mut options = vec!["-c", "-fno-lto"];
+        if numbered.iter().any(|(_, subject)| subject.is_folded) {
+            options.extend(["-O1", "-U__OPTIMIZE__"]);
+        }
+        let failure = match compiler.translate(&text, &options) {
             Ok(image) => break image,
             Err(failure) => failure,
         };
         failure.note(COMPILER, watch);
-        let count = numbered.len();
-        for (number, subject) in
-            numbered.extract_if(.., |(number, _)| failure.mentions(&format!("<claim {number}_")))
-        {
-            let is_lacking = failure.mentions(&format!("<claim {number}_0>"));
-            refuted.extend((!is_lacking || subject.kind == Kind::Constant).then_some(subject));
-        }
-        if numbered.len() == count {
+        let blamed: Vec<_> =
+            numbered.extract_if(.., |(number, _)| failure.mentions(&format!("<claim {number}_"))).collect();
+        if blamed.is_empty() {
             return refuted;
         }
+        for (number, subject) in blamed {
+            let is_lacking = failure.mentions(&format!("<claim {number}_0>"));
+            match subject.kind {
+                Kind::Constant if !subject.is_folded => {
+                    numbered.push((number, Subject { is_folded: true, ..subject }))
+                }
+                kind => refuted.extend((!is_lacking || kind == Kind::Constant).then_some(subject)),
+            }
+        }
+        numbered.sort_by_key(|&(number, _)| number);
     };
     let Ok(file) = object::File::parse(&*image) else { return refuted };
     let values: HashMap<_, _> = (file.symbols())
@@ -122,6 +130,9 @@ fn refuted(subjects: Vec<Subject>, compiler: &Compiler, watch: &mut Watch) -> Ve
         })
         .collect();
     let is_wrong = |(number, subject): &(usize, Subject)| {
+        if subject.is_folded {
+            return file.symbol_by_name(&format!("__ix_refuted_{number}")).is_some();
+        }
         (subject.claims.iter().enumerate()).any(|(position, claim)| {
             values.get(format!("__ix_claim_{number}_{position}").as_str()) != Some(&&claim.bytes[..])
         })
@@ -131,7 +142,7 @@ fn refuted(subjects: Vec<Subject>, compiler: &Compiler, watch: &mut Watch) -> Ve
 }
 
 /// Adds what `cursor` declares, and the tags and enumerators inside it.
-fn add_subjects(cursor: Cursor, subjects: &mut Vec<Subject>) {
+fn add_subjects(cursor: Cursor, subjects: &mut Vec<Subject>, files: &mut UsersFiles) {
     let (name, ty) = (cursor.name(), cursor.ty());
     match cursor.kind() {
         CXCursor_FunctionDecl if ty.canonical().kind() == CXType_FunctionProto => {
@@ -142,8 +153,8 @@ fn add_subjects(cursor: Cursor, subjects: &mut Vec<Subject>) {
             subject.claim(format!("__builtin_types_compatible_p(__typeof__({}), {signature})", subject.name));
             subjects.push(subject);
         }
-        CXCursor_VarDecl => subjects.extend(Subject::object(name, Kind::Symbol, ty)),
-        CXCursor_TypedefDecl => subjects.extend(Subject::object(name, Kind::Type, ty)),
+        CXCursor_VarDecl => subjects.extend(Subject::object(name, Kind::Symbol, ty, files)),
+        CXCursor_TypedefDecl => subjects.extend(Subject::object(name, Kind::Type, ty, files)),
         CXCursor_EnumConstantDecl => {
             let value = Literal::Integer(types::enumerator_value(cursor));
             subjects.push(Subject {
@@ -152,9 +163,10 @@ fn add_subjects(cursor: Cursor, subjects: &mut Vec<Subject>) {
             });
         }
         CXCursor_StructDecl | CXCursor_UnionDecl | CXCursor_EnumDecl if cursor.is_definition() => {
-            subjects
-                .extend(types::tagged_name(cursor).and_then(|name| Subject::object(name, Kind::Type, ty)));
-            cursor.children().into_iter().for_each(|inner| add_subjects(inner, subjects));
+            subjects.extend(
+                types::tagged_name(cursor).and_then(|name| Subject::object(name, Kind::Type, ty, files)),
+            );
+            cursor.children().into_iter().for_each(|inner| add_subjects(inner, subjects, files));
         }
         _ => {}
     }
@@ -163,7 +175,7 @@ fn add_subjects(cursor: Cursor, subjects: &mut Vec<Subject>) {
 impl Subject {
     fn new(name: String, kind: Kind) -> Subject {
         let words = Vec::from_iter(name.rsplit(' ').next().map(String::from));
-        Subject { name, kind, claims: Vec::new(), words }
+        Subject { name, kind, claims: Vec::new(), words, condition: String::new(), is_folded: false }
     }
 
     fn constant(name: &str, value: &Literal) -> Subject {
@@ -178,14 +190,25 @@ impl Subject {
             Literal::LongDouble(_, bits) => claim("long double", name.into(), &bits.to_le_bytes()),
             Literal::String(bytes) => claim("char[]", name.into(), &[bytes, &[0][..]].concat()),
         });
-        if let Literal::Integer(integer) = value {
-            subject.claim(format!("(({name}) > 0) == {}", u8::from(*integer > 0)));
-        }
+        subject.condition = match value {
+            Literal::Integer(integer) => {
+                let sign = format!("(({name}) > 0) == {}", u8::from(*integer > 0));
+                subject.claim(sign.clone());
+                format!("(unsigned long)({name}) == {}UL && {sign}", *integer as u64)
+            }
+            Literal::Real(real) | Literal::LongDouble(real, _) => {
+                format!(
+                    "(union {{ double __ix_real; unsigned long __ix_bits; }}){{ {name} }}.__ix_bits == {}UL",
+                    real.to_bits()
+                )
+            }
+            Literal::String(bytes) => format!("sizeof({name}) == {}", bytes.len() + 1),
+        };
         subject
     }
 
     /// A type or a variable, if it is complete.
-    fn object(name: String, kind: Kind, ty: ClangType) -> Option<Subject> {
+    fn object(name: String, kind: Kind, ty: ClangType, files: &mut UsersFiles) -> Option<Subject> {
         let (size, alignment, root) = (ty.size()?, ty.alignment()?, format!("__typeof__({name})"));
         let mut subject = Subject::new(name, kind);
         subject.claim(format!("sizeof({root}) == {size}"));
@@ -194,7 +217,7 @@ impl Subject {
         {
             subject.claim(format!("__alignof__({root}) == {alignment}"));
         }
-        subject.claim_parts(&Part { root: &root, size, path: "", offset_bits: 0 }, ty);
+        subject.claim_parts(&Part { root: &root, size, path: "", offset_bits: 0 }, ty, files);
         Some(subject)
     }
 
@@ -203,17 +226,17 @@ impl Subject {
     }
 
     /// Claims what `part`, of type `ty`, consists of. A record with a tag is a subject by itself.
-    fn claim_parts(&mut self, part: &Part, ty: ClangType) {
+    fn claim_parts(&mut self, part: &Part, ty: ClangType, files: &mut UsersFiles) {
         let (ty, record) = (ty.canonical(), ty.canonical().declaration());
         match ty.kind() {
             CXType_ConstantArray if ty.length() > Some(0) => {
-                self.claim_parts(&Part { path: &format!("{}[0]", part.path), ..*part }, ty.element());
+                self.claim_parts(&Part { path: &format!("{}[0]", part.path), ..*part }, ty.element(), files);
             }
             CXType_Record
                 if types::tagged_name(record).is_none_or(|name| name == self.name)
-                    && record.location().is_some_and(|at| is_users(&at.file)) =>
+                    && record.location().is_some_and(|at| files.contains(&at.file)) =>
             {
-                ty.fields().into_iter().for_each(|field| self.claim_field(part, field));
+                ty.fields().into_iter().for_each(|field| self.claim_field(part, field, files));
             }
             // This tells signs apart, and integers and each kind of real.
             _ if types::scalar(ty).is_some() => {
@@ -223,12 +246,12 @@ impl Subject {
         }
     }
 
-    fn claim_field(&mut self, record: &Part, field: Cursor) {
+    fn claim_field(&mut self, record: &Part, field: Cursor, files: &mut UsersFiles) {
         let (name, offset_bits) =
             (field.name(), record.offset_bits + field.offset_bits().unwrap_or_default());
         if !tokens::is_word(&name) {
             if field.width_bits().is_none() {
-                self.claim_parts(&Part { offset_bits, ..*record }, field.ty());
+                self.claim_parts(&Part { offset_bits, ..*record }, field.ty(), files);
             }
             return;
         }
@@ -246,11 +269,15 @@ impl Subject {
         self.claim(format!("(unsigned long)&{} == {}", part.place(), offset_bits / 8));
         if let Some(size) = field.ty().size() {
             self.claim(format!("sizeof {} == {size}", part.place()));
-            self.claim_parts(&part, field.ty());
+            self.claim_parts(&part, field.ty(), files);
         }
     }
 
     fn text(&self, number: usize) -> String {
+        if self.is_folded {
+            let (label, number) = (format!("{number}_0"), number.to_string());
+            return fill(FOLD, &[("label", &label), ("number", &number), ("condition", &self.condition)]);
+        }
         let claims = self.claims.iter().enumerate().map(|(position, Claim { ty, value, .. })| {
             fill(TEMPLATE, &[("label", &format!("{number}_{position}")), ("type", ty), ("value", value)])
         });

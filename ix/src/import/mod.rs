@@ -37,6 +37,7 @@ use self::declarations::{Declarations, HiddenMacro};
 use self::identity::Disguise;
 use self::inclusions::Inclusions;
 use self::link::{Linker, Wanted};
+use self::macros::disputes::Disputes;
 use self::probes::Probes;
 use self::source::Sources;
 use self::watch::Watch;
@@ -211,13 +212,10 @@ fn read(
     inclusions.watch(job, watch);
     let own_files = inclusions.own_files(job);
     let wanted: Vec<_> = requested.iter().map(|instance| instance.name.as_str()).collect();
-    let mut macros = macros::collect(&cursors, &own_files, &wanted);
     let compiler = Compiler { sources, includes: &includes, flags: &job.flags };
-    if sources.disguise.is_doubtful
-        && let Some(of_cc) = compiler.macros(watch)
-    {
-        macros::disputes::mark(&mut macros, &cursors, &of_cc);
-    }
+    let macros_of_cc = sources.disguise.is_doubtful.then(|| compiler.macros(watch)).flatten();
+    let disputes = macros_of_cc.as_ref().map(|lines| Disputes::find(&cursors, lines)).unwrap_or_default();
+    let macros = macros::collect_settled(&cursors, &own_files, &wanted, &disputes);
     let variables = declarations::static_constants(&cursors, &own_files);
     // A macro that takes no arguments can be compiled ahead, if it turns out to need that.
     let constant_calls = macros
@@ -228,9 +226,14 @@ fn read(
         .collect();
     let instances: Vec<_> = requested.iter().chain(&constant_calls).collect();
 
-    let mut text = includes.clone() + &probes::generate(&macros, &variables);
+    // What is compiled may be beyond clang as `cc` defines it, so its type comes from clang's own definition.
+    let mut text = includes.clone();
     text.extend(instances.iter().enumerate().map(|(number, instance)| instance.probe(number)));
-    text += &macros::expansions::generate(&macros);
+    text.extend([
+        disputes.directives(),
+        probes::generate(&macros, &variables),
+        macros::expansions::generate(&macros),
+    ]);
     let probed = Unit::parse(source::PATH, &text, &flags, Focus::Code);
     let externs = bindgen.finish();
     let probed = probed?;
@@ -248,7 +251,7 @@ fn read(
         &constants,
     );
     let hidden_macros =
-        declarations.add_macros(&probes, &macros, &macros::expansions::collect(&cursors, &probes));
+        declarations.add_macros(&probes, &macros, &macros::expansions::collect(&cursors, &probes), &disputes);
     for (number, instance) in instances.iter().enumerate() {
         declarations
             .add_instance(&probes, number, instance)

@@ -1,5 +1,6 @@
 //! Where x86-64 Linux keeps headers and libraries, and what its `long double` is.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 pub const INCLUDE_FOLDERS: [&str; 3] =
@@ -45,6 +46,16 @@ pub fn is_system_header(path: &Path) -> bool {
     let mut folders = INCLUDE_FOLDERS.iter().chain(&LIBRARY_FOLDERS);
     folders.any(|folder| path.starts_with(folder)) && !path.starts_with("/usr/local")
         || is_clang_header(&path)
+}
+
+/// The files that are no [system headers](is_system_header). It asks the file system once about each.
+#[derive(Default)]
+pub struct UsersFiles(HashMap<String, bool>);
+
+impl UsersFiles {
+    pub fn contains(&mut self, file: &str) -> bool {
+        *self.0.entry(file.to_owned()).or_insert_with(|| !is_system_header(Path::new(file)))
+    }
 }
 
 /// Whether `path` is one of clang's own headers, which lie under `clang/VERSION/include`.

@@ -161,19 +161,32 @@ fn what_cc_confirms_of_a_header_that_sees_clang_is_imported() {
 #[test]
 fn a_name_that_cc_disputes_is_left_out() {
     let lines = |word, number| {
-        format!("#define LIMIT {number}\n#define WORD {word}\n{word} twice({word});\nextern {word} total;")
+        format!("static const int LIMIT = {number};\n{word} twice({word});\nextern {word} total;")
     };
-    let header = two_faced(&(lines("int", 1) + "\n#define ALONE 1"), &lines("long", 2));
-    let glue =
-        Project::imported(&(header + "#define SCALED(x) ((x) * LIMIT)\n#define MAJOR __GNUC__")).glue();
-    for name in ["LIMIT", "WORD", "twice", "total", "ALONE", "MAJOR"] {
+    let header = two_faced(&(lines("int", 1) + "\nenum { ALONE };"), &lines("long", 2));
+    let glue = Project::imported(&(header + "#define LAST (0, LIMIT)\n#define ONE (ALONE + 1)")).glue();
+    for name in ["LIMIT", "twice", "total", "LAST", "ONE"] {
         let found = entity(&glue, name);
         assert!(
             matches!(found, Entity::Skipped { reason, .. } if reason.contains("tests for the")),
             "{name}"
         );
     }
-    assert!(matches!(entity(&glue, "SCALED"), Entity::Macro(scaled) if scaled.needs_compiler()));
+}
+
+#[test]
+fn a_macro_has_the_definition_that_cc_gives_it() {
+    let header = two_faced(
+        "#define LIMIT 1\n#define ALONE 1\n#define CALL(x) (x)",
+        "#define LIMIT 2\nint hidden(int);\n#define CALL(x) hidden(x)",
+    );
+    let users = "#define SCALED(x) ((x) * LIMIT)\n#define IS_RECENT (__GNUC__ > 4)";
+    let glue = Project::imported(&(header + users)).glue();
+    assert!(matches!(entity(&glue, "LIMIT"), Entity::Constant { value: Literal::Integer(2), .. }));
+    assert!(matches!(entity(&glue, "IS_RECENT"), Entity::Constant { value: Literal::Integer(1), .. }));
+    assert!(matches!(entity(&glue, "SCALED"), Entity::Macro(scaled) if !scaled.needs_compiler()));
+    assert!(matches!(entity(&glue, "CALL"), Entity::Macro(call) if call.needs_compiler()));
+    assert!(!glue.contains("ALONE"));
 }
 
 #[test]

@@ -17,6 +17,7 @@ use crate::Error;
 use crate::import::clang::{ClangType, Cursor};
 use crate::import::compile::instance::Instance;
 use crate::import::macros::comments::Comments;
+use crate::import::macros::disputes::Disputes;
 use crate::import::macros::expansions::Expansion;
 use crate::import::macros::parse::{Refusal, Scope};
 use crate::import::macros::{Macro, lower};
@@ -41,11 +42,13 @@ impl<'unit> Declarations<'unit> {
         probes: &Probes<'unit>,
         macros: &[Macro],
         expansions: &HashMap<usize, Expansion>,
+        disputes: &Disputes,
     ) -> Vec<HiddenMacro> {
         let hiding = macros
             .iter()
             .filter(|definition| definition.parameters.is_none() && definition.text() != definition.name);
-        let hidden: HashSet<&str> = hiding.map(|definition| definition.name.as_str()).collect();
+        let mut hidden: HashSet<&str> = hiding.map(|definition| definition.name.as_str()).collect();
+        hidden.extend(disputes.tokens().filter(|&token| !self.cursors.contains_key(token)));
         let (mut renamings, mut comments) = (Vec::new(), Comments::default());
         let mut hidden_macros = Vec::new();
         for (number, definition) in macros.iter().enumerate() {
@@ -66,9 +69,6 @@ impl<'unit> Declarations<'unit> {
                 (_, _, None) if definition.parameters.is_some() => Err(Skip::FunctionLikeFragment),
                 (_, _, Some(expansion)) if definition.parameters.is_some() => {
                     lower::function(definition, expansion, &mut Names(self, &hidden)).map(Entity::Macro)
-                }
-                (_, Meaning::Entity(Entity::Type(_)) | Meaning::Alias(_), _) if definition.is_disputed => {
-                    Err(Skip::Disputed)
                 }
                 (_, Meaning::Entity(entity), _) => Ok(entity),
                 (_, Meaning::Alias(target), _) => self.lower(&target).ok_or(Skip::Fragment).map(|target| {
@@ -175,7 +175,7 @@ impl<'unit> Declarations<'unit> {
     }
 }
 
-/// The declarations, and the names that a macro without parameters has taken over.
+/// The declarations, and the names that a macro without parameters has taken over or that only `cc` may have a declaration of.
 struct Names<'a, 'unit>(&'a mut Declarations<'unit>, &'a HashSet<&'a str>);
 
 impl Scope for Names<'_, '_> {
@@ -200,6 +200,7 @@ impl Scope for Names<'_, '_> {
             Some(last) if last.kind() == CXCursor_VarDecl && self.1.contains(name) => {
                 Err(Refusal::NeedsCompiler)
             }
+            None if self.1.contains(name) => Err(Refusal::NeedsCompiler),
             _ if BUILTIN_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => {
                 Err(Refusal::NeedsCompiler)
             }

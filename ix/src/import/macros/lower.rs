@@ -135,7 +135,7 @@ fn split<'a>(definition: &Macro, expansion: &'a Expansion) -> (Vec<&'a str>, boo
     while let Some(start) = tokens.windows(4).position(|four| matches!(four, ["_Pragma", "(", _, ")"])) {
         tokens.drain(start..start + 4);
     }
-    let mut is_exact = !definition.is_disputed && !has_unclear_step(definition, &tokens);
+    let mut is_exact = !has_unclear_step(definition, &tokens);
     while let Some(start) = tokens.iter().position(|token| matches!(*token, "__attribute__" | "__attribute"))
     {
         let (mut end, mut depth) = (start + 1, 0);
@@ -150,7 +150,7 @@ fn split<'a>(definition: &Macro, expansion: &'a Expansion) -> (Vec<&'a str>, boo
         tokens.drain(start..end);
     }
     // An attribute alone is nothing that could be compiled.
-    let is_exact = is_exact || tokens.is_empty() && !definition.is_disputed;
+    let is_exact = is_exact || tokens.is_empty();
     (tokens, is_exact)
 }
 

@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use clang_sys::CXCursor_MacroDefinition;
 use esh_glue::Node;
 
+use self::disputes::Disputes;
 use super::clang::{Cursor, Location};
 use super::skip::Skip;
 use super::{identity, source};
@@ -49,8 +50,6 @@ pub struct Macro {
     unclear_steps: Vec<&'static str>,
     /// Why there is no point in evaluating it.
     pub skip: Option<Skip>,
-    /// Whether `cc` may expand it to something else, so that only `cc` can say what it does.
-    pub is_disputed: bool,
 }
 
 impl Macro {
@@ -87,15 +86,16 @@ impl Macro {
     }
 }
 
-struct Definition<'unit> {
-    cursor: Cursor<'unit>,
+#[derive(Default)]
+struct Definition {
+    location: Option<Location>,
     is_function_like: bool,
     /// The tokens after the name.
     body: Vec<String>,
 }
 
-impl<'unit> Definition<'unit> {
-    fn new(cursor: Cursor<'unit>) -> Self {
+impl Definition {
+    fn new(cursor: Cursor) -> Self {
         // A token that starts a continued line is spelled with the backslash and the line break.
         let body = cursor.tokens().into_iter().skip(1).map(|token| {
             if token.starts_with('\\') {
@@ -104,7 +104,11 @@ impl<'unit> Definition<'unit> {
                 token
             }
         });
-        Definition { cursor, is_function_like: cursor.is_function_like_macro(), body: body.collect() }
+        Definition {
+            location: cursor.location(),
+            is_function_like: cursor.is_function_like_macro(),
+            body: body.collect(),
+        }
     }
 
     /// The parameters in their parentheses, if it has any, and the replacement.
@@ -116,18 +120,29 @@ impl<'unit> Definition<'unit> {
 
 /// The macros that flags and `own_files` define, and those that are `wanted` from any file.
 pub fn collect(cursors: &[Cursor], own_files: &HashSet<String>, wanted: &[&str]) -> Vec<Macro> {
+    collect_settled(cursors, own_files, wanted, &Disputes::default())
+}
+
+/// The same, with `cc`'s definitions of those in dispute.
+pub fn collect_settled(
+    cursors: &[Cursor],
+    own_files: &HashSet<String>,
+    wanted: &[&str],
+    disputes: &Disputes,
+) -> Vec<Macro> {
     let mut definitions = BTreeMap::new();
     let mut own_names: HashSet<String> = wanted.iter().map(|&name| name.to_owned()).collect();
     for &cursor in cursors.iter().filter(|cursor| cursor.kind() == CXCursor_MacroDefinition) {
-        let location = cursor.location();
+        let definition = Definition::new(cursor);
         // clang's driver defines reserved names of its own on the command line.
         let is_reserved = |name: &str| name.starts_with("__") || identity::original(name).is_some();
         let is_from_flag = || cursor.is_from_command_line() && !is_reserved(&cursor.name());
-        if location.map_or_else(is_from_flag, |at| own_files.contains(&at.file)) {
+        if definition.location.as_ref().map_or_else(is_from_flag, |at| own_files.contains(&at.file)) {
             own_names.insert(cursor.name());
         }
-        definitions.insert(cursor.name(), Definition::new(cursor));
+        definitions.insert(cursor.name(), definition);
     }
+    disputes.settle(&mut definitions);
 
     let users = users(&definitions);
     let unbalanced = definitions.iter().filter(|(_, definition)| !is_balanced(&definition.body));
@@ -151,7 +166,7 @@ pub fn collect(cursors: &[Cursor], own_files: &HashSet<String>, wanted: &[&str])
     });
 
     let describe = |(name, definition): (&String, &Definition)| {
-        let location = definition.cursor.location();
+        let location = definition.location.clone();
         let (head, body) = definition.parts();
         let skip = match (head, fragments.contains(name.as_str())) {
             (Some(head), true) if head.len() == 2 || unexpandable.contains(name.as_str()) => {
@@ -183,7 +198,6 @@ pub fn collect(cursors: &[Cursor], own_files: &HashSet<String>, wanted: &[&str])
                 .map(|&(step, _)| step)
                 .collect(),
             skip,
-            is_disputed: false,
         }
     };
     definitions.iter().filter(|(name, _)| own_names.contains(*name)).map(describe).collect()

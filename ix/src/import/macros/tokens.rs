@@ -7,9 +7,9 @@ use esh_glue::{Node, Scalar};
 use super::parse::Refusal;
 
 /// The punctuators of more than one character, each before those that it starts with.
-const PUNCTUATORS: [&str; 22] = [
+const PUNCTUATORS: [&str; 23] = [
     "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=", "*=",
-    "/=", "%=", "&=", "^=", "|=",
+    "/=", "%=", "&=", "^=", "|=", "##",
 ];
 
 /// The tokens of `text`. Unless `may_step`, `--` and `++` are two signs that an expansion brought together.
