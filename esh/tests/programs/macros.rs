@@ -192,3 +192,14 @@ fn a_compiled_macro_has_the_state_of_its_own_glue_or_is_refused() {
     folder.write("level.h", header.replace("int level", "unsigned level"));
     folder.esh(&["-p", "(import (level)) (LEVEL 0)"]).fails(70, "its header has changed");
 }
+
+#[test]
+fn a_compiled_macro_that_uses_no_state_outlasts_a_change_to_its_header() {
+    let folder = Folder::new();
+    let header = "static const int table[] = {1, 2, 3};\nstatic int unrelated;\n\
+                  #define AT(i) __atomic_load_n(&table[i], 0)\n";
+    folder.write("table.h", header);
+    run(&mut folder.command(IX, &["table.h"]), "").succeeds();
+    folder.write("table.h", format!("/* A comment. */\n{header}"));
+    assert_eq!(folder.esh(&["-p", "(import (table)) (AT 1)"]).succeeds(), "2\n");
+}

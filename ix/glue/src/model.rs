@@ -170,7 +170,8 @@ pub struct Wrapper {
     pub locator: String,
     pub ty: TypeIndex,
     pub format: Option<Format>,
-    /// The symbols that it takes from libraries. It must not be used unless all are defined.
+    /// The symbols that it takes from libraries. It must not be used unless all are defined. With them are the
+    /// [shares that it needs](Share::need).
     pub needs: Vec<String>,
     /// For an extern inline function, the symbol of the definition that a library may have.
     pub library_symbol: Option<String>,
@@ -194,20 +195,44 @@ pub struct Code<Bytes> {
     pub library: Bytes,
 }
 
-/// A file of C whose functions and variables are in the glue's [`Code`], and may be in that of others.
+/// The `static` functions and variables of a file of C, or its others, which are in the glue's [`Code`] and may be in
+/// that of other glue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Share {
-    /// A hash of its name and its text.
+    /// A hash of which of the two it is, and of the file's name and text.
     pub key: u64,
-    /// Whether it was imported earlier, so that the code uses that import's definitions in place of its own.
-    pub is_borrowed: bool,
+    pub tenure: Tenure,
 }
+
+/// Whose copy of a [`Share`] some code uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tenure {
+    /// Its own, which later code may borrow.
+    Own,
+    /// That of the earlier import which has the file.
+    Borrowed,
+    /// Its own, which has no symbols for later code to bind to.
+    Withheld,
+}
+
+/// No symbol starts like this.
+const SHARE_NEED: &str = "@share ";
 
 impl Share {
     /// The version that the file's symbols have in one of its loaded copies. The code has that of copy 0, and is given
     /// another of the same length when it is loaded.
     pub fn version(self, copy: u64) -> String {
         format!("IX_{copy:016x}_{:016x}", self.key)
+    }
+
+    /// What stands among a wrapper's needs if it would be wrong with a second copy of the share that has this key.
+    pub fn need(key: u64) -> String {
+        format!("{SHARE_NEED}{key:x}")
+    }
+
+    /// The key in such a need.
+    pub fn needed(need: &str) -> Option<u64> {
+        u64::from_str_radix(need.strip_prefix(SHARE_NEED)?, 16).ok()
     }
 }
 

@@ -81,7 +81,7 @@ fn sample() -> Contents {
             sources: vec!["node.h".into(), Source::Text("int x;".into())],
             flags: vec!["-DX".into()],
         },
-        shares: vec![Share { key: 7, is_borrowed: true }],
+        shares: vec![Share { key: 7, tenure: esh_glue::Tenure::Borrowed }],
         code: Code { exports: true, library: b"\x7fELF".to_vec() },
         types,
         declarations: declarations.collect(),

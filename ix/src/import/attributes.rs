@@ -6,6 +6,14 @@ use esh_glue::Format;
 
 use super::clang::Cursor;
 
+/// The attributes of the functions that the loader calls.
+pub const HOOKS: [&str; 2] = ["constructor", "destructor"];
+
+/// Whether this declaration is written with one of those.
+pub fn is_hook(function: Cursor) -> bool {
+    HOOKS.iter().any(|hook| has(function, hook))
+}
+
 /// The symbol that a declaration names with `__asm__("symbol")`.
 pub fn asm_label(declaration: Cursor) -> Option<String> {
     let label = declaration.children().into_iter().find(|child| child.kind() == CXCursor_AsmLabelAttr);

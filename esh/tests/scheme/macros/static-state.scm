@@ -47,3 +47,18 @@
 (c-inline "int next_year(void) { return ++année; }")
 (show (next_year) année)
 ;> 2 2
+
+;; A static function may have the name of a standard one.
+(c-inline "static double round(double x) { static int calls; return ++calls + 41; }
+           static int isdigit(int c) { return c == 'x'; }
+           int (*test)(int) = isdigit;
+           double rounded(void) { return round(1.2); }
+           int is_x(int c) { return isdigit(c); }")
+(show (rounded) (is_x 120))
+;> 42.0 1
+
+;; Without an initializer, a variable is only declared again.
+(c-inline "static int twin; int bump(void) { return ++twin; }")
+(c-inline "static int twin; int bump_too(void) { return ++twin; }")
+(show (bump) (bump_too))
+;> 1 2

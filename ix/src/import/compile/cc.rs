@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{fs, io, mem};
 
-use esh_glue::Share;
+use esh_glue::{Share, Tenure};
 use object::elf::{STB_WEAK, Sym64};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol};
 
@@ -123,8 +123,19 @@ pub fn flags_for(header: &str, watch: &mut Watch) -> Option<[String; 3]> {
 }
 
 impl Compiler<'_> {
-    /// Compiles `text` after the headers.
+    /// Compiles `text` after the headers. If rewriting them breaks them, as it does when assembly or an alias names
+    /// something `static`, they are compiled as written, and their `static` things are not shared.
     pub fn compile(&self, text: &str, definitions: &Definitions) -> Result<Library, Failure> {
+        if definitions.needs_rewriting() {
+            match self.compile_as(text, definitions, true) {
+                Err(Failure::Refused(_)) => {}
+                outcome => return outcome,
+            }
+        }
+        self.compile_as(text, definitions, false)
+    }
+
+    fn compile_as(&self, text: &str, definitions: &Definitions, rewrites: bool) -> Result<Library, Failure> {
         let folder = scratch_folder()?;
         let [source, script, output] =
             ["wrappers.c", "versions", "wrappers.so"].map(|name| folder.path().join(name));
@@ -132,18 +143,22 @@ impl Compiler<'_> {
         // A header's inline functions are many and small; the user's own code is worth more time.
         let level = if definitions.external().next().is_none() { "-O1" } else { "-O2" };
         let (mut command, mut opened) = (self.command(level), HashSet::new());
-        if definitions.needs_rewriting() {
+        if rewrites {
             let rewritten;
             (rewritten, opened) =
                 linkage::rewrite(&self.run(self.command(level).arg("-E").arg(&source))?, definitions);
             fs::write(&source, rewritten)?;
-            command.args(["-x", "cpp-output"]);
+            // Without `static`, a function named `abs` would be taken for the standard one.
+            command.args(["-x", "cpp-output"]).args(opened.iter().map(|name| format!("-fno-builtin-{name}")));
         }
         command.arg(&source).arg("-o").arg(&output).args(LINKING);
         let shares = definitions.shares(&opened);
         bind_definitions(&mut command, &shares, &definitions.tentative, &script)?;
         let shares: Vec<_> = shares.into_iter().map(|(share, _)| share).collect();
         let library = self.build(&mut command, &output, shares)?;
+        if let Some(name) = opened.iter().find(|&&name| library.undefined.contains(name)) {
+            return Err(Failure::Refused(format!("assembly names {name}, which has another symbol now")));
+        }
         // The compiler leaves atomic operations on large objects to a library that not every system has.
         if library.undefined.iter().any(|symbol| symbol.starts_with("__atomic_")) {
             return self.build(command.arg("-latomic"), &output, library.shares);
@@ -199,7 +214,8 @@ fn bind_definitions(
     tentative: &[String],
     script: &Path,
 ) -> io::Result<()> {
-    let borrowed = shares.iter().filter(|(share, _)| share.is_borrowed).flat_map(|(_, symbols)| symbols);
+    let borrowed =
+        shares.iter().filter(|(share, _)| share.tenure == Tenure::Borrowed).flat_map(|(_, symbols)| symbols);
     let unbound: Vec<_> = borrowed.copied().chain(tentative.iter().map(String::as_str)).collect();
     for symbol in &unbound {
         command.args(["-Xlinker", &format!("--export-dynamic-symbol={symbol}")]);

@@ -6,23 +6,23 @@
 
 #![allow(non_upper_case_globals, reason = "libclang's constants keep their C names")]
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault};
+use std::hash::{BuildHasher, BuildHasherDefault, Hash};
 use std::path::Path;
 
 use clang_sys::*;
-use esh_glue::Share;
+use esh_glue::{Share, Tenure};
 
-use crate::import::clang::{Cursor, Location};
-use crate::import::{attributes, platform, source};
-
-/// The attributes of the functions that the loader calls.
-pub const HOOKS: [&str; 2] = ["constructor", "destructor"];
+use crate::import::clang::{ClangType, Cursor, Location};
+use crate::import::platform::UsersFiles;
+use crate::import::{attributes, source};
 
 pub struct Definition {
     pub symbol: String,
     file: String,
+    /// That of its [`Share`].
+    key: u64,
     pub is_static: bool,
     /// Whether its file is one of the job's own.
     is_own: bool,
@@ -30,7 +30,11 @@ pub struct Definition {
     pub is_borrowed: bool,
     /// Whether it has to be one for all the code that uses it.
     pub is_unique: bool,
+    /// Whether it is or holds a `static` variable that can change.
+    has_state: bool,
     is_hook: bool,
+    /// The functions and variables that it names.
+    uses: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -38,8 +42,8 @@ pub struct Definitions {
     pub by_name: BTreeMap<String, Definition>,
     /// The symbols of the variables that a header declares without `extern`, and that `cc` therefore defines.
     pub tentative: Vec<String>,
-    /// The files that declare those, and whether an earlier import has each.
-    tentative_files: BTreeMap<String, bool>,
+    /// The share that declares each of those, by its name.
+    tentative_shares: BTreeMap<String, Share>,
 }
 
 impl Definitions {
@@ -52,7 +56,11 @@ impl Definitions {
         let mut definitions = Definitions::default();
         // How much more often each name is used than called.
         let mut addresses: HashMap<String, isize> = HashMap::new();
-        let mut users_files = HashMap::new();
+        let (mut users_files, mut hashes) = (UsersFiles::default(), HashMap::new());
+        let mut key = |file: &str, is_static: bool| {
+            let of_file = || hash((Path::new(file).file_name(), fs::read(file).ok()));
+            hash((*hashes.entry(file.to_owned()).or_insert_with(of_file), is_static))
+        };
         for (name, redeclarations) in cursors {
             if let Some(cursor) = definition(redeclarations)
                 && let is_static = cursor.linkage() == CXLinkage_Internal
@@ -60,8 +68,7 @@ impl Definitions {
                 && let Some(Location { file, .. }) =
                     cursor.location().filter(|at| !source::declares_intrinsics(at))
             {
-                let is_users = *(users_files.entry(file.clone()))
-                    .or_insert_with(|| !platform::is_system_header(Path::new(&file)));
+                let is_users = users_files.contains(&file);
                 let parts = cursor.descendants();
                 for part in parts.iter().filter(|_| is_users) {
                     match part.kind() {
@@ -70,26 +77,40 @@ impl Definitions {
                         _ => {}
                     }
                 }
-                let is_hook =
-                    redeclarations.iter().any(|&own| HOOKS.iter().any(|hook| attributes::has(own, hook)));
-                let is_unique = !is_static
-                    || is_hook
-                    || parts.iter().chain([&cursor]).any(|&part| is_state(part, is_users));
+                let is_hook = redeclarations.iter().copied().any(attributes::is_hook);
+                let statics = || parts.iter().chain([&cursor]).filter_map(|&part| static_type(part));
+                let has_state = statics().any(|ty| !ty.is_const());
+                // The address of a constant of the user's may identify it.
+                let has_identity =
+                    is_users && statics().any(|ty| matches!(ty.kind(), CXType_Record | CXType_ConstantArray));
+                let is_unique = !is_static || is_hook || has_state || has_identity;
                 // Flags can give a variable another size, and then it is another variable.
                 let size = cursor.ty().size().unwrap_or_default();
                 let symbol = if is_static { format!("__ix_static_{name}_{size}") } else { name.clone() };
                 let symbol = attributes::asm_label(cursor).unwrap_or(symbol);
                 let is_own = own_files.contains(&file);
                 let is_borrowed = !is_own || imported_files.contains(&file);
-                let definition =
-                    Definition { symbol, file, is_static, is_own, is_borrowed, is_unique, is_hook };
+                let (key, uses) = (key(&file, is_static), uses(&parts));
+                let definition = Definition {
+                    symbol,
+                    file,
+                    key,
+                    is_static,
+                    is_own,
+                    is_borrowed,
+                    is_unique,
+                    has_state,
+                    is_hook,
+                    uses,
+                };
                 definitions.by_name.insert(name.clone(), definition);
             } else if let Some(&variable) = redeclarations.iter().find(|cursor| is_tentative(cursor))
                 && variable.linkage() == CXLinkage_External
             {
                 let symbol = attributes::asm_label(variable).unwrap_or(name.clone());
                 let is_borrowed = !variable.is_in(own_files) || variable.is_in(imported_files);
-                definitions.tentative_files.extend(variable.location().map(|at| (at.file, is_borrowed)));
+                let share = variable.location().map(|at| share(key(&at.file, false), is_borrowed));
+                definitions.tentative_shares.extend(share.map(|share| (name.clone(), share)));
                 definitions.tentative.push(symbol);
             }
         }
@@ -98,6 +119,52 @@ impl Definitions {
             definition.is_unique |= is_function && addresses.get(name).is_some_and(|&count| count > 0);
         }
         definitions
+    }
+
+    /// `names`, and those that they lead to through the definitions that `is_followed`.
+    fn reached<'a>(
+        &'a self,
+        mut names: Vec<&'a String>,
+        is_followed: fn(&Definition) -> bool,
+    ) -> HashSet<&'a String> {
+        let mut reached = HashSet::new();
+        while let Some(name) = names.pop() {
+            if reached.insert(name) {
+                names.extend(
+                    self.by_name
+                        .get(name)
+                        .into_iter()
+                        .filter(|own| is_followed(own))
+                        .flat_map(|own| &own.uses),
+                );
+            }
+        }
+        reached
+    }
+
+    /// The keys of the borrowed shares that code which uses `names` would be wrong with a second copy of.
+    pub fn needed_shares(&self, names: &HashSet<String>) -> BTreeSet<u64> {
+        // What is borrowed and not `static` runs in the lender's code.
+        let reached = self.reached(names.iter().collect(), |own| own.is_static || !own.is_borrowed);
+        let key = |name: &String| match self.by_name.get(name) {
+            Some(own) => (own.is_borrowed && (own.has_state || !own.is_static)).then_some(own.key),
+            None => self
+                .tentative_shares
+                .get(name)
+                .filter(|own| own.tenure == Tenure::Borrowed)
+                .map(|own| own.key),
+        };
+        reached.into_iter().filter_map(key).collect()
+    }
+
+    /// Lets the compiler drop the borrowed constants that neither `names` nor other code that it keeps leads to. With a
+    /// symbol, a large table would be in every later library.
+    pub fn keep_only(&mut self, names: &HashSet<String>) {
+        let is_kept = |own: &Definition| !own.is_borrowed || !own.is_static || own.has_state || own.is_hook;
+        let kept = self.by_name.iter().filter(|(_, own)| is_kept(own)).map(|(name, _)| name);
+        let reached: HashSet<_> =
+            self.reached(kept.chain(names).collect(), |_| true).into_iter().cloned().collect();
+        self.by_name.iter_mut().for_each(|(name, own)| own.is_unique &= reached.contains(name));
     }
 
     /// Those that are not `static`.
@@ -120,41 +187,46 @@ impl Definitions {
         self.by_name.values().any(|own| own.is_static && own.is_unique || own.is_hook && own.is_borrowed)
     }
 
-    /// The symbols of each file, given the names of the `static` things that have one.
+    /// The symbols of each share, given the names of the `static` things that have one.
     pub fn shares(&self, opened: &HashSet<&str>) -> Vec<(Share, Vec<&str>)> {
-        let entry = |file: &str, is_borrowed| {
-            let identity = (Path::new(file).file_name(), fs::read(file).ok());
-            let key = BuildHasherDefault::<fnv::FnvHasher>::default().hash_one(identity);
-            (Share { key, is_borrowed }, Vec::new())
-        };
         // A tentative variable has no version, since a library may define it. If none does, the lender's is found.
-        let mut by_file: BTreeMap<_, _> = self
-            .tentative_files
-            .iter()
-            .map(|(file, &is_borrowed)| (file, entry(file, is_borrowed)))
-            .collect();
+        let mut by_key: BTreeMap<_, _> =
+            self.tentative_shares.values().map(|&share| (share.key, (share, Vec::new()))).collect();
         for (name, own) in &self.by_name {
             if !own.is_static || opened.contains(name.as_str()) {
                 let (_, symbols) =
-                    by_file.entry(&own.file).or_insert_with(|| entry(&own.file, own.is_borrowed));
+                    by_key.entry(own.key).or_insert((share(own.key, own.is_borrowed), Vec::new()));
                 symbols.push(own.symbol.as_str());
             }
         }
-        // The path of a text is another each time, and two paths may hold the same.
-        let mut shares: Vec<_> = by_file.into_values().collect();
-        shares.sort_by_key(|(share, _)| share.key);
-        shares
-            .dedup_by(|twin, kept| (twin.0.key == kept.0.key).then(|| kept.1.append(&mut twin.1)).is_some());
-        shares
+        for own in self.by_name.values().filter(|own| own.has_state && !own.is_borrowed) {
+            by_key.entry(own.key).or_insert((Share { key: own.key, tenure: Tenure::Withheld }, Vec::new()));
+        }
+        by_key.into_values().collect()
     }
 }
 
-/// Whether `cursor` is a `static` variable that can change, or one of the user's whose address may identify it.
-fn is_state(cursor: Cursor, is_users: bool) -> bool {
-    let ty = || cursor.ty().canonical();
-    cursor.kind() == CXCursor_VarDecl
-        && cursor.is_marked_static()
-        && (!ty().is_const() || is_users && matches!(ty().kind(), CXType_Record | CXType_ConstantArray))
+fn share(key: u64, is_borrowed: bool) -> Share {
+    Share { key, tenure: if is_borrowed { Tenure::Borrowed } else { Tenure::Own } }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<fnv::FnvHasher>::default().hash_one(value)
+}
+
+/// The type of `cursor`, if it is a `static` variable.
+fn static_type(cursor: Cursor) -> Option<ClangType> {
+    (cursor.kind() == CXCursor_VarDecl && cursor.is_marked_static()).then(|| cursor.ty().canonical())
+}
+
+/// The names of the functions and variables of the whole file that `parts` declare or refer to.
+pub fn uses(parts: &[Cursor]) -> HashSet<String> {
+    let kinds = [CXCursor_DeclRefExpr, CXCursor_FunctionDecl, CXCursor_VarDecl];
+    let named = parts.iter().filter(|part| kinds.contains(&part.kind())).map(|part| part.referenced());
+    named
+        .filter(|own| matches!(own.linkage(), CXLinkage_Internal | CXLinkage_External))
+        .map(Cursor::name)
+        .collect()
 }
 
 /// The declaration that defines a function or a variable. In a header, `int count;` is taken to declare a

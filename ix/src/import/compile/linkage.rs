@@ -6,8 +6,9 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::definitions::{Definitions, HOOKS};
+use super::definitions::Definitions;
 use super::outline::{self, Declaration, Declarator};
+use crate::import::attributes::HOOKS;
 use crate::import::macros::tokens;
 use crate::import::template::fill;
 

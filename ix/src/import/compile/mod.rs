@@ -12,7 +12,7 @@ mod outline;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use clang_sys::*;
-use esh_glue::{Contents, Entity, TypeIndex, Wrapper};
+use esh_glue::{Contents, Entity, Share, TypeIndex, Wrapper};
 
 pub use self::cc::Compiler;
 use self::cc::Failure;
@@ -39,11 +39,13 @@ pub struct Wrappers<'unit> {
     /// What each body refers to.
     references: HashMap<Cursor<'unit>, Vec<Cursor<'unit>>>,
     definitions: Definitions,
+    /// The functions and variables that they name.
+    uses: HashSet<String>,
 }
 
 impl<'unit> Wrappers<'unit> {
     pub fn new(definitions: Definitions) -> Self {
-        Wrappers { texts: BTreeMap::new(), references: HashMap::new(), definitions }
+        Wrappers { texts: BTreeMap::new(), references: HashMap::new(), definitions, uses: HashSet::new() }
     }
 
     /// A wrapper for the function or variable that `definition` defines.
@@ -80,7 +82,11 @@ impl<'unit> Wrappers<'unit> {
         let text = fill(template, &[values, &[("number", &number.to_string())]].concat());
         self.texts.insert((template == LOCATOR, number), text);
         let locator = format!("{LOCATOR_PREFIX}{number}");
-        Wrapper { locator, ty, format: None, needs: self.needs(body), library_symbol: None }
+        let uses = definitions::uses(&if template == LOCATOR { vec![body] } else { body.descendants() });
+        let mut needs = self.needs(body);
+        needs.extend(self.definitions.needed_shares(&uses).into_iter().map(Share::need));
+        self.uses.extend(uses);
+        Wrapper { locator, ty, format: None, needs, library_symbol: None }
     }
 
     /// The external symbols that `body` uses, itself or through the definitions that it uses.
@@ -115,6 +121,7 @@ impl<'unit> Wrappers<'unit> {
         watch: &mut Watch,
     ) -> Result<(), Error> {
         let (mut failures, mut undefined) = (HashMap::new(), HashSet::new());
+        self.definitions.keep_only(&self.uses);
         for attempt in 1..=ATTEMPTS {
             if self.texts.is_empty() {
                 break;
@@ -146,7 +153,7 @@ impl<'unit> Wrappers<'unit> {
             }
         }
         let settle = |wrapper: &mut Wrapper| {
-            wrapper.needs.retain(|symbol| undefined.contains(symbol));
+            wrapper.needs.retain(|need| undefined.contains(need) || Share::needed(need).is_some());
             failures.get(&wrapper.locator)
         };
         for declaration in &mut contents.declarations {

@@ -84,7 +84,7 @@ impl Definition {
             Some(Entity::Macro(mut compiled)) => compiled.instances.pop(),
             _ => None,
         };
-        let wrapper = wrapper.filter(|_| !module.departs_from(self.module));
+        let wrapper = wrapper.filter(|wrapper| !module.departs_from(self.module, wrapper));
         Ok((module, wrapper.ok_or_else(|| failure("its header has changed".to_owned()))?))
     }
 }

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use esh_glue::Wrapper;
+use esh_glue::{Share, Wrapper};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL};
 
 use super::Module;
@@ -57,7 +57,10 @@ impl Module {
     }
 
     pub(super) fn locator(&self, wrapper: &Wrapper) -> std::result::Result<Locator, String> {
-        wrapper.needs.iter().try_for_each(|symbol| self.address_of(symbol).map(drop))?;
+        wrapper.needs.iter().try_for_each(|need| match Share::needed(need) {
+            Some(key) => self.check_borrowed(key),
+            None => self.address_of(need).map(drop),
+        })?;
         loader_error::set_aside();
         // SAFETY: the importer defines each locator with this signature, and the library is never closed.
         let locator = unsafe { self.code()?.get::<Locator>(wrapper.locator.as_str()) };

@@ -7,7 +7,8 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use esh_glue::Share;
+use esh_glue::{Share, Tenure, Wrapper};
+use memchr::memmem;
 
 use super::Module;
 
@@ -17,16 +18,14 @@ pub(super) struct Copies(Vec<(Share, u64)>);
 impl Copies {
     /// The shared library `image`, with the versions of these copies.
     pub fn stamp<'a>(&self, image: &'a [u8]) -> Cow<'a, [u8]> {
-        let mut image = Cow::Borrowed(image);
+        let mut stamped = Cow::Borrowed(image);
         for (share, copy) in &self.0 {
-            let (blank, stamped) = (share.version(0), share.version(*copy));
-            let mut end = 0;
-            while let Some(gap) = image[end..].windows(blank.len()).position(|own| own == blank.as_bytes()) {
-                end += gap + blank.len();
-                image.to_mut()[end - blank.len()..end].copy_from_slice(stamped.as_bytes());
+            let version = share.version(*copy);
+            for start in memmem::find_iter(image, &share.version(0)) {
+                stamped.to_mut()[start..start + version.len()].copy_from_slice(version.as_bytes());
             }
         }
-        image
+        stamped
     }
 }
 
@@ -42,16 +41,34 @@ impl Module {
         shares.into_iter().map(choose).collect::<Result<_, _>>().map(Copies)
     }
 
-    /// Whether this module, which was compiled from the sources of `original`, found other state in them.
-    pub(in crate::c) fn departs_from(&self, original: &Module) -> bool {
+    /// Whether `wrapper`, which was compiled from the sources of `original`, uses state that they did not have then.
+    pub(in crate::c) fn departs_from(&self, original: &Module, wrapper: &Wrapper) -> bool {
+        let mut keys = wrapper.needs.iter().filter_map(|need| Share::needed(need));
         original.glue().code().is_ok_and(|code| !code.library.is_empty())
-            && self.glue().shares().into_iter().flatten().any(|share| self.lender(share).is_none())
+            && keys.any(|key| self.earlier.iter().all(|module| module.tenure(key).is_none()))
+    }
+
+    /// Fails if this module's code has a second copy of the share with this key.
+    pub(super) fn check_borrowed(&self, key: u64) -> Result<(), String> {
+        let mut tenures = self.earlier.iter().rev().filter_map(|module| module.tenure(key));
+        let owners = tenures.find(|&tenure| tenure != Tenure::Borrowed);
+        if self.tenure(key).is_none() || owners == Some(Tenure::Withheld) {
+            return Err(
+                "it uses a static variable of an earlier text or header, which cannot be shared because \
+                        some C here compiles only as it is written; drop static from that variable"
+                    .to_owned(),
+            );
+        }
+        Ok(())
     }
 
     fn lender(&self, share: Share) -> Option<&'static Module> {
-        let has =
-            |module: &&Module| module.glue().shares().into_iter().flatten().any(|own| own.key == share.key);
-        self.earlier.iter().rev().copied().filter(|_| share.is_borrowed).find(has)
+        let has = |module: &&Module| module.tenure(share.key).is_some();
+        self.earlier.iter().rev().copied().filter(|_| share.tenure == Tenure::Borrowed).find(has)
+    }
+
+    fn tenure(&self, key: u64) -> Option<Tenure> {
+        self.glue().shares().into_iter().flatten().find(|own| own.key == key).map(|own| own.tenure)
     }
 }
 
