@@ -204,7 +204,7 @@ pub fn collect_settled(
 }
 
 /// The macros whose definitions hold each token.
-fn users<'a>(definitions: &'a BTreeMap<String, Definition>) -> HashMap<&'a str, Vec<&'a str>> {
+fn users(definitions: &BTreeMap<String, Definition>) -> HashMap<&str, Vec<&str>> {
     let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
     for (name, definition) in definitions {
         for token in &definition.body {
