@@ -102,7 +102,6 @@ impl Runtime {
             (self.native.lock(), self.embedded.lock(), self.unjoined.lock());
         let mut loans = self.globals.loans.lock();
         let mark = |marker: &mut Marker| {
-            owners.set_parts_aside(marker);
             callbacks.mark_roots(marker, |value| pins.contains_key(&value));
             ephemerons.mark_roots(marker);
             mark_threads(marker);
@@ -124,9 +123,6 @@ impl Runtime {
                 }
             };
             finish_marking(marker);
-            if owners.mark_parts(marker) {
-                finish_marking(marker);
-            }
             if owners.doom_unmarked(marker) {
                 self.owners.has_doomed.store(true, Ordering::Release);
                 finish_marking(marker);

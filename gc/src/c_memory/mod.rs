@@ -29,8 +29,6 @@ pub(crate) struct CMemory {
     collects_malloc: bool,
     /// Whether `malloc` blocks are being marked, and no reference to one has been missed.
     may_sweep_malloc: Cell<bool>,
-    /// Whether the unmarked `malloc` blocks are parts of objects, and no roots, and no reference to one has been missed.
-    has_parts: Cell<bool>,
 }
 
 impl CMemory {
@@ -43,7 +41,6 @@ impl CMemory {
             world: RefCell::new(None),
             collects_malloc,
             may_sweep_malloc: Cell::new(false),
-            has_parts: Cell::new(false),
         })
     }
 
@@ -56,7 +53,7 @@ impl CMemory {
             *world = StoppedWorld::stop().filter(|_| unsafe { self.descriptors.for_each(|_| {}) }.is_some());
             if self.collects_malloc && world.is_some() {
                 // SAFETY: The threads are stopped.
-                unsafe { manual::begin_marking(false) };
+                unsafe { manual::begin_marking() };
                 self.may_sweep_malloc.set(true);
             } else if self.collects_malloc {
                 manual::schedule_collection(0);
@@ -81,17 +78,9 @@ impl CMemory {
         }
     }
 
-    pub fn note_parts(&self) {
-        self.has_parts.set(true);
-    }
-
-    fn has_parts(&self) -> bool {
-        self.has_parts.get()
-    }
-
     /// Makes every `malloc` block a root after all, since some marked one may not have been scanned.
     pub fn keep_all_malloc_blocks(&self, marker: &mut Marker) {
-        if self.may_sweep_malloc.take() || self.has_parts.take() {
+        if self.may_sweep_malloc.take() {
             self.queue_malloc_roots(marker);
         }
     }
@@ -100,12 +89,7 @@ impl CMemory {
     fn queue_malloc_roots(&self, marker: &mut Marker) {
         // SAFETY: The threads are stopped, and tracing does not call `malloc`, so the cells stay readable.
         unsafe {
-            let queue = |addresses| marker.queue_range(addresses);
-            if self.has_parts() {
-                manual::for_each_marked(queue)
-            } else {
-                manual::for_each_root(!self.may_sweep_malloc.get(), queue)
-            }
+            manual::for_each_root(!self.may_sweep_malloc.get(), |addresses| marker.queue_range(addresses))
         };
     }
 
@@ -117,9 +101,6 @@ impl CMemory {
         signal_handlers().chain([alternate_stack()]).for_each(|word| marker.mark_conservative(word));
         threads::clear_deleted_keys();
 
-        if self.has_parts() {
-            self.scan_mappings_for_parts(world, marker);
-        }
         let written =
             self.collects_malloc.then(|| mappings::written_ranges(world.registered_stacks())).flatten();
         self.may_sweep_malloc.update(|may_sweep| may_sweep && written.is_some());
@@ -141,22 +122,11 @@ impl CMemory {
         // SAFETY: The threads are stopped. The lists were found whole when that was done.
         unsafe { self.descriptors.for_each(|start| scan(self.layout.descriptor_at(start))) };
         self.queue_malloc_roots(marker);
-        if self.may_sweep_malloc.get() || self.has_parts() {
+        if self.may_sweep_malloc.get() {
             // SAFETY: The threads are stopped, the cells are readable, and marking does not allocate.
             unsafe { manual::for_each_unscanned(|addresses| marker.scan_for_malloc_blocks(addresses)) };
         }
         Some(static_bytes)
-    }
-
-    /// A part is in use if any page points to it, as in a collection that frees `malloc` blocks.
-    fn scan_mappings_for_parts(&self, world: &StoppedWorld, marker: &mut Marker) {
-        let Some(ranges) = mappings::written_ranges(world.registered_stacks()) else {
-            return self.has_parts.set(false);
-        };
-        for range in ranges.iter().cloned() {
-            // SAFETY: Pages are aligned, these are readable while the threads are stopped, and parts are being marked.
-            for_each_readable(range, |addresses| unsafe { marker.scan_for_malloc_blocks(addresses) });
-        }
     }
 
     /// Marks what the frames from `stack_pointer` up refer to, if the threads are stopped.

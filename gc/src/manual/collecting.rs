@@ -91,17 +91,15 @@ pub(crate) fn schedule_collection(other_bytes: usize) {
     DUE_BYTES.store(SCANNED.held_bytes() + work_bytes.max(MINIMUM_BUDGET_BYTES), Relaxed);
 }
 
-/// Starts with all cells marked, or none.
-///
 /// # Safety
 ///
 /// The other threads are stopped.
-pub(crate) unsafe fn begin_marking(are_marked: bool) {
+pub(crate) unsafe fn begin_marking() {
     for block in SCANNED.lock().blocks() {
         let (cells, mut is_whole) = (block.addresses(0..block.manual.carved_count()), false);
         for_each_readable(cells.clone(), |readable| is_whole = readable == cells);
         block.manual.marks.is_collectable.set(is_whole);
-        marks_of(block).iter().for_each(|mark| mark.store(are_marked.into(), Relaxed));
+        marks_of(block).iter().for_each(|mark| mark.store(0, Relaxed));
     }
 }
 
@@ -112,57 +110,13 @@ pub(crate) unsafe fn begin_marking(are_marked: bool) {
 /// Marking has begun, and the other threads are still stopped.
 #[inline]
 pub(crate) unsafe fn mark(address: usize) -> Option<Range<usize>> {
-    // SAFETY: The caller's promise.
-    unsafe { set_mark(address, true) }
-}
-
-/// The reverse of [`mark`].
-///
-/// # Safety
-///
-/// As for that.
-pub(crate) unsafe fn unmark(address: usize) -> Option<Range<usize>> {
-    // SAFETY: The caller's promise.
-    unsafe { set_mark(address, false) }
-}
-
-/// # Safety
-///
-/// As for [`mark`].
-#[inline(always)]
-unsafe fn set_mark(address: usize, is_marked: bool) -> Option<Range<usize>> {
     let block = page_table::find(address, Owner::SCANNED)?;
     let index = block.index_of(address).filter(|_| block.manual.marks.is_collectable.get())?;
-    let mark = marks_of(block).get(index).filter(|mark| mark.load(Relaxed) != u8::from(is_marked))?;
+    let mark = marks_of(block).get(index).filter(|mark| mark.load(Relaxed) == 0)?;
     // Two markers that race here both scan the cell, which does no harm.
-    mark.store(is_marked.into(), Relaxed);
+    mark.store(1, Relaxed);
     // SAFETY: The cell is carved and readable.
     (!unsafe { free_list::is_free(cell_at(block, index)) }).then(|| block.addresses(index..index + 1))
-}
-
-/// Visits the live cells that are marked, or that cannot be.
-///
-/// # Safety
-///
-/// Marking has begun, the other threads are still stopped, and `visit` does not call `malloc`.
-pub(crate) unsafe fn for_each_marked(mut visit: impl FnMut(Range<usize>)) {
-    for block in SCANNED.lock().blocks() {
-        let marks = if block.manual.marks.is_collectable.get() { marks_of(block) } else { &[] };
-        let visit_run = |run: Range<usize>| {
-            let mut start = run.start;
-            for index in block
-                .cells_in(&run)
-                .filter(|&index| marks.get(index).is_some_and(|mark| mark.load(Relaxed) == 0))
-            {
-                let cell = block.addresses(index..index + 1);
-                visit(start..cell.start);
-                start = cell.end;
-            }
-            visit(start..run.end);
-        };
-        // SAFETY: No other thread is running.
-        unsafe { central::for_each_live_cell(block, visit_run) };
-    }
 }
 
 /// Visits the live cells that are roots: those that cannot be collected, or all of them.

@@ -4,7 +4,6 @@
 //! other times it has the heap to itself.
 
 mod helpers;
-mod parts;
 mod pool;
 mod tracer;
 

@@ -1,12 +1,7 @@
 //! The owners of C++ objects that lie in the collected heap.
 //!
 //! Such an object dies with its owner, even if its own nodes in `malloc`'s heap point back at it. Only once it has
-//! been lent to C++ does its address keep it alive, by an anchor: the word after it then refers to the owner. The
-//! collector is told of such an object, so that its own nodes still do not count.
-
-use std::ops::Range;
-
-use esh_gc::{Depth, Marker};
+//! been lent to C++ does its address keep it alive, by an anchor: the word after it then refers to the owner.
 
 use super::{Owner, Table};
 use crate::c::Address;
@@ -44,37 +39,6 @@ impl Owner {
     pub(super) fn precedence(&self) -> u64 {
         let is_held = self.residence.as_ref().is_some_and(|residence| residence.is_held.get());
         if is_held { self.serial } else { self.serial | Table::FREE_STANDING }
-    }
-}
-
-impl Table {
-    /// The memory of the objects that their addresses keep alive.
-    fn anchored(&self) -> impl Iterator<Item = Range<usize>> {
-        let residences = self.residents.values().filter_map(|owner| owner.residence.as_ref());
-        // SAFETY: the anchor is a word of the object's cell, which is not freed while it is in the table.
-        let is_lent = |own: &&Residence| unsafe { (own.anchor as *const Address).read_volatile() } != 0;
-        residences.filter(is_lent).map(|residence| residence.start..residence.anchor)
-    }
-
-    /// Keeps those from being marked by their own nodes. It comes before all marking, and [`Self::mark_parts`] after.
-    pub(crate) fn set_parts_aside(&self, marker: &mut Marker) {
-        if marker.depth() == Depth::Full {
-            // SAFETY: each range is the whole words of an object that holds pointers, and the collection keeps the order.
-            unsafe { marker.set_parts_aside(self.anchored()) };
-        }
-    }
-
-    /// Marks what the destructors of the unmarked ones may use through their nodes, and says whether there were any.
-    pub(crate) fn mark_parts(&self, marker: &mut Marker) -> bool {
-        let mut are_any = false;
-        for whole in (marker.depth() == Depth::Full).then(|| self.anchored()).into_iter().flatten() {
-            if !marker.is_marked(whole.start) {
-                // SAFETY: the table has not changed since the parts were set aside.
-                unsafe { marker.mark_parts(whole) };
-                are_any = true;
-            }
-        }
-        are_any
     }
 }
 
