@@ -84,6 +84,12 @@ pub fn unwritable(error: io::Error) -> Error {
     Error::Importer(format!("cannot write a temporary file: {error}"))
 }
 
+/// What every import that compiles `file` knows its state by.
+pub fn key(file: &str) -> u64 {
+    BuildHasherDefault::<fnv::FnvHasher>::default()
+        .hash_one((Path::new(file).file_name(), fs::read(file).ok()))
+}
+
 /// Whether `file` holds a text, as opposed to a header.
 pub fn is_text(file: &str) -> bool {
     let stem = Path::new(file).file_name().and_then(|name| name.to_str()?.strip_suffix(".c"));

@@ -7,9 +7,6 @@
 #![allow(non_upper_case_globals, reason = "libclang's constants keep their C names")]
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, Hash};
-use std::path::Path;
 
 use clang_sys::*;
 use esh_glue::{Share, Tenure};
@@ -56,10 +53,10 @@ impl Definitions {
         let mut definitions = Definitions::default();
         // How much more often each name is used than called.
         let mut addresses: HashMap<String, isize> = HashMap::new();
-        let (mut users_files, mut hashes) = (UsersFiles::default(), HashMap::new());
+        let (mut users_files, mut keys) = (UsersFiles::default(), HashMap::new());
+        // A file has two shares, and neither is the one that it has as C++.
         let mut key = |file: &str, is_static: bool| {
-            let of_file = || hash((Path::new(file).file_name(), fs::read(file).ok()));
-            hash((*hashes.entry(file.to_owned()).or_insert_with(of_file), is_static))
+            *keys.entry(file.to_owned()).or_insert_with(|| source::key(file)) ^ (2 | u64::from(is_static))
         };
         for (name, redeclarations) in cursors {
             if let Some(cursor) = definition(redeclarations)
@@ -109,7 +106,7 @@ impl Definitions {
             {
                 let symbol = attributes::asm_label(variable).unwrap_or(name.clone());
                 let is_borrowed = !variable.is_in(own_files) || variable.is_in(imported_files);
-                let share = variable.location().map(|at| share(key(&at.file, false), is_borrowed));
+                let share = variable.location().map(|at| Share::new(key(&at.file, false), is_borrowed));
                 definitions.tentative_shares.extend(share.map(|share| (name.clone(), share)));
                 definitions.tentative.push(symbol);
             }
@@ -195,7 +192,7 @@ impl Definitions {
         for (name, own) in &self.by_name {
             if !own.is_static || opened.contains(name.as_str()) {
                 let (_, symbols) =
-                    by_key.entry(own.key).or_insert((share(own.key, own.is_borrowed), Vec::new()));
+                    by_key.entry(own.key).or_insert((Share::new(own.key, own.is_borrowed), Vec::new()));
                 symbols.push(own.symbol.as_str());
             }
         }
@@ -204,14 +201,6 @@ impl Definitions {
         }
         by_key.into_values().collect()
     }
-}
-
-fn share(key: u64, is_borrowed: bool) -> Share {
-    Share { key, tenure: if is_borrowed { Tenure::Borrowed } else { Tenure::Own } }
-}
-
-fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<fnv::FnvHasher>::default().hash_one(value)
 }
 
 /// The type of `cursor`, if it is a `static` variable.

@@ -63,7 +63,7 @@ pub fn rewrite<'a>(bytes: &[u8], definitions: &'a Definitions) -> (String, HashS
 
 /// The same C in UTF-8, with names spelled as clang reports them. GCC writes `\U000000e9` for a letter of one, and
 /// other bytes can only be in a literal, where an escape does as well.
-fn decoded(bytes: &[u8]) -> String {
+pub fn decoded(bytes: &[u8]) -> String {
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
         text += chunk.valid();

@@ -6,7 +6,7 @@
 pub mod cc;
 pub mod definitions;
 pub mod instance;
-mod linkage;
+pub mod linkage;
 mod outline;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};

@@ -9,7 +9,7 @@ use std::{fs, io};
 use esh_glue::cxx::{CONNECT, Fault, Thunk};
 
 use super::needs;
-use super::sharing::{self, Shared};
+use super::sharing::{Edition, Shared, Symbols};
 use crate::Error;
 use crate::import::compile::cc::{self, Failure, LINKING};
 use crate::import::source::{Sources, scratch_folder};
@@ -42,7 +42,7 @@ const OPTIONS: [&str; 8] = [
 /// The library, and the thunks that cannot simply be called.
 type Built = (Vec<u8>, Vec<(Thunk, Fault)>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Thunks {
     texts: BTreeMap<Thunk, String>,
     /// The classes that have `what` and are not standard exceptions.
@@ -75,7 +75,7 @@ impl Thunks {
     }
 
     pub fn build(
-        &mut self,
+        &self,
         job: &Job,
         sources: &Sources,
         shared: &Shared,
@@ -86,7 +86,14 @@ impl Thunks {
             return Ok(Built::default());
         }
         let mut faults = BTreeMap::new();
-        let outcome = self.compile(job, sources, shared, libraries, &mut faults);
+        let mut outcome = Ok(Vec::new());
+        for edition in &shared.editions {
+            faults.clear();
+            outcome = self.clone().compile(job, sources, edition, &shared.symbols, libraries, &mut faults);
+            if !matches!(outcome, Err(Failure::Refused(_))) {
+                break;
+            }
+        }
         let reason = match outcome.inspect_err(|failure| failure.note(COMPILER, watch)) {
             Ok(library) => return Ok((library, faults.into_iter().collect())),
             Err(Failure::Refused(messages)) if job.text.is_some() && !job.is_on_demand() => {
@@ -97,15 +104,18 @@ impl Thunks {
                 format!("it needs a C++ compiler, and {COMPILER} cannot run: {error}")
             }
         };
-        faults.extend(self.texts.keys().map(|&thunk| (thunk, Fault::Refused(reason.clone()))));
+        for &thunk in self.texts.keys() {
+            faults.entry(thunk).or_insert_with(|| Fault::Refused(reason.clone()));
+        }
         Ok((Vec::new(), faults.into_iter().collect()))
     }
 
     fn compile(
-        &mut self,
+        mut self,
         job: &Job,
         sources: &Sources,
-        shared: &Shared,
+        edition: &Edition,
+        symbols: &Symbols,
         libraries: &[String],
         faults: &mut BTreeMap<Thunk, Fault>,
     ) -> Result<Vec<u8>, Failure> {
@@ -118,7 +128,7 @@ impl Thunks {
             .map(|class| format!("catch ({class} &exception) {{ report_what(exception); }} "));
         let prelude =
             fill(&shield(PRELUDE), &[("connect", CONNECT), ("handlers", &handlers.collect::<String>())]);
-        let head = shared.includes.clone() + &prelude;
+        let head = edition.install()?.to_owned() + &prelude;
         // The user's own code is worth more time than a header's many small functions.
         let level = if job.text.is_some() && !job.is_on_demand() { "-O2" } else { "-O1" };
         let mut flags: Vec<&str> =
@@ -156,10 +166,11 @@ impl Thunks {
             }
         }
         let mut compiled = fs::read(&object)?;
-        let copies = sharing::tag(&mut compiled, &shared.states)
-            .ok_or_else(|| io::Error::other("its output is no object file"))?;
+        let copies =
+            symbols.tag(&mut compiled).ok_or_else(|| io::Error::other("its output is no object file"))?;
         fs::write(&object, &compiled)?;
-        run(LINKING.iter().chain(&["-Wl,--gc-sections"]), &object, &library)?;
+        // Only that kind of hash table stays right when the tags are stamped.
+        run(LINKING.iter().chain(&["-Wl,--gc-sections,--hash-style=gnu"]), &object, &library)?;
         let mut bytes = fs::read(library)?;
         let undefined =
             cc::weaken(&mut bytes).ok_or_else(|| io::Error::other("its output is no shared library"))?;

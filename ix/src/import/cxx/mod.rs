@@ -131,10 +131,10 @@ pub fn read(
         }
         outcome.map_err(|error| Error::Instance { call: error.0, reason: sources.tidy(&error.1) })?;
         reader.add_names(&files.items(&cursors, &files.standard));
-        let shared = match reader.thunks.count() {
-            0 => Shared::default(),
-            _ => sharing::share(job, sources, &cursors, &inclusions, &files)?,
-        };
+        let mut shared = Shared::find(&cursors, &files);
+        if reader.thunks.count() > 0 {
+            shared.rewrite(job, sources, &cursors, &inclusions)?;
+        }
         let symbols = scope::symbols(&items);
         let wanted =
             symbols.iter().map(|(file, own)| (file.as_str(), own.iter().map(String::as_bytes).collect()));
@@ -163,6 +163,7 @@ impl<'a> Reader<'a> {
             libraries,
             files: self.origins.files,
             code: Code { exports: false, library },
+            shares: shared.symbols.shares(),
             types: self.types.finish(),
             declarations: self.declarations.into_values().collect(),
             ..Contents::default()

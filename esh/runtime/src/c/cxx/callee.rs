@@ -13,6 +13,7 @@ use super::overload::{Group, Overload, Slot};
 use super::rank::{self, Argument, Rank, Tier};
 use super::request;
 use crate::c::call::ByValue;
+use crate::c::module::Module;
 use crate::c::{Form, Interned, Kind};
 use crate::{Error, ErrorKind, FromValue, Result, Runtime, Thread, TypeId, Value};
 
@@ -28,6 +29,8 @@ pub struct Callee {
     /// overloads count.
     request: Box<str>,
     groups: Vec<&'static Group>,
+    /// The import that its name was found in.
+    home: Option<&'static Module>,
     pub(super) purpose: Purpose,
     pub(super) choices: boxcar::Vec<(Keys, Option<Choice>)>,
     /// What the compiler has made, by the request.
@@ -163,6 +166,7 @@ impl Callee {
     pub(super) fn new(name: &str, request: &str, groups: Vec<&'static Group>, purpose: Purpose) -> Self {
         Self {
             name: name.into(),
+            home: None,
             request: request.into(),
             groups,
             purpose,
@@ -347,7 +351,7 @@ impl Callee {
         let ready = Group::all_named(runtime.cxx_imports(), &name).unwrap_or_default();
         let ready: Vec<_> = ready.into_iter().flat_map(|group| &group.overloads).collect();
         let compiled = || {
-            let module = runtime.instantiate(&text)?;
+            let module = runtime.instantiate(&text, self.home)?;
             let group = Group::all_named([module].into_iter(), &name).unwrap_or_default().pop();
             let overload = group.and_then(|group| group.overloads.first()).ok_or("its header has changed")?;
             match overload.refusal(values.len()) {
@@ -480,7 +484,8 @@ impl Thread {
                 });
                 let mut groups = Group::all_named(others, name)?;
                 groups.insert(0, Group::load(module, name, functions)?);
-                Ok(Callee::new(name, name, groups, Purpose::Function).keep(runtime).value())
+                let callee = Callee::new(name, name, groups, Purpose::Function);
+                Ok(Callee { home: Some(module), ..callee }.keep(runtime).value())
             }
             Entity::Expression(overload) => {
                 let group = Group::load(

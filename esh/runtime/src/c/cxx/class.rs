@@ -241,7 +241,7 @@ impl Class {
             return Ok(Some(found));
         }
         self.runtime()
-            .instantiate(self.name())
+            .instantiate(self.name(), None)
             .map_err(|reason| Error::new(ErrorKind::Import, reason).about(self.name()))?;
         self.loaded_entity(name)
     }

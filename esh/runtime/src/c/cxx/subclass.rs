@@ -64,7 +64,10 @@ impl Shim {
                 if base.is(Trait::Final) { "it is final" } else { "it has no virtual functions" }.to_owned(),
             ));
         } else if base.loaded_entity(special::SUBCLASS)?.is_none() {
-            thread.runtime().instantiate(&format!("{SUBCLASS_REQUEST}{}", base.name())).map_err(failure)?;
+            thread
+                .runtime()
+                .instantiate(&format!("{SUBCLASS_REQUEST}{}", base.name()), None)
+                .map_err(failure)?;
         }
         let Some((module, Entity::Subclass(described))) = base.loaded_entity(special::SUBCLASS)? else {
             return Err(failure("its header has changed".to_owned()));

@@ -22,7 +22,6 @@ pub(super) struct Loaded {
     library: ManuallyDrop<Library>,
     /// What the loader knows it by.
     path: String,
-    copies: Copies,
 }
 
 impl Module {
@@ -33,7 +32,12 @@ impl Module {
 
     /// Loads the code so that later code can bind to it, and gives the copies that it uses.
     pub(super) fn lend(&self) -> std::result::Result<&Copies, String> {
-        let Loaded { path, copies, .. } = self.loaded()?;
+        let copies = self.copies()?;
+        // A variable of C++ lies in whichever library is loaded first.
+        if self.is_cxx() {
+            return Ok(copies);
+        }
+        let path = &self.loaded()?.path;
         loader_error::set_aside();
         // SAFETY: the library is loaded already, so no initializer runs.
         let shared = unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL | libc::RTLD_NOLOAD) };
@@ -47,10 +51,11 @@ impl Module {
             if code.exports {
                 self.libraries.held_back()?;
             }
-            let copies = self.choose_copies()?;
+            let image =
+                self.copies()?.stamp(code.library, if self.is_cxx() { Share::tag } else { Share::version });
             let scope = if code.exports { RTLD_GLOBAL } else { RTLD_LOCAL };
-            load_with_path(&copies.stamp(code.library), scope)
-                .map(|(library, path)| Loaded { library, path, copies })
+            load_with_path(&image, scope)
+                .map(|(library, path)| Loaded { library, path })
                 .map_err(|error| format!("cannot load the compiled code of its glue: {error}"))
         };
         self.code.get_or_init(load).as_ref().map_err(String::clone)

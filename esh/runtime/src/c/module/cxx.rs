@@ -65,10 +65,14 @@ impl Module {
             self.cxx_entity(declared_prefix(self.glue(), name).unwrap_or(name))?,
             Some(cxx::Entity::Functions(_))
         );
-        match self.runtime.cxx_modules().rev().filter(|module| module.follows(self)).find(is_defined) {
+        let definers = self.runtime.cxx_modules().rev().filter(|module| module.follows(self));
+        match definers.filter(is_defined).find(|module| !self.is_apart_from(module)) {
             Some(module) => Ok(module),
             None if is_template => Ok(self),
-            None => self.runtime.instantiate(name).map_err(|reason| Error::new(ErrorKind::Import, reason)),
+            None => self
+                .runtime
+                .instantiate(name, Some(self))
+                .map_err(|reason| Error::new(ErrorKind::Import, reason)),
         }
     }
 
@@ -163,9 +167,21 @@ impl Runtime {
         if chosen.is_empty() { Vec::from_iter(imports.last().copied()) } else { chosen }
     }
 
-    /// The module that answers a request for a name, a call or a subclass, or else the compiler's first error.
-    pub(in crate::c) fn instantiate(&self, request: &str) -> std::result::Result<&'static Module, String> {
+    /// The module that answers a request for a name, a call or a subclass, or else the compiler's first error. It
+    /// has the variables of `home`, if several imports have their own.
+    pub(in crate::c) fn instantiate(
+        &self,
+        request: &str,
+        home: Option<&Module>,
+    ) -> std::result::Result<&'static Module, String> {
         let context = self.context_of(request);
+        let mut nearer = context.clone();
+        nearer.retain(|module| home.is_none_or(|home| !home.is_apart_from(module)));
+        if (1..context.len()).contains(&nearer.len())
+            && let Ok(module) = self.instantiate_in(&nearer, request)
+        {
+            return Ok(module);
+        }
         self.instantiate_in(&context, request).or_else(|reason| {
             // An import may only announce a class of the standard library, which a later one in its scope defines.
             let is_last = |latest: &Module| context.iter().any(|&module| std::ptr::eq(module, latest));

@@ -47,6 +47,7 @@ pub(super) struct Module {
     cxx: Option<cxx::Code>,
     loaded_types: Mutex<FxHashMap<TypeIndex, Type>>,
     code: OnceCell<std::result::Result<code::Loaded, String>>,
+    copies: OnceCell<sharing::Copies>,
     /// The names that its macros have used.
     globals: boxcar::Vec<Global>,
     globals_by_name: Mutex<FxHashMap<Box<str>, &'static Global>>,
@@ -110,6 +111,7 @@ impl Runtime {
             cxx,
             loaded_types: Mutex::default(),
             code: Default::default(),
+            copies: OnceCell::new(),
             globals: boxcar::Vec::new(),
             globals_by_name: Mutex::default(),
             definitions: boxcar::Vec::new(),
@@ -181,7 +183,7 @@ impl Runtime {
             return Ok(incomplete);
         }
         Ok(self
-            .instantiate(name)
+            .instantiate(name, None)
             .map_err(|reason| crate::Error::new(crate::ErrorKind::Import, reason))?
             .type_named(name))
     }

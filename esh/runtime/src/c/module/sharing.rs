@@ -2,7 +2,8 @@
 //!
 //! Each of them compiles the files above it again, and leaves their symbols to the loader, under a version for each
 //! file. Before the code is loaded, that version is rewritten to name one copy: that of the import which has the
-//! file already, or else a fresh one. So two scopes or two interpreters never meet.
+//! file already, or else a fresh one. So two scopes or two interpreters never meet. C++ has the
+//! number in the names of its variables instead.
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,12 +17,12 @@ use super::Module;
 pub(super) struct Copies(Vec<(Share, u64)>);
 
 impl Copies {
-    /// The shared library `image`, with the versions of these copies.
-    pub fn stamp<'a>(&self, image: &'a [u8]) -> Cow<'a, [u8]> {
+    /// The shared library `image`, with the numbers of these copies as `spell` writes them.
+    pub fn stamp<'a>(&self, image: &'a [u8], spell: fn(Share, u64) -> String) -> Cow<'a, [u8]> {
         let mut stamped = Cow::Borrowed(image);
         for (share, copy) in &self.0 {
-            let version = share.version(*copy);
-            for start in memmem::find_iter(image, &share.version(0)) {
+            let version = spell(*share, *copy);
+            for start in memmem::find_iter(image, &spell(*share, 0)) {
                 stamped.to_mut()[start..start + version.len()].copy_from_slice(version.as_bytes());
             }
         }
@@ -30,8 +31,12 @@ impl Copies {
 }
 
 impl Module {
+    pub(super) fn copies(&self) -> Result<&Copies, String> {
+        self.copies.get_or_try_init(|| self.choose_copies())
+    }
+
     /// Loads the code that this module borrows from, and numbers the other copies.
-    pub(super) fn choose_copies(&self) -> Result<Copies, String> {
+    fn choose_copies(&self) -> Result<Copies, String> {
         let choose = |share: Share| {
             let lent = self.lender(share).map(Module::lend).transpose()?;
             let lent = lent.and_then(|copies| copies.0.iter().find(|(own, _)| own.key == share.key));
@@ -69,6 +74,15 @@ impl Module {
 
     fn tenure(&self, key: u64) -> Option<Tenure> {
         self.glue().shares().into_iter().flatten().find(|own| own.key == key).map(|own| own.tenure)
+    }
+
+    /// Whether `other` is or follows another import of the same source instead of this one, and so has other variables.
+    pub(super) fn is_apart_from(&self, other: &Module) -> bool {
+        let mut lineage = other.earlier.iter().copied().chain([other]);
+        let source = |module: &Module| module.glue().recipe().unwrap_or_default().sources.pop();
+        self.glue().shares().is_ok_and(|shares| !shares.is_empty())
+            && !lineage.clone().any(|module| std::ptr::eq(module, self))
+            && lineage.any(|module| module.request.is_some() && source(module) == source(self))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Has the compiler's preprocessor write some files out, so that what their macros define can be edited, and a header
 //! without being touched. All other files are still included, and all macros are still defined.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, mem};
@@ -9,11 +10,14 @@ use std::{fs, mem};
 use esh_glue::cxx::LANGUAGE_FLAG;
 
 use crate::Error;
-use crate::import::compile::cc;
+use crate::import::compile::{cc, linkage};
 use crate::import::cxx::compile::COMPILER;
 use crate::import::source::{scratch_folder, unwritable};
 use crate::import::template::shield;
 use crate::job::Job;
+
+const PUSH: &str = "push_macro";
+const POP: &str = "pop_macro";
 
 /// A file that the preprocessor is in.
 #[derive(Default)]
@@ -21,10 +25,28 @@ struct Open {
     path: PathBuf,
     /// The line that includes it again, if it is not to be written out.
     directive: Option<String>,
-    text: Vec<u8>,
+    text: String,
+    /// The lines where it saves or restores a macro, by their numbers. The preprocessor leaves them out.
+    pragmas: HashMap<usize, String>,
 }
 
 impl Open {
+    /// It is absent if the file is to be written out, and restores a macro in a way that would be lost.
+    fn new(path: PathBuf, directive: Option<String>) -> Option<Self> {
+        let bytes = if directive.is_none() { fs::read(&path).ok()? } else { Vec::new() };
+        let mut pragmas = HashMap::new();
+        for (number, line) in (1..).zip(String::from_utf8_lossy(&bytes).lines()) {
+            let mut leading = words(line).filter(|word| !word.is_empty());
+            let is_pragma = line.trim_start().starts_with('#') && leading.next() == Some("pragma");
+            if is_pragma && leading.next().is_some_and(|word| [PUSH, POP].contains(&word)) {
+                pragmas.insert(number, format!("{})\n", line.split_once(')')?.0));
+            } else if line.contains("_Pragma") && line.contains(POP) {
+                return None;
+            }
+        }
+        Some(Self { path, directive, text: String::new(), pragmas })
+    }
+
     /// One of its directives, which found `path`, as it must be written in another file.
     fn relocated(&self, directive: String, path: &str) -> String {
         let beside =
@@ -36,7 +58,7 @@ impl Open {
 }
 
 /// `includes` with the content of `files` in it, which must hold all that include one of them. It is absent if the
-/// preprocessor fails.
+/// preprocessor fails, or if that would not mean the same.
 pub fn expand(job: &Job, includes: &str, files: &HashSet<String>) -> Result<Option<String>, Error> {
     let folder = scratch_folder().map_err(unwritable)?;
     let source = folder.path().join("includes.cpp");
@@ -47,63 +69,72 @@ pub fn expand(job: &Job, includes: &str, files: &HashSet<String>) -> Result<Opti
     command.args(["-E", "-dD", "-dI", "-O1", "-fPIC", "-w"]).args(flags).arg(source);
     let Ok(output) = cc::run(&mut command) else { return Ok(None) };
     let files = files.iter().filter_map(|file| fs::canonicalize(file).ok()).collect();
-    let text = String::from_utf8(select(&output, &files));
-    text.map(Some).map_err(|_| Error::Importer("a header that defines variables is not UTF-8".into()))
+    Ok(select(&output, &files))
 }
 
 /// The lines of the preprocessor's `output` that are of `files`, and an `#include` for each other file.
-fn select(output: &[u8], files: &HashSet<PathBuf>) -> Vec<u8> {
+fn select(output: &[u8], files: &HashSet<PathBuf>) -> Option<String> {
     let (mut current, mut outer) = (Open::default(), Vec::new());
-    let (mut macros, mut directive) = (HashSet::new(), String::new());
+    let (mut macros, mut directive, mut next_number) = (HashSet::new(), String::new(), 0);
     for bytes in lines(output) {
-        let line = String::from_utf8_lossy(bytes);
+        let line = str::from_utf8(bytes).map_or_else(|_| linkage::decoded(bytes).into(), Cow::from);
         let is_wanted = current.directive.is_none() && !outer.is_empty();
-        if let Some((place, path, flags)) = marker(&line) {
+        let number = next_number;
+        next_number += line.matches('\n').count();
+        if let Some((place, number, path, flags)) = marker(&line) {
+            next_number = number;
             if flags.contains('1') {
                 let is_chosen = fs::canonicalize(&path).is_ok_and(|path| files.contains(&path));
                 let again = current.relocated(mem::take(&mut directive), &path);
-                let directive = Some(again).filter(|_| !is_chosen);
-                outer.push(mem::replace(
-                    &mut current,
-                    Open { path: path.into(), directive, text: Vec::new() },
-                ));
+                let entered = Open::new(path.into(), Some(again).filter(|_| !is_chosen))?;
+                outer.push(mem::replace(&mut current, entered));
             } else if flags.contains('2')
                 && let Some(includer) = outer.pop()
             {
                 let left = mem::replace(&mut current, includer);
-                current.text.extend(left.directive.map_or(left.text, String::into_bytes));
+                current.text += &left.directive.unwrap_or(left.text);
             }
             if !outer.is_empty() {
-                current
-                    .text
-                    .extend(format!("{place}{}\n", if flags.contains('3') { " 3" } else { "" }).bytes());
+                current.text += &format!("{place}{}\n", if flags.contains('3') { " 3" } else { "" });
             }
         } else if line.starts_with("#include") || line.starts_with("#import") {
             directive = line.into_owned();
-            current.text.push(b'\n');
+            current.text.push('\n');
+        } else if let Some(pragma) = current.pragmas.get(&number) {
+            // One that was obeyed leaves spaces, and perhaps an `#undef` for a part of its effect.
+            current.text += if line.starts_with(' ') { pragma } else { "\n" };
         } else {
-            macros
-                .extend(line.strip_prefix("#define ").and_then(|rest| words(rest).next()).map(str::to_owned));
+            let defined = line.strip_prefix("#define ");
+            let has_escaped_raw_string = is_wanted && line.as_bytes() != bytes && line.contains("R\"");
+            if has_escaped_raw_string || defined.is_some_and(|rest| rest.contains(POP)) {
+                return None;
+            }
+            macros.extend(defined.and_then(|rest| words(rest).next()).map(str::to_owned));
             // What is left of a macro that mentions itself must not be expanded a second time.
             if is_wanted && !line.starts_with('#') && words(&line).any(|word| macros.contains(word)) {
-                current.text.extend(shield(&line).bytes());
+                current.text += &shield(&line);
             } else if is_wanted {
-                current.text.extend(bytes);
+                current.text += &line;
             }
         }
     }
-    current.text
+    Some(current.text)
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter))
 }
 
-/// Of a line such as `# 12 "file" 1 3`: all before the flags, the path, and the flags.
-fn marker(line: &str) -> Option<(&str, String, &str)> {
+/// Of a line such as `# 12 "file" 1 3`: all before the flags, the number, the path, and the flags.
+fn marker(line: &str) -> Option<(&str, usize, String, &str)> {
     let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;
-    let (path, flags) = rest.rsplit_once('"').filter(|_| number.parse::<u32>().is_ok())?;
-    Some((&line[..line.len() - flags.len()], path.replace("\\\"", "\"").replace("\\\\", "\\"), flags))
+    let (path, flags) = rest.rsplit_once('"')?;
+    Some((
+        &line[..line.len() - flags.len()],
+        number.parse().ok()?,
+        path.replace("\\\"", "\"").replace("\\\\", "\\"),
+        flags,
+    ))
 }
 
 /// The lines of preprocessed code with their ends, where a raw string is all in one.

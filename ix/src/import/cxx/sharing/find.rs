@@ -7,12 +7,14 @@ use std::collections::HashSet;
 
 use clang_sys::*;
 
-use crate::import::clang::{ClangType, Cursor, Number};
+use crate::import::clang::{ClangType, Cursor};
 use crate::import::cxx::names;
-use crate::import::source;
+use crate::import::{attributes, source};
 
 /// What an unnamed namespace is called in symbols, which a demangler knows.
 pub const UNNAMED_NAMESPACE: &str = "_GLOBAL__N_1";
+/// What a variable's name follows in that of its type, if that has none.
+pub const TYPE_OF: &str = "__ix_type_of_";
 /// The variable that a function gets which the loader calls.
 pub const HAS_RUN: &str = "__ix_has_run";
 
@@ -64,7 +66,7 @@ impl Definition<'_> {
 
 /// Those in `files`.
 pub fn definitions<'unit>(cursors: &[Cursor<'unit>], files: &HashSet<String>) -> Vec<Definition<'unit>> {
-    let (mut found, mut announcements, mut templates) = (Vec::new(), Vec::new(), HashSet::new());
+    let (mut found, mut stateless, mut templates) = (Vec::new(), Vec::new(), HashSet::new());
     let place = |cursor: Cursor, file: &str| (file.to_owned(), cursor.offsets()[1], cursor.name());
     let is_code = |cursor: &&Cursor| {
         !(CXCursor_PreprocessingDirective..=CXCursor_InclusionDirective).contains(&cursor.kind())
@@ -84,7 +86,7 @@ pub fn definitions<'unit>(cursors: &[Cursor<'unit>], files: &HashSet<String>) ->
         let is_in_text = source::is_text(&file) || source::is_text(&cursor.presumed_file());
         let (form, variables) = match kind {
             CXCursor_Namespace if cursor.name().is_empty() => (Form::UnnamedNamespace, Vec::new()),
-            _ if !is_in_text && is_vague(cursor, is_in_class) => continue,
+            _ if !is_in_text && has_vague_linkage(cursor, is_in_class) => continue,
             CXCursor_UnionDecl if cursor.is_anonymous_record() && !is_in_class => {
                 (Form::Fixed, cursor.ty().fields().into_iter().map(Cursor::name).collect())
             }
@@ -92,17 +94,17 @@ pub fn definitions<'unit>(cursors: &[Cursor<'unit>], files: &HashSet<String>) ->
                 pending.extend(cursor.children().into_iter().map(|inner| (inner, true)));
                 continue;
             }
-            _ if is_function(kind) && !has_body(cursor) => {
-                if !is_in_class && !names::is_member(cursor) && cursor.linkage() != CXLinkage_External {
+            _ if let Some((form, variables)) = state_of(cursor, is_in_text) => {
+                (if is_in_class { Form::Fixed } else { form }, variables)
+            }
+            _ => {
+                let is_free = is_function(kind) && !is_in_class && !names::is_member(cursor);
+                if is_free && cursor.linkage() != CXLinkage_External {
                     let form = Form::Declaration;
-                    announcements.push(Definition { cursor, file, is_in_text, form, variables: Vec::new() });
+                    stateless.push(Definition { cursor, file, is_in_text, form, variables: Vec::new() });
                 }
                 continue;
             }
-            _ => match state_of(cursor, is_in_text) {
-                Some((form, variables)) => (if is_in_class { Form::Fixed } else { form }, variables),
-                None => continue,
-            },
         };
         found.push(Definition { cursor, file, is_in_text, form, variables });
     }
@@ -110,13 +112,42 @@ pub fn definitions<'unit>(cursors: &[Cursor<'unit>], files: &HashSet<String>) ->
     found.retain(|own| {
         is_templated_variable(own.cursor) || !templates.contains(&place(own.cursor, &own.file))
     });
-    // It is the first declaration of a function that makes it `static`.
-    let firsts: HashSet<_> = found.iter().map(|definition| definition.cursor.first_declaration()).collect();
-    found.extend(announcements.into_iter().filter(|own| firsts.contains(&own.cursor.first_declaration())));
+    // It is the first declaration of a function that makes it `static`, and one declaration may have several names.
+    let start = |own: &Definition| (own.file.clone(), own.cursor.offsets()[0]);
+    let mut settled = 0;
+    while settled < found.len() {
+        let (firsts, starts): (HashSet<_>, HashSet<_>) =
+            found[settled..].iter().map(|own| (own.cursor.first_declaration(), start(own))).unzip();
+        settled = found.len();
+        let is_tied = |own: &mut Definition| {
+            firsts.contains(&own.cursor.first_declaration()) || starts.contains(&start(own))
+        };
+        found.extend(stateless.extract_if(.., is_tied).map(|own| Definition {
+            variables: static_locals(&own.cursor.descendants()).map(Cursor::name).collect(),
+            ..own
+        }));
+    }
     found
 }
 
-fn is_function(kind: CXCursorKind) -> bool {
+fn static_locals<'unit>(inner: &[Cursor<'unit>]) -> impl Iterator<Item = Cursor<'unit>> {
+    let is_static = |local: &Cursor| {
+        local.kind() == CXCursor_VarDecl && (local.is_marked_static() || local.is_thread_local())
+    };
+    inner.iter().copied().filter(is_static)
+}
+
+/// The names of the types in `namespace`, and in those within it.
+pub fn types_in(namespace: Cursor) -> Vec<String> {
+    let of_member = |member: Cursor| match member.kind() {
+        CXCursor_Namespace => types_in(member),
+        kind if is_class_or_template(kind) || kind == CXCursor_EnumDecl => vec![member.name()],
+        _ => Vec::new(),
+    };
+    namespace.children().into_iter().flat_map(of_member).collect()
+}
+
+pub fn is_function(kind: CXCursorKind) -> bool {
     names::is_function(kind) || kind == CXCursor_Destructor
 }
 
@@ -126,10 +157,6 @@ fn is_class_or_template(kind: CXCursorKind) -> bool {
 
 fn is_class_template(kind: CXCursorKind) -> bool {
     matches!(kind, CXCursor_ClassTemplate | CXCursor_ClassTemplatePartialSpecialization)
-}
-
-fn has_body(function: Cursor) -> bool {
-    function.is_definition() && !function.is_deleted()
 }
 
 /// `declaration` and the namespaces and classes that it is a member of, the innermost first.
@@ -152,8 +179,8 @@ fn is_templated_variable(declaration: Cursor) -> bool {
     }
 }
 
-/// Whether C++ has one of whatever it defines, however many files include it.
-fn is_vague(declaration: Cursor, is_in_class: bool) -> bool {
+/// Whether it has vague linkage: C++ has one of whatever it defines, however many files include it.
+fn has_vague_linkage(declaration: Cursor, is_in_class: bool) -> bool {
     let kind = declaration.kind();
     declaration.linkage() == CXLinkage_External
         && (is_in_class
@@ -169,7 +196,7 @@ fn state_of(definition: Cursor, is_in_text: bool) -> Option<(Form, Vec<String>)>
     let (kind, name) = (definition.kind(), definition.name());
     let counts = |variable: Cursor| is_in_text || can_change(variable);
     let (form, own) = match kind {
-        _ if !definition.is_definition() => return None,
+        _ if !definition.is_definition() || is_function(kind) && definition.is_deleted() => return None,
         CXCursor_FunctionDecl if name == "main" => (Form::Fixed, None),
         _ if is_function(kind) => match hook_body(definition) {
             Some(body) => (Form::Hook(body), Some(HAS_RUN.to_owned())),
@@ -195,17 +222,15 @@ fn state_of(definition: Cursor, is_in_text: bool) -> Option<(Form, Vec<String>)>
     // A header's constant may be a table of great size.
     let inner =
         if own.is_some() || is_in_text || is_function(kind) { definition.descendants() } else { Vec::new() };
-    let is_static = |local: &&Cursor| {
-        local.kind() == CXCursor_VarDecl && (local.is_marked_static() || local.is_thread_local())
-    };
-    let locals = inner.iter().filter(is_static).filter(|&&local| counts(local)).map(|local| local.name());
-    let variables: Vec<_> = own.into_iter().chain(locals).collect();
+    let has_state = own.is_some() || static_locals(&inner).any(counts);
     // A template's instance for a local type is shared only if the function around that type is.
     let is_type = |inner: &Cursor| {
         names::is_class(inner.kind()) || matches!(inner.kind(), CXCursor_LambdaExpr | CXCursor_EnumDecl)
     };
     let has_types = is_in_text && inner.iter().any(is_type);
-    (has_types || !variables.is_empty()).then_some((form, variables))
+    // The constants in a function are shared along with the rest.
+    (has_types || has_state)
+        .then(|| (form, own.into_iter().chain(static_locals(&inner).map(Cursor::name)).collect()))
 }
 
 /// Whether what libclang has no kind for is a variable, rather than a concept or a deduction guide.
@@ -221,13 +246,7 @@ fn has_word(declaration: Cursor, word: &str) -> bool {
 
 /// Whether it is a constant that the compiler knows the value of.
 fn is_number(variable: Cursor) -> bool {
-    variable.ty().canonical().is_const() && value(variable).is_some()
-}
-
-/// The number that a variable outside templates starts as.
-pub fn value(variable: Cursor) -> Option<Number> {
-    let is_plain = variable.kind() == CXCursor_VarDecl && !is_in_template(variable);
-    is_plain.then(|| variable.evaluate()).flatten()
+    variable.ty().canonical().is_const() && !is_in_template(variable) && variable.evaluate().is_some()
 }
 
 /// Whether it can change, or may be the only way to something that can.
@@ -247,12 +266,6 @@ fn can_change(variable: Cursor) -> bool {
 
 /// The offset of the body of a function that the loader calls.
 fn hook_body(function: Cursor) -> Option<usize> {
-    let is_hook = function.has_attributes() && {
-        let printed = function.printed();
-        ["((constructor", "((destructor", "gnu::constructor", "gnu::destructor"]
-            .iter()
-            .any(|attribute| printed.contains(attribute))
-    };
-    let body = is_hook.then(|| function.children().pop()).flatten()?;
+    let body = attributes::is_hook(function).then(|| function.children().pop()).flatten()?;
     (body.kind() == CXCursor_CompoundStmt).then(|| body.offsets()[0])
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use clang_sys::*;
 
-use super::find::{Definition, Form, HAS_RUN, UNNAMED_NAMESPACE};
+use super::find::{Definition, Form, HAS_RUN, TYPE_OF, UNNAMED_NAMESPACE};
 
 /// What takes the place of `static`. A header may hide its symbols by a pragma, which then must not apply.
 const FOR_STATIC: &str = "__attribute__((__visibility__(\"default\")))";
@@ -97,7 +97,7 @@ fn inlined(definition: &Definition, head: &[Token], name: usize) -> Vec<Edit> {
     for pair in tokens.windows(2) {
         let ((offset, keyword), (_, next)) = (pair[0], pair[1]);
         if ["struct", "class", "union", "enum"].contains(&&**keyword) && ["{", ":"].contains(&&**next) {
-            let name = format!(" __ix_type_of_{} ", definition.cursor.name());
+            let name = format!(" {TYPE_OF}{} ", definition.cursor.name());
             edits.push(insertion(offset + keyword.len(), name));
         }
     }
