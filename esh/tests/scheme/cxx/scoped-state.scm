@@ -36,6 +36,11 @@
 (step)
 (show (steps))
 ;> 1
+(c++-inline "static int m; int stride() { return ++m; }")
+(stride)
+(c++-inline "static int m; int stride() { return ++m; }")
+(show (stride))
+;> 1
 
 ;; So do a template's variables for its types.
 (c++-inline "template <class F> int first_result(F make) { static int made = make(); return made; }")
@@ -47,3 +52,11 @@
              int made() { return 10 * first_result(Maker()) + first_result([] { return 2; }); }")
 (show (made))
 ;> 22
+
+;; A class that is entered again is the same one, so its methods and the rest still have one variable.
+(c++-inline "int turns; struct Dial { int turn() { return ++turns; } };")
+(.turn (c-new Dial))
+(c++-inline "int turns; struct Dial { int turn() { return ++turns; } };")
+(.turn (c-new Dial))
+(show turns)
+;> 2

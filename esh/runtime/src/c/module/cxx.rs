@@ -42,6 +42,13 @@ impl Module {
         Ok(if let Some(Entity::Cxx(entity)) = entity { Some(entity) } else { None })
     }
 
+    /// Whether it has members of a class outside the standard library.
+    pub(super) fn has_methods(&self) -> bool {
+        self.glue().names().filter(|name| !name.starts_with("std::")).any(|name| {
+            matches!(self.cxx_entity(name), Ok(Some(cxx::Entity::Functions(own))) if own.class.is_some())
+        })
+    }
+
     /// The type that it declares as `name`.
     pub(in crate::c) fn type_named(&'static self, name: &str) -> Option<crate::c::Type> {
         if let Ok(Entity::Type(index)) = self.entity(name) { self.ty(index).ok() } else { None }

@@ -38,7 +38,7 @@ impl Module {
     /// Loads the code that this module borrows from, and numbers the other copies.
     fn choose_copies(&self) -> Result<Copies, String> {
         let choose = |share: Share| {
-            let lent = self.lender(share).map(Module::lend).transpose()?;
+            let lent = self.lender(share).or_else(|| self.keeper(share)).map(Module::lend).transpose()?;
             let lent = lent.and_then(|copies| copies.0.iter().find(|(own, _)| own.key == share.key));
             Ok((share, lent.map_or_else(fresh_copy, |&(_, copy)| copy)))
         };
@@ -74,6 +74,16 @@ impl Module {
 
     fn tenure(&self, key: u64) -> Option<Tenure> {
         self.glue().shares().into_iter().flatten().find(|own| own.key == key).map(|own| own.tenure)
+    }
+
+    /// A class that is imported again is the same class, with the methods that it had. So the variables that those
+    /// may use must stay the same too.
+    fn keeper(&self, share: Share) -> Option<&'static Module> {
+        let may_be_kept = self.is_cxx() && share.is_lasting();
+        let modules = may_be_kept.then(|| self.runtime.cxx_modules())?;
+        modules
+            .take_while(|&module| !std::ptr::eq(module, self))
+            .find(|module| module.tenure(share.key).is_some() && module.has_methods())
     }
 
     /// Whether `other` is or follows another import of the same source instead of this one, and so has other variables.
