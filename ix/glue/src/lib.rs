@@ -10,6 +10,7 @@ mod macros;
 mod model;
 mod read;
 mod scalar;
+mod share;
 mod write;
 
 pub use error::{Error, Problem};
@@ -17,4 +18,5 @@ pub use format::VERSION;
 pub use macros::*;
 pub use model::*;
 pub use read::Glue;
+pub use share::{Share, Tenure};
 pub use write::Contents;
