@@ -7,6 +7,7 @@ use super::{Activation, Next, element, is_hot, shortcut};
 use crate::code::{Feedback, Site, State, Template};
 use crate::engine::Entry;
 use crate::engine::integrated::{self, Integrated, note};
+use crate::engine::scrub::scrub_below;
 use crate::engine::services::{
     APPLY, GLOBAL_DEFINE, GLOBAL_REF, GLOBAL_SET, POLL, RECEIVE, STEP, UNASSIGNED,
 };
@@ -17,9 +18,27 @@ use crate::{TypeId, Value};
 impl Activation<'_> {
     /// Runs the instruction at `label`.
     #[inline(never)]
-    pub(super) fn step(mut self, label: Label) -> Next {
-        let template = self.template;
+    pub(super) fn step(self, label: Label) -> Next {
         // SAFETY: verified code never runs off its end, and there is feedback for each instruction.
+        let feedback = unsafe { self.template.feedback.get_unchecked(label as usize) };
+        let seen = feedback.get();
+        if seen.visits < Feedback::WARM {
+            feedback.set(Feedback { visits: seen.visits + 1, ..seen });
+        }
+        if seen.visits + 1 != Feedback::WARM {
+            return self.perform(label);
+        }
+        shortcut::choose(self.template, label);
+        let next = self.perform(label);
+        // The frames that the shortcut calls will lie where these were, and need not write over what is left of them.
+        scrub_below();
+        next
+    }
+
+    #[inline(never)]
+    fn perform(mut self, label: Label) -> Next {
+        let template = self.template;
+        // SAFETY: as in `step`.
         let (instruction, feedback) = unsafe {
             (
                 *template.procedure.code.get_unchecked(label as usize),
@@ -27,12 +46,6 @@ impl Activation<'_> {
             )
         };
         let seen = feedback.get();
-        if seen.visits < Feedback::WARM {
-            feedback.set(Feedback { visits: seen.visits + 1, ..seen });
-            if seen.visits + 1 == Feedback::WARM {
-                shortcut::choose(template, label);
-            }
-        }
         if let Some(call) = template.overridden_at(label) {
             return self.call_in_earnest(call);
         }
@@ -134,7 +147,7 @@ impl Activation<'_> {
                 self.finish(label, operation, to, integrated::ternary(operation, operands), operands);
             }
         }
-        if feedback.get().flags != seen.flags && seen.visits + 1 >= Feedback::WARM {
+        if feedback.get().flags != seen.flags && seen.visits == Feedback::WARM {
             shortcut::choose(template, label);
         }
         Ok(label + 1)
