@@ -163,6 +163,12 @@ impl Collector {
         self.pacer.note_external(bytes);
     }
 
+    /// Counts external memory, [already noted](Self::note_external), of an object that has now been
+    /// [handed over](Self::hand_over) toward the next full collection.
+    pub fn note_handed_over(&self, bytes: usize) {
+        self.pacer.note_handed_over(bytes);
+    }
+
     /// The depth that the next collection should ask for.
     pub fn due_depth(&self) -> Depth {
         if self.is_malloc_due() {
@@ -257,15 +263,18 @@ impl Collector {
             measures
         };
 
+        let was_full_asked = depth == Depth::Full;
         let (depth, live_bytes) = (measures.depth, space.live_bytes() as u64);
         let page_bytes = (space.pages.used_bytes() / PAGE_BYTES * REVISITED_BYTES_PER_PAGE) as u64;
         let kept_bytes = self.pacer.note_collection(&Outcome {
             depth,
+            was_full_asked,
             live_bytes,
             root_bytes: measures.root_bytes,
             read_bytes: measures.read_bytes + page_bytes,
             revisited_bytes: space.unseen_bytes() as u64 + page_bytes,
             static_bytes: measures.static_bytes,
+            malloc_bytes: manual::SCANNED.block_bytes() as u64,
             allocator_count,
             room_bytes: space.room_bytes() as u64,
             is_exhausted: space.is_exhausted(),

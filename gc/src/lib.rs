@@ -53,7 +53,7 @@ pub use c_memory::is_readable;
 pub use collector::{Collector, Statistics};
 pub use config::{Config, Depth, Format, Tagging};
 pub use heap::{HeapId, TraceFunction, Tracing};
-pub use marking::Marker;
+pub use marking::{Marker, Parts, Whole};
 pub use platform::with_registers_on_stack;
 pub use verifier::Violation;
 pub use world::{RegisteredStack, register_stack};

@@ -60,6 +60,8 @@ pub(crate) static PROCESSOR_COUNT: LazyLock<usize> =
 /// What a collection measured.
 pub(crate) struct Outcome {
     pub depth: Depth,
+    /// Whether it was to be a full one, which not every process can have.
+    pub was_full_asked: bool,
     pub live_bytes: u64,
     /// The ranges and words that the client marked.
     pub root_bytes: u64,
@@ -69,6 +71,7 @@ pub(crate) struct Outcome {
     pub revisited_bytes: u64,
     /// C's static data and thread-locals, if they were scanned.
     pub static_bytes: Option<u64>,
+    pub malloc_bytes: u64,
     /// How many allocators have been busy since the collection before.
     pub allocator_count: usize,
     /// What is left below the heap's limit.
@@ -100,6 +103,8 @@ pub(crate) struct Pacer {
     budget_bytes: AtomicU64,
     /// The external bytes since the last major collection, all of which old objects may be holding.
     external_bytes: AtomicU64,
+    /// Those of the external bytes since the last full collection that only the next can release.
+    handed_over_bytes: AtomicU64,
     plan: Mutex<Plan>,
 }
 
@@ -115,6 +120,8 @@ struct Plan {
     headroom_bytes: u64,
     kept_bytes: u64,
     static_bytes: u64,
+    /// The least size that `malloc`'s heap has been seen to have since the last full collection.
+    malloc_bytes: u64,
     live_bytes: u64,
     since_major: Period,
     since_full: Period,
@@ -215,6 +222,19 @@ impl Pacer {
         self.spend(bytes);
     }
 
+    pub fn note_handed_over(&self, bytes: usize) {
+        self.handed_over_bytes.fetch_add(bytes as u64, Relaxed);
+    }
+
+    /// Whether handed-over objects may be holding as much outside the heap as a full collection has to read. All
+    /// that `malloc` has given since the last one may be theirs.
+    fn is_much_handed_over(&self, plan: &Plan, malloc_bytes: u64) -> bool {
+        let noted_bytes = self.handed_over_bytes.load(Relaxed);
+        let held_bytes = plan.malloc_bytes.min(malloc_bytes);
+        noted_bytes > 0
+            && noted_bytes + (malloc_bytes - held_bytes) >= plan.live_bytes + held_bytes + plan.static_bytes
+    }
+
     /// Charges bytes that the next collection may free, whether or not they are cells.
     pub fn spend(&self, bytes: usize) {
         let spent_bytes = self.spent_bytes.fetch_add(bytes as u64, Relaxed).saturating_add(bytes as u64);
@@ -226,7 +246,7 @@ impl Pacer {
     pub fn due_depth(&self, malloc_bytes: u64) -> Depth {
         let plan = self.plan();
         let turn = plan.since_full.collections + 1;
-        if self.is_pressed() {
+        if self.is_pressed() || self.is_much_handed_over(&plan, malloc_bytes) {
             return Depth::Full;
         }
         if self.is_generational && self.stress.is_some() && !plan.is_crowded {
@@ -257,6 +277,11 @@ impl Pacer {
         plan.since_full.extend_or_restart(depth == Depth::Full, spent_bytes, live_bytes);
         plan.static_bytes = outcome.static_bytes.unwrap_or(plan.static_bytes);
         plan.live_bytes = live_bytes;
+        if outcome.was_full_asked {
+            plan.malloc_bytes = u64::MAX;
+            self.handed_over_bytes.store(0, Relaxed);
+        }
+        plan.malloc_bytes = plan.malloc_bytes.min(outcome.malloc_bytes);
 
         let thread_count = if outcome.allocator_count > 1 { *PROCESSOR_COUNT } else { 1 };
         let floor_bytes = MINIMUM_BUDGET_BYTES * outcome.allocator_count.clamp(1, thread_count) as u64;

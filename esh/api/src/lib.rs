@@ -75,7 +75,7 @@ pub use self::error::{Call, Error, Location, Result};
 pub use self::evaluation::Evaluation;
 pub use self::function::{Function, Local, LocalMut, SharedFunction};
 pub use self::object::{Members, Object, Parts, Trace, Tracer};
-pub use self::process::finish;
+pub use self::process::{finish, finish_with};
 pub use self::scope::Scope;
 pub use self::serde::Serde;
 pub use self::value::Value;

@@ -22,21 +22,24 @@ const REPORT_SECONDS: u32 = 5;
 /// Ends the process as the `esh` program does: with the status given to `exit`, or with a report of the
 /// error on standard error and status 70. C's exit handlers run, so the interpreter must still exist.
 pub fn finish(outcome: Result<()>) -> ! {
-    blocking(|| exit(outcome))
+    finish_with(outcome, || Ok(()))
 }
 
-fn exit(outcome: Result<()>) -> ! {
-    let flushed = flush_all();
-    let status = match outcome {
-        Ok(()) => 0,
-        Err(error) => error
-            .exit_status()
-            .map_or_else(|| complain(&error.render(wants_colour(&io::stderr()))), c_int::from),
-    };
-    process::exit(flushed.map_or_else(
-        |error| complain(&format!("error: output was lost: {}", esh_runtime::system_reason(&error))),
-        |()| status,
-    ))
+/// Like [`finish`], but does `last` once the outcome has been reported. If that fails too, it decides the status.
+pub fn finish_with(outcome: Result<()>, last: impl FnOnce() -> Result<()>) -> ! {
+    let conclude = |outcome: Result<()>| blocking(|| (flush_all(), outcome.err().map(status_of)));
+    let ((flushed, status), (last_flushed, last_status)) = (conclude(outcome), conclude(last()));
+    blocking(|| {
+        process::exit(flushed.and(last_flushed).map_or_else(
+            |error| complain(&format!("error: output was lost: {}", esh_runtime::system_reason(&error))),
+            |()| last_status.or(status).unwrap_or(0),
+        ))
+    })
+}
+
+/// Reports an error, unless it is an `exit`.
+fn status_of(error: Error) -> c_int {
+    error.exit_status().map_or_else(|| complain(&error.render(wants_colour(&io::stderr()))), c_int::from)
 }
 
 fn complain(report: &str) -> c_int {

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use esh_gc::Format;
 use esh_runtime::c::cxx::{Callee, Direct, Key, Method, Outcome, Pass, is_twin_of};
-use esh_runtime::c::{ByValue, Form, IS_RELEASED_OFFSET, Kind, Type};
+use esh_runtime::c::{ByValue, Form, IS_LENT_OFFSET, IS_RELEASED_OFFSET, Kind, LEND, Type};
 use esh_runtime::object::Owned;
 use esh_runtime::primitives::accessor::Accessor;
 use esh_runtime::{TypeId, Value};
@@ -119,13 +119,34 @@ impl Translator<'_> {
             .map(|(&key, &operand)| (key, self.keyed(operand, key)))
             .collect();
         let pass = |(&pass, &(key, operand)): (&Pass, &(Key, Operand))| {
-            let Pass::Base(offset) = pass else { return operand };
+            let (Pass::Base(offset) | Pass::Lent(offset)) = pass else { return operand };
             let address = self.object_address(operand, self.form_of(key));
+            if pass == Pass::Lent(offset) {
+                self.lend(operand, self.form_of(key));
+            }
             let address = self.builder.ins().iadd_imm_s(address, offset as i64);
             self.keep_in_frame(operand);
             Operand::Word(self.typed(opaque, address), Some(opaque))
         };
         direct.passes.iter().zip(&checked[checked.len() - direct.passes.len()..]).map(pass).collect()
+    }
+
+    /// Has the runtime note that C++ may keep `pointer`, unless its owner says that it has.
+    fn lend(&mut self, pointer: Operand, form: Option<Form>) {
+        let by_runtime = |this: &mut Self| _ = this.service(&LEND, &[pointer]);
+        if form != Some(Form::Owned) {
+            return by_runtime(self);
+        }
+        let word = self.word(pointer);
+        let is_lent = self.flag_of_owner(word, IS_LENT_OFFSET);
+        let is_fresh = self.builder.ins().icmp_imm_s(IntCC::Equal, is_lent, 0);
+        self.rarely(is_fresh, by_runtime);
+    }
+
+    fn flag_of_owner(&mut self, pointer: ir::Value, offset: usize) -> ir::Value {
+        let owner = self.slot(pointer, Form::OWNER);
+        let owner = self.payload(owner);
+        self.load(I8, owner, offset)
     }
 
     /// Keeps an object and its owner alive for as long as the thunk may run, on whichever path it is called.
@@ -166,9 +187,7 @@ impl Translator<'_> {
         let word = self.word(pointer);
         let payload = self.payload(word);
         if form == Some(Form::Owned) {
-            let owner = self.load(I64, payload, Form::OWNER * WORD);
-            let owner = self.payload(owner);
-            let (is_released, miss) = (self.load(I8, owner, IS_RELEASED_OFFSET), self.miss());
+            let (is_released, miss) = (self.flag_of_owner(word, IS_RELEASED_OFFSET), self.miss());
             self.when(is_released, miss);
         }
         if matches!(form, Some(Form::Owned | Form::Boxed)) {

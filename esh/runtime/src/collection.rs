@@ -9,6 +9,8 @@ use std::{mem, ptr};
 
 use esh_gc::{Allocator, Depth, Marker};
 
+use crate::code::Template;
+use crate::object::Owned;
 use crate::threads::Presence;
 use crate::{Runtime, Thread, Value};
 
@@ -26,6 +28,21 @@ fn scan<T: ?Sized>(marker: &mut Marker, object: &T) {
     let start = ptr::from_ref(object).cast::<u8>() as usize;
     // SAFETY: that is the memory of a live object.
     unsafe { marker.scan_range(start..start + size_of_val(object)) };
+}
+
+fn mark_all(marker: &mut Marker, values: impl Iterator<Item = Value>) {
+    values.for_each(|value| marker.mark_word(value.bits() as usize));
+}
+
+/// Takes out the `templates` that are marked, marks the variables that they name, and says whether there were any.
+fn mark_named_variables(marker: &mut Marker, templates: &mut Vec<Owned<Template>>) -> bool {
+    let reached: Vec<_> =
+        templates.extract_if(.., |template| marker.is_marked(template.value().payload())).collect();
+    mark_all(
+        marker,
+        reached.iter().flat_map(|template| &template.globals).flat_map(|global| global.values()),
+    );
+    !reached.is_empty()
 }
 
 impl Thread {
@@ -50,7 +67,7 @@ impl Thread {
                     active.chain(roster.spare.iter_mut().map(|spare| &mut spare.allocator)).collect();
                 // SAFETY: as above. At a safe point every live value is on a stack or in the runtime's tables.
                 unsafe {
-                    runtime.collect(&mut allocators, depth, |marker| {
+                    runtime.collect(&mut allocators, depth, roster.active.len() == 1, |marker| {
                         threads().for_each(|thread| (*thread).mark(marker))
                     });
                     threads().for_each(|thread| (*thread).boundary.forget_handed_over());
@@ -93,6 +110,7 @@ impl Runtime {
         &self,
         allocators: &mut [&mut Allocator],
         depth: Depth,
+        is_alone: bool,
         mark_threads: impl FnOnce(&mut Marker),
     ) {
         // A full collection suspends threads anywhere, so the locks that marking needs come first.
@@ -101,30 +119,38 @@ impl Runtime {
         let (native, mut embedded, unjoined) =
             (self.native.lock(), self.embedded.lock(), self.unjoined.lock());
         let mut loans = self.globals.loans.lock();
+        // At the end of a program, a variable or native code keeps an owner only if some code can still come to it.
+        let is_ending = depth == Depth::Full && self.owners.is_ending.load(Ordering::Relaxed);
+        let mut templates: Vec<Owned<Template>> =
+            if is_ending { self.owned.lock().each().collect() } else { Vec::new() };
         let mark = |marker: &mut Marker| {
+            let examination = owners.examine(marker);
             callbacks.mark_roots(marker, |value| pins.contains_key(&value));
             ephemerons.mark_roots(marker);
             mark_threads(marker);
             self.embedding.handles.mark(marker);
-            let mut mark_value = |value: Value| marker.mark_word(value.bits() as usize);
-            self.globals
-                .values()
-                .chain(pins.keys().copied())
-                .chain(owners.doomed())
-                .for_each(&mut mark_value);
-            native.retained().for_each(&mut mark_value);
-            embedded.values().for_each(&mut mark_value);
-            unjoined.iter().for_each(|condition| mark_value(condition.value()));
+            mark_all(marker, pins.keys().copied().chain(owners.doomed()).chain(embedded.values()));
+            mark_all(marker, unjoined.iter().map(|condition| condition.value()));
+            if !is_ending {
+                mark_all(marker, self.globals.values());
+            }
+            native.tables.iter().for_each(|(&start, &end)| marker.pass_over(start..end));
+            // Another thread's native frames do not tell whose they are.
+            if !(is_ending && is_alone) {
+                mark_all(marker, native.retained());
+            }
 
             let mut finish_marking = |marker: &mut Marker| loop {
                 callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker, &self.collector));
-                if !loans.mark_reached(marker) {
+                if !loans.mark_reached(marker) && !mark_named_variables(marker, &mut templates) {
                     break;
                 }
             };
-            finish_marking(marker);
-            if owners.doom_unmarked(marker) {
+            if owners.doom(marker, examination, &mut finish_marking) {
                 self.owners.has_doomed.store(true, Ordering::Release);
+            }
+            if is_ending {
+                mark_all(marker, self.globals.values().chain(native.retained()));
                 finish_marking(marker);
             }
             marker.release_threads();

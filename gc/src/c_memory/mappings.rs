@@ -1,4 +1,4 @@
-//! All the memory that the program has mapped, for a collection that frees `malloc` blocks.
+//! All the memory that the program has mapped, for a collection that frees `malloc` blocks or has set some aside.
 //!
 //! A pointer to such a block can be anywhere: in an interpreter's arenas, in the loader's own pages, in the
 //! cached stack of a thread that has ended. So every private page that has ever been written is a root, but

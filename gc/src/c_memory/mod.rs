@@ -17,7 +17,7 @@ use self::descriptors::Descriptors;
 pub(crate) use self::readable::for_each_readable;
 pub use self::readable::is_readable;
 use self::threads::Layout;
-use crate::manual;
+use crate::manual::{self, Mark};
 use crate::marking::Marker;
 use crate::world::{StoppedWorld, Thread};
 
@@ -29,6 +29,8 @@ pub(crate) struct CMemory {
     collects_malloc: bool,
     /// Whether `malloc` blocks are being marked, and no reference to one has been missed.
     may_sweep_malloc: Cell<bool>,
+    /// Whether the unreached `malloc` blocks are parts of objects and no roots, and no reference to one has been missed.
+    has_parts: Cell<bool>,
 }
 
 impl CMemory {
@@ -41,6 +43,7 @@ impl CMemory {
             world: RefCell::new(None),
             collects_malloc,
             may_sweep_malloc: Cell::new(false),
+            has_parts: Cell::new(false),
         })
     }
 
@@ -53,7 +56,7 @@ impl CMemory {
             *world = StoppedWorld::stop().filter(|_| unsafe { self.descriptors.for_each(|_| {}) }.is_some());
             if self.collects_malloc && world.is_some() {
                 // SAFETY: The threads are stopped.
-                unsafe { manual::begin_marking() };
+                unsafe { manual::begin_marking(Mark::Unreached) };
                 self.may_sweep_malloc.set(true);
             } else if self.collects_malloc {
                 manual::schedule_collection(0);
@@ -78,23 +81,35 @@ impl CMemory {
         }
     }
 
+    pub fn note_parts(&self) {
+        self.has_parts.set(true);
+    }
+
     /// Makes every `malloc` block a root after all, since some marked one may not have been scanned.
     pub fn keep_all_malloc_blocks(&self, marker: &mut Marker) {
-        if self.may_sweep_malloc.take() {
+        if self.may_sweep_malloc.take() || self.has_parts.take() {
             self.queue_malloc_roots(marker);
         }
     }
 
-    /// The threads are stopped.
-    fn queue_malloc_roots(&self, marker: &mut Marker) {
-        // SAFETY: The threads are stopped, and tracing does not call `malloc`, so the cells stay readable.
-        unsafe {
-            manual::for_each_root(!self.may_sweep_malloc.get(), |addresses| marker.queue_range(addresses))
+    /// Has the `malloc` blocks that are roots traced, if the threads are stopped.
+    pub fn queue_malloc_roots(&self, marker: &mut Marker) {
+        let queue = |addresses| {
+            // SAFETY: The threads are stopped, and tracing does not call `malloc`, so the cells stay readable.
+            unsafe { marker.queue_range(addresses) }
         };
+        // SAFETY: The threads are stopped, and queueing does not call `malloc`.
+        unsafe {
+            match *self.world.borrow() {
+                Some(_) if self.has_parts.get() => manual::for_each_reached(queue),
+                Some(_) => manual::for_each_root(!self.may_sweep_malloc.get(), queue),
+                None => {}
+            }
+        }
     }
 
-    /// Marks what C refers to, if the threads are stopped, and returns the size of all that it read outside
-    /// `malloc` blocks. The current thread's stack is the client's to scan.
+    /// Marks what C refers to outside `malloc` blocks, if the threads are stopped, and returns the size of all that
+    /// it read. The current thread's stack is the client's to scan.
     pub fn scan(&self, marker: &mut Marker) -> Option<u64> {
         let world = self.world.borrow();
         let world = world.as_ref()?;
@@ -104,7 +119,7 @@ impl CMemory {
         let written =
             self.collects_malloc.then(|| mappings::written_ranges(world.registered_stacks())).flatten();
         self.may_sweep_malloc.update(|may_sweep| may_sweep && written.is_some());
-        let mut static_bytes = 0;
+        let mut static_bytes = if self.has_parts.get() { self.scan_for_parts(world, marker) } else { 0 };
         let mut scan = |addresses| static_bytes += trace_readable(marker, addresses);
         match written {
             Some(ranges) => ranges.iter().cloned().for_each(&mut scan),
@@ -121,12 +136,23 @@ impl CMemory {
         }
         // SAFETY: The threads are stopped. The lists were found whole when that was done.
         unsafe { self.descriptors.for_each(|start| scan(self.layout.descriptor_at(start))) };
-        self.queue_malloc_roots(marker);
         if self.may_sweep_malloc.get() {
             // SAFETY: The threads are stopped, the cells are readable, and marking does not allocate.
             unsafe { manual::for_each_unscanned(|addresses| marker.scan_for_malloc_blocks(addresses)) };
         }
         Some(static_bytes)
+    }
+
+    /// A part is in use if any written page points to it, such as one of a library's own arenas. Returns their size.
+    fn scan_for_parts(&self, world: &StoppedWorld, marker: &mut Marker) -> u64 {
+        let written = mappings::written_ranges(world.registered_stacks());
+        self.has_parts.set(written.is_some());
+        let ranges = written.as_deref().unwrap_or_default();
+        for range in ranges.iter().cloned() {
+            // SAFETY: Pages are aligned, these are readable while the threads are stopped, and parts are being marked.
+            for_each_readable(range, |addresses| unsafe { marker.scan_for_malloc_blocks(addresses) });
+        }
+        ranges.iter().map(|range| range.len() as u64).sum()
     }
 
     /// Marks what the frames from `stack_pointer` up refer to, if the threads are stopped.

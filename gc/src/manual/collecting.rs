@@ -30,6 +30,15 @@ const LARGE_DIVISOR: usize = 2;
 static DUE_BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
 static HOOK: OnceLock<fn()> = OnceLock::new();
 
+/// What is known of a cell.
+#[derive(Clone, Copy)]
+pub(crate) enum Mark {
+    Unreached,
+    Reached,
+    /// It counts as reached, and is not to be set aside as a part.
+    Settled,
+}
+
 /// The marks of one block.
 pub(super) struct Marks {
     side_table: Cell<Option<usize>>,
@@ -91,32 +100,60 @@ pub(crate) fn schedule_collection(other_bytes: usize) {
     DUE_BYTES.store(SCANNED.held_bytes() + work_bytes.max(MINIMUM_BUDGET_BYTES), Relaxed);
 }
 
+/// Gives all cells the same mark.
+///
 /// # Safety
 ///
 /// The other threads are stopped.
-pub(crate) unsafe fn begin_marking() {
+pub(crate) unsafe fn begin_marking(first: Mark) {
     for block in SCANNED.lock().blocks() {
         let (cells, mut is_whole) = (block.addresses(0..block.manual.carved_count()), false);
         for_each_readable(cells.clone(), |readable| is_whole = readable == cells);
         block.manual.marks.is_collectable.set(is_whole);
-        marks_of(block).iter().for_each(|mark| mark.store(0, Relaxed));
+        marks_of(block).iter().for_each(|mark| mark.store(first as u8, Relaxed));
     }
 }
 
-/// Marks the live cell that holds `address`, which may be any word, and gives it if it was unmarked.
+/// Gives the live cell that holds `address`, which may be any word, if it had the mark `from`. It then has `to`.
 ///
 /// # Safety
 ///
 /// Marking has begun, and the other threads are still stopped.
 #[inline]
-pub(crate) unsafe fn mark(address: usize) -> Option<Range<usize>> {
+pub(crate) unsafe fn change_mark(address: usize, from: Mark, to: Mark) -> Option<Range<usize>> {
     let block = page_table::find(address, Owner::SCANNED)?;
     let index = block.index_of(address).filter(|_| block.manual.marks.is_collectable.get())?;
-    let mark = marks_of(block).get(index).filter(|mark| mark.load(Relaxed) == 0)?;
+    let mark = marks_of(block).get(index).filter(|mark| mark.load(Relaxed) == from as u8)?;
     // Two markers that race here both scan the cell, which does no harm.
-    mark.store(1, Relaxed);
+    mark.store(to as u8, Relaxed);
     // SAFETY: The cell is carved and readable.
     (!unsafe { free_list::is_free(cell_at(block, index)) }).then(|| block.addresses(index..index + 1))
+}
+
+fn is_unreached(mark: &AtomicU8) -> bool {
+    mark.load(Relaxed) == Mark::Unreached as u8
+}
+
+/// Visits the live cells that count as reached, or that have no marks.
+///
+/// # Safety
+///
+/// Marking has begun, the other threads are still stopped, and `visit` does not call `malloc`.
+pub(crate) unsafe fn for_each_reached(mut visit: impl FnMut(Range<usize>)) {
+    for block in SCANNED.lock().blocks() {
+        let marks = if block.manual.marks.is_collectable.get() { marks_of(block) } else { &[] };
+        let visit_run = |run: Range<usize>| {
+            let mut start = run.start;
+            for index in block.cells_in(&run).filter(|&index| marks.get(index).is_some_and(is_unreached)) {
+                let cell = block.addresses(index..index + 1);
+                visit(start..cell.start);
+                start = cell.end;
+            }
+            visit(start..run.end);
+        };
+        // SAFETY: No other thread is running.
+        unsafe { central::for_each_live_cell(block, visit_run) };
+    }
 }
 
 /// Visits the live cells that are roots: those that cannot be collected, or all of them.
@@ -153,7 +190,7 @@ pub(crate) unsafe fn for_each_unscanned(mut visit: impl FnMut(Range<usize>)) {
 pub(crate) unsafe fn sweep() {
     let dead_cells = FreeList::new();
     for block in SCANNED.lock().blocks().filter(|block| block.manual.marks.is_collectable.get()) {
-        for (index, _) in marks_of(block).iter().enumerate().filter(|(_, mark)| mark.load(Relaxed) == 0) {
+        for (index, _) in marks_of(block).iter().enumerate().filter(|(_, mark)| is_unreached(mark)) {
             let cell = cell_at(block, index);
             // SAFETY: The cell is carved and readable, and unless it is free nobody can reach it.
             unsafe {

@@ -21,7 +21,8 @@ use self::cache::Size;
 use self::central::Central;
 pub(crate) use self::central::ManualPart;
 pub(crate) use self::collecting::{
-    begin_marking, for_each_root, for_each_unscanned, mark, schedule_collection, start_collecting, sweep,
+    Mark, begin_marking, change_mark, for_each_reached, for_each_root, for_each_unscanned,
+    schedule_collection, start_collecting, sweep,
 };
 pub use self::collecting::{is_collection_due, on_collection_due};
 use self::depot::{Depot, Lanes};

@@ -4,6 +4,7 @@
 //! other times it has the heap to itself.
 
 mod helpers;
+mod parts;
 mod pool;
 mod tracer;
 
@@ -11,6 +12,7 @@ use std::ops::Range;
 use std::{iter, mem};
 
 pub(crate) use self::helpers::Helpers;
+pub use self::parts::{Parts, Whole};
 use self::pool::Pool;
 pub(crate) use self::tracer::MarkStack;
 use self::tracer::{Pending, Rules, Tracer};
@@ -21,6 +23,7 @@ use crate::cell::{Cells, Object};
 use crate::collector::Collector;
 use crate::config::Depth;
 use crate::heap::{Scanning, WORD_BYTES, read_words};
+use crate::mapped_vec::MappedVec;
 use crate::space::Space;
 
 /// Roots pile up to this many before they are traced. More give helpers more to share, and take more memory.
@@ -46,8 +49,11 @@ pub struct Marker<'collection> {
     is_major: bool,
     /// Present in a full collection.
     c_memory: Option<&'collection CMemory>,
+    /// The parts of C's static data that are no roots, in order.
+    passed_over: MappedVec<Range<usize>>,
     uses_cards: bool,
     has_marked_own_roots: bool,
+    has_marked_malloc_roots: bool,
     /// The single words among the client's roots, which the tracer does not count as read.
     root_word_count: u64,
     root_bytes: u64,
@@ -87,8 +93,10 @@ impl<'collection> Marker<'collection> {
             pool: helpers.pool(),
             is_major,
             c_memory,
+            passed_over: MappedVec::new(),
             uses_cards: collector.config.generational,
             has_marked_own_roots: false,
+            has_marked_malloc_roots: false,
             root_word_count: 0,
             root_bytes: 0,
             helped_bytes: 0,
@@ -131,22 +139,37 @@ impl<'collection> Marker<'collection> {
     /// The range is readable.
     pub unsafe fn scan_range(&mut self, addresses: Range<usize>) {
         self.root_bytes += addresses.len() as u64;
-        // SAFETY: The caller promises that the range is readable.
-        unsafe { self.trace_from(addresses) };
-    }
-
-    /// Like [`Self::scan_range`], for memory that does not count as the client's roots.
-    ///
-    /// # Safety
-    ///
-    /// The range is readable.
-    pub(crate) unsafe fn trace_from(&mut self, addresses: Range<usize>) {
-        // SAFETY: The range is scanned before this returns.
+        // SAFETY: The caller promises that the range is readable, and it is scanned before this returns.
         unsafe { self.queue_range(addresses) };
         self.drain();
     }
 
-    /// Like [`Self::trace_from`], but may put the work off, which lets helpers share many short ranges.
+    /// Says that static data at `addresses` need not be read, since the client marks what it refers to. The ranges come in
+    /// ascending order, before [`Self::finish`].
+    pub fn pass_over(&mut self, addresses: Range<usize>) {
+        if self.c_memory.is_some() {
+            // What there is no room for is only read after all.
+            let _ = self.passed_over.push(addresses);
+        }
+    }
+
+    /// Like [`Self::scan_range`], for C's memory outside the heaps.
+    ///
+    /// # Safety
+    ///
+    /// The range is readable.
+    pub(crate) unsafe fn trace_from(&mut self, mut addresses: Range<usize>) {
+        while !addresses.is_empty() {
+            let overlaps = |gap: &&Range<usize>| gap.start < addresses.end && addresses.start < gap.end;
+            let gap = self.passed_over.iter().find(overlaps).cloned().unwrap_or(addresses.end..addresses.end);
+            // SAFETY: That is a part of the range, or empty, and is scanned before this returns.
+            unsafe { self.queue_range(addresses.start..gap.start) };
+            addresses.start = gap.end;
+        }
+        self.drain();
+    }
+
+    /// Like [`Self::scan_range`], but may put the work off, which lets helpers share many short ranges.
     ///
     /// # Safety
     ///
@@ -226,6 +249,17 @@ impl<'collection> Marker<'collection> {
     /// handed-over objects, or C's memory. More may be marked afterwards, and this called again, at little
     /// cost beyond that of the new objects.
     pub fn finish(&mut self) {
+        self.finish_short_of_malloc();
+        if let Some(c_memory) = self.c_memory
+            && !mem::replace(&mut self.has_marked_malloc_roots, true)
+        {
+            c_memory.queue_malloc_roots(self);
+            self.finish_short_of_malloc();
+        }
+    }
+
+    /// Like [`Self::finish`], but leaves out the `malloc` blocks that are roots, to see what only those keep.
+    pub fn finish_short_of_malloc(&mut self) {
         if !mem::replace(&mut self.has_marked_own_roots, true) {
             self.mark_own_roots();
         }

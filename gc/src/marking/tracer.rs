@@ -11,9 +11,10 @@ use crate::block::Block;
 use crate::cell::{Color, Object};
 use crate::config::Tagging;
 use crate::heap::{Scanning, Tracing, WORD_BYTES, read_words};
+use crate::manual::{self, Mark};
 use crate::mapped_vec::MappedVec;
 use crate::page_table::{self, Owner};
-use crate::{manual, platform};
+use crate::platform;
 
 /// Longer ranges are halved, so that what one part reaches is traced before the next and other markers can
 /// take a share. Smaller slices keep the stack shorter, and cost more pushes.
@@ -117,7 +118,7 @@ pub(super) struct Rules<'collection> {
     pub tracings: &'collection [Tracing],
     pub watched_start: usize,
     pub watched_bytes: usize,
-    /// Set while the threads are stopped for a collection that frees `malloc` blocks.
+    /// Set while the threads are stopped for a collection that frees `malloc` blocks, or has set some aside.
     pub marks_malloc: bool,
 }
 
@@ -194,7 +195,10 @@ impl<'collection> Tracer<'collection> {
     #[inline(never)]
     pub fn visit_malloc(&mut self, address: usize) {
         // SAFETY: The rules say that such blocks are being marked, and one that is marked is readable.
-        let cell = unsafe { manual::mark(address).map(|cell| Pending::new(cell, Scanning::Conservative)) };
+        let cell = unsafe {
+            manual::change_mark(address, Mark::Unreached, Mark::Reached)
+                .map(|cell| Pending::new(cell, Scanning::Conservative))
+        };
         if let Some(cell) = cell {
             self.findings.has_overflowed |= self.stack.push(cell).is_none();
         }

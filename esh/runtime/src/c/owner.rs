@@ -3,7 +3,9 @@
 //! An owned pointer, and each that is derived from it, is a box that refers to an [`Owner`]. A child's owner
 //! refers to its parent's and is always made after it, so destroying the latest first keeps children first.
 
+mod ending;
 mod resident;
+mod suspects;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
@@ -13,7 +15,9 @@ use esh_gc::{Depth, Marker};
 use esh_macros::primitive;
 use parking_lot::Mutex;
 
+pub use self::resident::LEND;
 use self::resident::Residence;
+use self::suspects::Suspects;
 use super::Address;
 use super::pointer::Pointer;
 use crate::engine::Unwinding;
@@ -31,12 +35,22 @@ pub(super) struct Owner {
     destructor: Value,
     parent: Option<Owned<Owner>>,
     pub is_released: Racy<bool>,
+    /// Whether its object of C++ has been [lent](Thread::lend).
+    is_lent: Racy<bool>,
     /// Present for an object of C++, whose destructor is no procedure.
     residence: Option<Residence>,
 }
 
 /// Where an owner says whether it has been released.
 pub const IS_RELEASED_OFFSET: usize = std::mem::offset_of!(Owner, is_released);
+/// Where it says whether its object has been lent.
+pub const IS_LENT_OFFSET: usize = std::mem::offset_of!(Owner, is_lent);
+
+impl Owned<Owner> {
+    fn is_marked(self, marker: &Marker) -> bool {
+        marker.is_marked(self.value().payload())
+    }
+}
 
 impl Resident for Owner {
     const TYPE: TypeId = TypeId::OWNER;
@@ -51,6 +65,8 @@ pub(crate) struct Owners {
     finalizer: AtomicPtr<Thread>,
     /// Whether there has ever been one, without which a call need not look for them.
     are_used: AtomicBool,
+    /// Whether the program has come to its end, so that a top-level variable keeps an owner only for code that may yet run.
+    pub is_ending: AtomicBool,
 }
 
 impl Owners {
@@ -71,6 +87,7 @@ pub(crate) struct Table {
     residents: BTreeMap<Address, Owned<Owner>>,
     /// Each parent with each of its children.
     families: BTreeSet<(u64, u64)>,
+    suspects: Suspects,
     count: u64,
     /// What that was at the last collection.
     old_count: u64,
@@ -86,12 +103,11 @@ impl Table {
         self.doomed.values().map(|owner| owner.value())
     }
 
-    /// Dooms those that a finished marking did not reach, marks them, and says whether there were any.
-    pub fn doom_unmarked(&mut self, marker: &mut Marker) -> bool {
+    /// Dooms and marks those that a finished marking did not reach and that pass a test, and says whether there were any.
+    fn doom_unmarked(&mut self, marker: &mut Marker, passes: impl Fn(u64) -> bool) -> bool {
         let count = self.doomed.len();
-        let old_count = std::mem::replace(&mut self.old_count, self.count);
-        let first = if marker.depth() == Depth::Minor { old_count + 1 } else { 0 };
-        let dead = self.live.extract_if(first.., |_, owner| !marker.is_marked(owner.value().payload()));
+        let first = if marker.depth() == Depth::Minor { self.old_count + 1 } else { 0 };
+        let dead = self.live.extract_if(first.., |&serial, owner| !owner.is_marked(marker) && passes(serial));
         self.doomed.extend(dead.map(|(_, owner)| (owner.precedence(), owner)));
         self.doomed().for_each(|owner| marker.mark_word(owner.bits() as usize));
         self.doomed.len() > count
@@ -150,6 +166,7 @@ impl Thread {
             destructor,
             parent,
             is_released: Racy::new(false),
+            is_lent: Racy::new(false),
             residence,
         });
         table.live.insert(owner.serial, owner);
@@ -220,31 +237,6 @@ impl Thread {
     /// Leaves the running of destructors to others, if this thread is at that.
     pub(crate) fn stop_finalizing(&mut self) {
         self.runtime().owners.pass_on(self, ptr::null_mut());
-    }
-
-    /// Runs the destructors of all that is unreachable, for a program that is ending.
-    pub fn finalize_unreachable(&mut self) -> Result<()> {
-        let has_owners = {
-            let table = self.runtime().owners.table.lock();
-            !table.live.is_empty() || !table.doomed.is_empty()
-        };
-        if has_owners { self.collect_garbage() } else { Ok(()) }
-    }
-
-    /// Runs all destructors, for an interpreter that is being dropped.
-    pub(crate) fn finalize_all(&mut self) {
-        let owners = &self.runtime().owners;
-        if owners.are_used.load(Ordering::Relaxed) {
-            // A destructor that exits or finds no stack has nobody left to tell.
-            let _ = self.enter(|thread| {
-                let mut table = owners.table.lock();
-                let Table { live, doomed, .. } = &mut *table;
-                doomed.extend(std::mem::take(live).into_values().map(|owner| (owner.precedence(), owner)));
-                drop(table);
-                owners.has_doomed.store(true, Ordering::Release);
-                thread.run_finalizers()
-            });
-        }
     }
 
     /// Whether giving `argument` to the C function `callee`, from where that is happening, is calling its destructor.

@@ -73,6 +73,11 @@ impl Global {
         self.value.get()
     }
 
+    /// Its value, and that of what it inherits.
+    pub(crate) fn values(&self) -> impl Iterator<Item = Value> {
+        std::iter::once(self.value()).chain(self.origin.get().map(Global::value))
+    }
+
     /// How it came by its value.
     pub fn state(&self) -> State {
         self.state.get()
@@ -130,11 +135,10 @@ impl Global {
     }
 
     /// Has `runtime` hear when it is first defined or assigned, unless the caller then finds that it has been.
-    pub(super) fn watch(&'static self, runtime: &'static Runtime) {
+    pub(super) fn watch(&self, runtime: &'static Runtime) {
         if self.watcher.get().is_none() {
             let _turn = self.leases.lock();
             self.watcher.set(Some(runtime));
-            runtime.globals.watched.lock().push(self);
         }
     }
 
@@ -163,8 +167,6 @@ pub struct Globals {
     cells: boxcar::Vec<Global>,
     by_name: Mutex<FxHashMap<GlobalName, &'static Global>>,
     pub(crate) loans: Mutex<Loans>,
-    /// The cells that have a watcher.
-    watched: Mutex<Vec<&'static Global>>,
     /// The cells that have an origin.
     inheritors: Mutex<Vec<&'static Global>>,
 }
@@ -208,9 +210,13 @@ impl Globals {
         self.cells.count() * 256
     }
 
+    fn cells(&self) -> impl Iterator<Item = &Global> {
+        self.cells.iter().map(|(_, cell)| cell)
+    }
+
     /// The values that are roots.
     pub(crate) fn values(&self) -> impl Iterator<Item = Value> {
-        self.cells.iter().filter(|(_, global)| global.lender.is_none()).map(|(_, global)| global.value())
+        self.cells().filter(|cell| cell.lender.is_none()).map(Global::value)
     }
 
     /// Binds `global` unless another thread has, so that all get one object, and gives its value.
@@ -301,11 +307,18 @@ impl Thread {
         })
     }
 
+    /// Finds what each unbound variable inherits.
+    pub(crate) fn find_origins(&self) {
+        let unbound = self.runtime().globals.cells().filter(|cell| cell.value() == Value::UNBOUND);
+        unbound.for_each(|cell| _ = self.origin(cell));
+    }
+
     /// Finds the integrated primitives that an import has taken the place of.
     pub(crate) fn displace_primitives(&self) {
         let runtime = self.runtime();
-        let watched = runtime.globals.watched.lock().clone();
-        for global in watched.into_iter().filter(|global| !global.is_overridden()) {
+        for global in
+            runtime.globals.cells().filter(|cell| cell.watcher.get().is_some() && !cell.is_overridden())
+        {
             let is_built_in = |origin: &Global| {
                 matches!(origin.name.home, Home::Primitive | Home::BuiltIn)
                     && origin.name.name == global.name.name

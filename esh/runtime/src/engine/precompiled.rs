@@ -175,6 +175,8 @@ impl Thread {
             let place = ptr::with_exposed_provenance_mut::<u64>(offer.tables);
             // SAFETY: whoever made the offer promised that the table is there, and nothing has run its code yet.
             unsafe { place.add(table).copy_from_nonoverlapping(words.as_ptr(), words.len()) };
+            let end = native.tables.entry(offer.tables).or_default();
+            *end = (*end).max(offer.tables + (table + words.len()) * size_of::<u64>());
             let sites = labels.into_iter().map(|(range, label)| (range, template.site(label))).collect();
             let entry = Entry(offer.code + code.start);
             native.add(Code {

@@ -98,6 +98,8 @@ pub struct Code {
 pub(crate) struct NativeCode {
     compiler: Option<Box<dyn Compiler>>,
     by_address: BTreeMap<usize, Code>,
+    /// The start and the end of each file's [tables](super::precompiled), as far as they are filled. They hold only what is retained.
+    pub(crate) tables: BTreeMap<usize, usize>,
     leases: Vec<Arc<Lease>>,
     /// Whether all is to be interpreted for now, for a tool that native code would pass by.
     pub(super) is_suspended: bool,
@@ -105,7 +107,13 @@ pub(crate) struct NativeCode {
 
 impl NativeCode {
     pub(crate) fn new(compiler: Option<Box<dyn Compiler>>) -> Self {
-        Self { compiler, by_address: BTreeMap::new(), leases: Vec::new(), is_suspended: false }
+        Self {
+            compiler,
+            by_address: BTreeMap::new(),
+            tables: BTreeMap::new(),
+            leases: Vec::new(),
+            is_suspended: false,
+        }
     }
 
     pub(crate) fn retained(&self) -> impl Iterator<Item = Value> {

@@ -1,6 +1,5 @@
 //! Calls, multiple values and the dynamic environment. What calls a procedure and goes on is in Scheme.
 
-use esh_gc::Depth;
 use esh_macros::primitive;
 
 use crate::dispatch::CALL;
@@ -81,12 +80,6 @@ slots!(Parameter {
 });
 
 impl Thread {
-    /// What `collect-garbage` does.
-    pub fn collect_garbage(&mut self) -> Result<()> {
-        self.collect(Some(Depth::Full));
-        self.clear_backlog()
-    }
-
     /// The value that `parameterize` has given `parameter`, if it has.
     pub(crate) fn binding(&self, parameter: Value) -> Option<Value> {
         let mut bindings = self.roots.dynamic.parameters.pairs().filter_map(|pair| pair.car().to::<Pair>());

@@ -46,12 +46,11 @@ pub fn run(builder: Builder, program: impl FnOnce(&mut Context) -> Result<()>) -
     let mut scheme = builder.build();
     let wants_map = env::var_os("ESH_PERF_MAP").is_some_and(|value| value == "1");
     let started = if wants_map { scheme.with_thread(|thread| perf_map(thread)) } else { Ok(()) };
-    let (process, mut outcome) = (process::id(), started.and_then(|()| program(&mut scheme)));
-    // The child of a fork would destroy what its parent is going to.
-    if process == process::id() && outcome.as_ref().err().is_none_or(|error| error.exit_status().is_some()) {
-        outcome = scheme.with_thread(Thread::finalize_unreachable).and(outcome);
-    }
-    esh::finish(scheme.report_unjoined_threads().and(outcome))
+    let (process, outcome) = (process::id(), started.and_then(|()| program(&mut scheme)));
+    esh::finish_with(scheme.report_unjoined_threads().and(outcome), || {
+        // The child of a fork would destroy what its parent is going to.
+        if process == process::id() { scheme.with_thread(Thread::finalize_program) } else { Ok(()) }
+    })
 }
 
 /// Names for `perf` all native code that is made from now on.

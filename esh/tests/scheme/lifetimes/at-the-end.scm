@@ -1,16 +1,27 @@
-;; What is unreachable at the end is destroyed, once, and what a variable holds is not.
+;; At the end each owner is destroyed once, the latest first, unless an exit handler can still come to it.
 ;status 3
 ;stress 1000000
-(define (own name) (c-own (malloc 8) (lambda (pointer) (display name) (newline) (free pointer))))
-(define kept (own "kept"))
-(define dropped (own "dropped"))
+(define (own name . parent)
+  (apply c-own (malloc 8) (lambda (pointer) (display name) (newline) (free pointer)) parent))
+(define first (own "first"))
+(define second (list (own "second") (own "child of the first" first)))
+(define (fill) (memset first 0 8))
+(do ((i 0 (+ i 1))) ((= i 30000)) (fill))
+
+(define needed (own "needed"))
+(define (say-goodbye) (memset needed 0 8) (display "goodbye") (newline))
+(define parent (getpid))
+(atexit (lambda () (when (= parent (getpid)) (say-goodbye))))
+(define pinned (c-pin (own "pinned")))
 
 (define child (fork))
-(when (= child 0) (set! dropped #f) (exit 0))
+(when (= child 0) (exit 0))
 (waitpid child #f 0)
 (display "last form")
 (newline)
-(set! dropped #f)
 (exit 3)
 ;> last form
-;> dropped
+;> child of the first
+;> second
+;> first
+;> goodbye

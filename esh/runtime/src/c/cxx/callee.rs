@@ -72,6 +72,8 @@ pub enum Pass {
     Plain,
     /// As the address of its base, which is at this offset.
     Base(usize),
+    /// The same, once it has been lent.
+    Lent(usize),
     /// As the number that `c-by-value` has given a type.
     Number,
     /// By way of more work.
@@ -143,6 +145,7 @@ impl Pass {
         match (Route::between(pointee, record).and_then(|route| route.offset()), form) {
             (Some(0), Some(Form::Foreign | Form::Single)) => Self::Plain,
             (Some(offset), _) if !is_kept || form == Some(Form::Foreign) => Self::Base(offset),
+            (Some(offset), _) => Self::Lent(offset),
             _ => Self::Converted,
         }
     }

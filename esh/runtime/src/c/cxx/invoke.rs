@@ -132,9 +132,14 @@ impl Callee {
             let (slot, is_receiver) =
                 (overload.prototype.parameters[position], position == 0 && overload.description.has_receiver);
             let converted = match pass {
-                Pass::Base(offset) => thread.dereference(*argument).and_then(|pointer| {
-                    opaque(thread, pointer.address + offset, signature.parameters[position].ty)
-                }),
+                Pass::Base(offset) | Pass::Lent(offset) => {
+                    thread.dereference(*argument).and_then(|pointer| {
+                        if pass == Pass::Lent(offset) {
+                            thread.lend(pointer);
+                        }
+                        opaque(thread, pointer.address + offset, signature.parameters[position].ty)
+                    })
+                }
                 _ => temporaries.convert(thread, *argument, slot, !is_receiver && overload.may_keep(slot)),
             };
             *argument = converted

@@ -1,6 +1,6 @@
 //! The functions that glue describes, and their thunks as functions of C.
 
-use esh_glue::cxx::{self, Functions, Mode, Template, Thunk};
+use esh_glue::cxx::{self, Functions, Mode, Template, Thunk, special};
 use once_cell::sync::OnceCell;
 
 use crate::c::module::Module;
@@ -26,6 +26,8 @@ pub(super) struct Overload {
     pub description: cxx::Overload,
     pub prototype: Prototype,
     pub module: &'static Module,
+    /// Whether it is the standard library's or makes a copy, and so is known to be done with what it reads or fills in.
+    is_forgetful: bool,
     /// By the number of arguments beyond the required ones. Each is pinned.
     thunks: Vec<OnceCell<Owned<CFunction>>>,
 }
@@ -38,6 +40,10 @@ pub(super) struct Group {
     pub omitted: Vec<(String, String)>,
     /// Whether they are the standard library's, whose templates do what its other overloads would.
     pub is_standard: bool,
+}
+
+fn is_standard(ty: Type) -> bool {
+    ty.class().is_some_and(|class| class.name().starts_with("std::"))
 }
 
 impl Slot {
@@ -89,28 +95,27 @@ impl Prototype {
 }
 
 impl Overload {
-    pub fn load(module: &'static Module, description: cxx::Overload) -> Result<Self> {
+    pub fn load(module: &'static Module, name: &str, description: cxx::Overload) -> Result<Self> {
         let prototype = Prototype::load(module, &description.prototype)?;
         let thunks =
             (description.required as usize..=prototype.parameters.len()).map(|_| OnceCell::new()).collect();
-        Ok(Self { description, prototype, module, thunks })
+        let receiver = prototype.parameters.first().filter(|_| description.has_receiver);
+        let is_forgetful = receiver.and_then(|slot| slot.target()).is_some_and(is_standard)
+            || name.trim_start_matches("new ").starts_with("std::")
+            || [special::BASIC, "::operator="].iter().any(|copier| name.ends_with(copier));
+        Ok(Self { description, prototype, module, is_forgetful, thunks })
     }
 
     pub fn accepts(&self, count: usize) -> bool {
         (self.description.required as usize..=self.prototype.parameters.len()).contains(&count)
     }
 
-    /// Whether it may well keep the address of the argument for `slot`. By custom it does not, of what it only reads or
-    /// fills in, unless it is a method that changes an object outside the standard library.
+    /// Whether it may keep the address of the argument for `slot`.
     pub fn may_keep(&self, slot: Slot) -> bool {
-        let is_standard = |ty: Type| ty.class().is_some_and(|class| class.name().starts_with("std::"));
-        let receiver = self.prototype.parameters.first().filter(|_| self.description.has_receiver);
-        let is_setter = || {
-            receiver.and_then(|receiver| receiver.target()).is_some_and(|ty| !ty.is_const && !is_standard(ty))
-                && !self.description.declaration.contains("operator")
-        };
-        !(slot.takes_temporary() || slot.is_reference() && is_standard(slot.ty))
-            || slot.mode == Mode::Reference && is_setter()
+        match slot.mode {
+            Mode::Reference => !(self.is_forgetful && (slot.ty.is_const || is_standard(slot.ty))),
+            _ => !slot.takes_temporary(),
+        }
     }
 
     fn thunk(&self, count: usize) -> Option<Thunk> {
@@ -182,8 +187,10 @@ impl Overload {
 impl Group {
     pub fn load(module: &'static Module, name: &str, functions: Functions) -> Result<&'static Self> {
         let Functions { overloads, templates, omitted, .. } = functions;
-        let overloads =
-            overloads.into_iter().map(|overload| Overload::load(module, overload)).collect::<Result<_>>()?;
+        let overloads = overloads
+            .into_iter()
+            .map(|overload| Overload::load(module, name, overload))
+            .collect::<Result<_>>()?;
         Ok(Self { overloads, templates, omitted, is_standard: name.starts_with("std::") }
             .keep(module.runtime()))
     }

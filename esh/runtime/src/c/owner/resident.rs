@@ -3,7 +3,11 @@
 //! Such an object dies with its owner, even if its own nodes in `malloc`'s heap point back at it. Only once it has
 //! been lent to C++ does its address keep it alive, by an anchor: the word after it then refers to the owner.
 
-use super::{Owner, Table};
+use std::ops::Range;
+
+use esh_macros::primitive;
+
+use super::{Owner, Table, WEIGHT_BYTES};
 use crate::c::Address;
 use crate::c::pointer::Pointer;
 use crate::object::Owned;
@@ -20,11 +24,13 @@ pub(super) struct Residence {
 }
 
 impl Owner {
-    /// Whether `address` is within its object of C++.
+    /// Where its object of C++ is.
+    pub(super) fn memory(&self) -> Option<Range<Address>> {
+        self.residence.as_ref().map(|residence| residence.start..residence.anchor)
+    }
+
     pub(in crate::c) fn holds(&self, address: Address) -> bool {
-        self.residence
-            .as_ref()
-            .is_some_and(|residence| (residence.start..residence.anchor).contains(&address))
+        self.memory().is_some_and(|memory| memory.contains(&address))
     }
 
     pub(in crate::c) fn kept(&self) -> Value {
@@ -73,10 +79,16 @@ impl Thread {
         if let Some(owner) = pointer.bounds.owner.filter(|owner| owner.holds(pointer.address))
             && let Some(residence) = owner.residence.as_ref()
         {
+            if owner.is_lent.get() {
+                return;
+            } else if self.runtime().scans_c_memory {
+                self.runtime().collector.note_handed_over(WEIGHT_BYTES);
+            }
             owner.mark_held();
             // SAFETY: the anchor is a word of the object's cell that nothing else uses.
             unsafe { (residence.anchor as *mut Address).write_volatile(owner.value().payload()) };
             self.hand_over(residence.start);
+            owner.is_lent.set(true);
         } else if pointer.bytes().is_some() {
             self.hand_over(pointer.bounds.start);
         }
@@ -114,4 +126,10 @@ impl Thread {
         self.finish_release_by_hand(super::ByHand { owner, is_final: true });
         destroy(self)
     }
+}
+
+/// Lends an object for native code.
+#[primitive("%lend")]
+fn lend(thread: &mut Thread, object: Value) {
+    thread.unpack(object).into_iter().for_each(|pointer| thread.lend(pointer));
 }

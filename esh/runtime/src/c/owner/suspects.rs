@@ -1,0 +1,130 @@
+//! Finds the objects of C++ that only their own nodes keep alive.
+//!
+//! An object that has been lent lives while a `malloc` block points at it, and the nodes of its own `std::map` do.
+//! Telling those from others is dear, so one full collection only notes the *suspects*, which nothing but `malloc`
+//! blocks keeps, and the next *examines* them.
+
+use std::ptr;
+
+use esh_gc::{Depth, Marker, Parts, Whole};
+
+use super::{Owner, Table};
+use crate::object::Owned;
+use crate::{Result, Thread};
+
+/// Suspects that were found to be in use are examined again once they are outgrown by this fraction.
+const GROWTH_DIVISOR: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Suspects {
+    /// Their serial numbers, in order.
+    serials: Vec<u64>,
+    /// Whether some were no suspects before the last full collection.
+    has_fresh: bool,
+    /// How many have outlived an examination.
+    cleared_count: usize,
+}
+
+/// What one collection has set aside.
+pub(crate) struct Examination {
+    parts: Parts,
+    /// The suspects that their parts point back at, in order.
+    wholes: Vec<(Owned<Owner>, Whole)>,
+}
+
+impl Examination {
+    fn has(&self, serial: u64) -> bool {
+        self.wholes.binary_search_by_key(&serial, |(owner, _)| owner.serial).is_ok()
+    }
+}
+
+impl Table {
+    fn suspects(&self) -> impl Iterator<Item = Owned<Owner>> {
+        self.suspects.serials.iter().filter_map(|serial| self.live.get(serial).copied())
+    }
+
+    /// Sets the suspects' parts aside, if that is due. It comes before all marking, and its result goes to [`Self::doom`].
+    pub(crate) fn examine(&self, marker: &mut Marker) -> Option<Examination> {
+        let cleared_count = self.suspects.cleared_count;
+        let is_due = marker.depth() == Depth::Full
+            && self.suspects().count() > cleared_count + cleared_count / GROWTH_DIVISOR;
+        let mut parts = is_due.then(|| marker.begin_setting_aside())??;
+        // SAFETY: an object's memory is whole words of a conservative cell, and `doom` marks around each.
+        let set_aside =
+            |owner: Owned<Owner>| Some((owner, unsafe { marker.set_aside(&mut parts, owner.memory()?) }?));
+        let wholes = self.suspects().filter_map(set_aside).collect();
+        Some(Examination { parts, wholes })
+    }
+
+    /// Completes the marking with `finish`, dooms and marks the owners that it did not reach, and says whether there
+    /// were any. All roots have been shown to the marker.
+    pub(crate) fn doom(
+        &mut self,
+        marker: &mut Marker,
+        examination: Option<Examination>,
+        mut finish: impl FnMut(&mut Marker),
+    ) -> bool {
+        let suspects = (marker.depth() == Depth::Full).then(|| self.unreached_short_of_malloc(marker));
+        let count = self.doomed.len();
+        finish(marker);
+        if let Some(examination) = &examination {
+            mark_around_wholes(marker, examination);
+            finish(marker);
+            // The other destructors may use a whole by way of its parts, which then has to wait.
+            self.doom_unmarked(marker, |serial| !examination.has(serial));
+            finish(marker);
+            self.suspects.cleared_count = self.suspects().filter(|owner| owner.is_marked(marker)).count();
+        }
+        if self.doom_unmarked(marker, |_| true) {
+            finish(marker);
+        }
+        if let Some(mut serials) = suspects {
+            serials.retain(|serial| self.live.contains_key(serial));
+            let Suspects { serials: earlier, cleared_count, .. } = &self.suspects;
+            let has_fresh = serials.iter().any(|serial| earlier.binary_search(serial).is_err());
+            self.suspects = Suspects { cleared_count: serials.len().min(*cleared_count), serials, has_fresh };
+        }
+        self.old_count = self.count;
+        self.doomed.len() > count
+    }
+
+    fn unreached_short_of_malloc(&self, marker: &mut Marker) -> Vec<u64> {
+        marker.finish_short_of_malloc();
+        let lent = self.live.values().filter(|owner| owner.is_lent.get());
+        lent.filter(|owner| !owner.is_marked(marker)).map(|owner| owner.serial).collect()
+    }
+}
+
+/// Marks what the destructors of the unmarked wholes may use.
+fn mark_around_wholes(marker: &mut Marker, Examination { parts, wholes }: &Examination) {
+    for (owner, whole) in wholes {
+        if owner.is_marked(marker) {
+            continue;
+        }
+        // An instance of a subclass also points to its Scheme side and into its owner, which both lead back to it.
+        let kept = || owner.kept().pairs().map(|pair| pair.car());
+        for lender in kept().filter(|&kept| kept.to::<Owned<Owner>>().is_some()) {
+            marker.mark_word(lender.bits() as usize);
+        }
+        let is_released = ptr::from_ref(&owner.is_released).addr();
+        let is_exempt = |word| word == is_released || kept().any(|kept| kept.payload() == word);
+        // SAFETY: the threads are released only after the dooming.
+        unsafe { marker.mark_around(parts, whole, is_exempt) };
+    }
+}
+
+impl Thread {
+    /// What `collect-garbage` does: a full collection, and another if that finds new suspects.
+    pub fn collect_garbage(&mut self) -> Result<()> {
+        let table = &self.runtime().owners.table;
+        for _ in 0..2 {
+            table.lock().suspects.cleared_count = 0;
+            self.collect(Some(Depth::Full));
+            self.clear_backlog()?;
+            if !table.lock().suspects.has_fresh {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
