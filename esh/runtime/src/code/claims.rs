@@ -85,7 +85,9 @@ impl Thread {
 
     /// Notes that control has left a step, by its end if `is_finished`.
     pub(crate) fn release_step(&self, step: &Arc<Procedure>, is_finished: bool) {
-        if is_finished {
+        if step.has_run.is_none() {
+            return;
+        } else if is_finished {
             step.finish();
         }
         let own = ptr::from_ref(self).addr();

@@ -115,7 +115,7 @@ impl Thread {
     pub(super) fn keep_if_lasting(&self, Environment(id): Environment) {
         let runtime = self.runtime();
         let loan = runtime.globals.loans.lock().value_of(id);
-        loan.filter(|_| runtime.expander.lock().is_lasting(id))
+        loan.filter(|loan| !runtime.pins.lock().contains_key(loan) && runtime.expander.lock().is_lasting(id))
             .into_iter()
             .for_each(|loan| runtime.pin(loan));
     }
