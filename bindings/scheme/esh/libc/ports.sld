@@ -4,7 +4,7 @@
 (define-library (esh libc ports)
   (import (scheme base) (esh) (esh c) (esh core) (esh libc errors) (esh libc headers))
   (export descriptor->input-port descriptor->output-port open-pipe port->descriptor port->stream
-          read-all-bytes stream->input-port stream->output-port)
+          read-all-bytes stream->input-port stream->output-port descriptor-under stream-under)
   (begin
     (define (stream->port who stream name input? at-end)
       (let ((stream (%check who 0 "a FILE *" values stream)))
@@ -26,17 +26,26 @@
       (%open-stream (checked 'system 'descriptor->output-port (fdopen descriptor "w") descriptor)
                     name #f at-end))
 
-    (define (port->stream port)
+    ;; These two are good only while the caller holds the port.
+    (define (stream-under port)
       (let ((address (%port-stream (%check 'port->stream 0 "a port" port? port))))
         (and address (c-cast "FILE *" address))))
 
     ;; Whoever uses the descriptor next starts where the port has got to, if the file can seek or is output.
-    (define (port->descriptor port)
-      (let* ((stream (port->stream port))
+    (define (descriptor-under port)
+      (let* ((stream (stream-under port))
              (descriptor (if stream (fileno stream) -1)))
         (and (>= descriptor 0)
              (checked 'system 'port->descriptor (fflush stream) port)
              descriptor)))
+
+    (define (exposing port under)
+      (when under (%expose-port! port))
+      under)
+
+    (define (port->stream port) (exposing port (stream-under port)))
+
+    (define (port->descriptor port) (exposing port (descriptor-under port)))
 
     (define* (open-pipe #:key at-end)
       (let ((ends (c-array "int" 2)))

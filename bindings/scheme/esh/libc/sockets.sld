@@ -100,6 +100,9 @@
     (define (unix-listen path)
       (listener 'unix-listen (unix-addresses path) path))
 
+    (define (listening-descriptor listener)
+      (descriptor-under (listener-holder listener)))
+
     (define (listener->descriptor listener)
       (port->descriptor (listener-holder listener)))
 
@@ -109,7 +112,8 @@
     (define (listener-port listener)
       (let ((own (c-new "struct sockaddr_storage")))
         (checked 'system 'listener-port
-                 (getsockname (listener->descriptor listener) own (c-new socklen_t (c-sizeof own))))
+                 (getsockname (listening-descriptor listener) own (c-new socklen_t (c-sizeof own))))
+        (reference-barrier listener)
         (c-case (.ss_family own)
           ((AF_INET) (ntohs (.sin_port (c-cast "struct sockaddr_in *" own))))
           ((AF_INET6) (ntohs (.sin6_port (c-cast "struct sockaddr_in6 *" own))))
@@ -117,6 +121,6 @@
 
     (define (listener-accept listener)
       (let ((descriptor (checked 'system 'listener-accept
-                                 (accept4 (listener->descriptor listener) #f #f SOCK_CLOEXEC))))
+                                 (accept4 (listening-descriptor listener) #f #f SOCK_CLOEXEC))))
         (reference-barrier listener)
         (connection 'listener-accept descriptor)))))

@@ -36,11 +36,11 @@
 
       (define (descriptor-of port)
         (cond ((not port) #f)
-              ((assq port stand-ins) => (lambda (entry) (port->descriptor (cdr entry))))
+              ((assq port stand-ins) => (lambda (entry) (descriptor-under (cdr entry))))
               ((shared-descriptor port))
               (else (let ((stand-in (if (input-port? port) (rest-of port) (drain job port))))
                       (set! stand-ins (cons (cons port (opening stand-in)) stand-ins))
-                      (port->descriptor stand-in)))))
+                      (descriptor-under stand-in)))))
 
       ;; A table pairs each descriptor of a process with a port, or with #f if it is closed.
       (define (start plan table)
@@ -67,7 +67,7 @@
 
       ;; As in sh, a job in the background does not compete for the standard input.
       (define input
-        (let ((stream (port->stream (current-input-port))))
+        (let ((stream (stream-under (current-input-port))))
           (if (and background? stream (zero? (fileno stream))) (open-input-string "") (current-input-port))))
 
       (define standard (map cons '(0 1 2) (map if-open (list input output errors))))
@@ -107,7 +107,7 @@
              (port (descriptor->output-port descriptor #:name "a command's input")))
         (write-bytevector bytes port)
         (flush-output-port port)
-        (rewind (port->stream port))
+        (rewind (stream-under port))
         port))
 
     ;; A pipe, all of whose content goes to PORT when the job is waited for.

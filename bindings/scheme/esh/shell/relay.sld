@@ -28,12 +28,12 @@
       (syntax-rules ()
         ((_ call) (checked 'system "cannot share input" call))))
 
-    ;; The descriptor of PORT or #f, as by `port->descriptor`. A terminal stays one, since programs ask for that.
+    ;; The descriptor of PORT or #f, as by `descriptor-under`. A terminal stays one, since programs ask for that.
     (define (shared-descriptor port)
-      (let ((descriptor (port->descriptor port)))
-        (when (and descriptor (input-port? port) (has-read-ahead? (port->stream port)) (zero? (isatty descriptor)))
+      (let ((descriptor (descriptor-under port)))
+        (when (and descriptor (input-port? port) (has-read-ahead? (stream-under port)) (zero? (isatty descriptor)))
           (mutex-lock! lock)
-          (unwind-protect (give-back (port->stream port) descriptor)
+          (unwind-protect (give-back (stream-under port) descriptor)
             (mutex-unlock! lock)))
         descriptor))
 
@@ -82,7 +82,7 @@
         ((_ . relay)
          (set! relays (alist-delete descriptor relays))
          (and (= (relay-inode relay) (inode descriptor))
-              (begin (eventfd_write (port->descriptor (relay-stop relay)) 1)
+              (begin (eventfd_write (descriptor-under (relay-stop relay)) 1)
                      (unwind-protect (thread-join! (relay-thread relay))
                        (close-port (relay-stop relay))))))))
 
@@ -100,7 +100,7 @@
         (close source)
         #f)
       (block-broken-pipes)
-      (watch 0 (port->descriptor stop) POLLIN)
+      (watch 0 (descriptor-under stop) POLLIN)
       (unwind-protect
           (let next ((unsent unsent))
             (define size (bytevector-length unsent))

@@ -29,3 +29,15 @@
 (guard (problem (#t (show (error-object-message problem))))
   (stream->input-port (c-own (tmpfile) fclose)))
 ;> "expected a FILE * that has no owner, got"
+
+;; The collector closes no port whose descriptor or stream the program has, and takes it once it is closed.
+(define (null-port) (descriptor->input-port (open "/dev/null" O_RDONLY)))
+(define descriptors (map (lambda (n) (port->descriptor (null-port))) (make-list 10 0)))
+(define streams (map (lambda (n) (port->stream (null-port))) (make-list 10 0)))
+(define closed
+  (map (lambda (n) (let ((port (null-port))) (port->stream port) (close-port port) (make-weak-box port)))
+       (make-list 10 0)))
+(collect-garbage)
+(show (apply min (map (lambda (descriptor) (fcntl descriptor F_GETFD)) (append descriptors (map fileno streams))))
+      (and (memq #f (map weak-box-value closed)) #t))
+;> 0 #t

@@ -1,6 +1,7 @@
 //! Ports on the streams that C opened, and the streams under ports. Only `(esh libc)` reaches these.
 
 use std::ptr::NonNull;
+use std::sync::atomic::Ordering;
 
 use esh_macros::primitive;
 
@@ -50,4 +51,12 @@ fn port_stream(thread: &mut Thread, port: Owned<Port>) -> Result<Option<usize>> 
     chosen(thread, Some(port.value()), port.direction, Content::Either).map_err(Error::verbatim)?.with_device(
         |device| Ok(if let Device::Stream(stream) = device { Some(stream.raw() as usize) } else { None }),
     )
+}
+
+/// Keeps the collector from closing `port`, whose stream or descriptor may be used where no scan can tell.
+#[primitive("%expose-port!")]
+fn expose_port(thread: &Thread, port: Owned<Port>) {
+    if !port.is_exposed.swap(true, Ordering::Relaxed) {
+        thread.runtime().pin(port.value());
+    }
 }

@@ -14,6 +14,7 @@ mod stream;
 mod terminal;
 
 use std::fmt::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{io, ptr};
 
 use esh_macros::primitive;
@@ -53,6 +54,8 @@ pub(crate) struct Port {
     content: Content,
     is_stream: bool,
     is_open: Racy<bool>,
+    /// Whether it is pinned until it is closed, since the program has what is under it.
+    is_exposed: AtomicBool,
     device: Mutex<Device>,
     /// The line that reading has reached.
     line: Racy<usize>,
@@ -83,6 +86,7 @@ impl Port {
             content,
             is_stream: device.contents().is_none(),
             is_open: Racy::new(true),
+            is_exposed: AtomicBool::new(false),
             may_have_mark: Racy::new(device.contents().is_none()),
             device: Mutex::new(device),
             line: Racy::new(1),
@@ -253,6 +257,9 @@ fn is_output_port_open(port: Owned<Port>) -> bool {
 /// Writes out what the port holds and closes it, unless it is closed. C's standard streams stay open.
 #[primitive("close-port")]
 fn close_port(thread: &mut Thread, port: Owned<Port>) -> Result<()> {
+    if port.is_exposed.swap(false, Ordering::Relaxed) {
+        thread.runtime().unpin(port.value());
+    }
     if port.is_open.replace(false) {
         port.with_device(Device::close)?;
     }
