@@ -39,6 +39,17 @@ pub enum Datum {
     Opaque(Opaque),
 }
 
+impl Datum {
+    /// Whether `eq?` or a change could tell a copy of it from the original.
+    pub(crate) fn has_identity(&self) -> bool {
+        match self {
+            Self::List(items) => !items.is_empty(),
+            Self::Boolean(_) | Self::Number(_) | Self::Char(_) | Self::Symbol(_) | Self::Keyword(_) => false,
+            _ => true,
+        }
+    }
+}
+
 /// An object that one side of the [`Host`](crate::Host) trait carries for the other without looking inside: a
 /// value of the runtime in code that a program made, or a syntax object in the data of a transformer.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::unit::{Original, digest};
+use crate::unit::{Original, Unit, digest};
 use crate::{Error, ErrorKind};
 
 /// The text of a file, a command-line argument or a line of the REPL.
@@ -15,6 +15,8 @@ pub struct Source {
     path: Option<PathBuf>,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// The unit that it is from, which also has what it includes and imports.
+    carrier: Option<Unit>,
 }
 
 impl Source {
@@ -26,7 +28,16 @@ impl Source {
 
     /// Wraps text that has been that of a source before.
     pub(crate) fn verbatim(name: String, path: Option<PathBuf>, text: String) -> Arc<Self> {
-        Arc::new(Self { name, path, text, line_starts: OnceLock::new() })
+        Arc::new(Self { name, path, text, line_starts: OnceLock::new(), carrier: None })
+    }
+
+    /// The same for text that `carrier` has in place of code.
+    pub(crate) fn carried(name: String, path: Option<PathBuf>, text: String, carrier: Unit) -> Arc<Self> {
+        Arc::new(Self { name, path, text, line_starts: OnceLock::new(), carrier: Some(carrier) })
+    }
+
+    pub(crate) fn carrier(&self) -> Option<&Unit> {
+        self.carrier.as_ref()
     }
 
     /// What a unit remembers of it.

@@ -115,9 +115,17 @@ impl<'a> ExpanderHost<'a> {
         work: impl FnOnce(&mut Thread) -> crate::Result<Value>,
     ) -> Result<Datum, Error> {
         let (thread, place) = self.compiling.as_mut().expect("only compiling runs code");
-        let form = expander.current_use().cloned();
+        let (form, may_fail) = (expander.current_use().cloned(), expander.may_fail());
         mem::swap(expander, place);
         let outcome = MutexGuard::unlocked(place, || {
+            if may_fail {
+                let outcome =
+                    thread.unhandled(|thread| work(thread).and_then(|value| thread.datum_of(value)));
+                return outcome.map_err(|error| match thread.settle(error) {
+                    Unwinding::Failure(_) | Unwinding::Exit(_) if !thread.watch.is_halted() => {}
+                    reason => drop(thread.unsettle(reason)),
+                });
+            }
             work(thread)
                 .and_then(|value| thread.datum_of(value))
                 .map_err(|error| thread.fail_expansion(error, form.as_ref()))

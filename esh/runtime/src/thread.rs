@@ -39,7 +39,7 @@ pub struct Thread {
     pub(crate) method_cache: Cache,
     pub(crate) presence: Presence,
     pub(crate) watch: Watch,
-    /// How often it has learned something from outside the interpreter. What a macro made so is not cached.
+    /// How often it has had dealings outside the interpreter. A macro that has any is not expanded ahead of time.
     pub(crate) outside_contacts: u64,
     /// Whether it has started the body of a library during this outermost call.
     pub(crate) has_claimed: bool,

@@ -1,6 +1,8 @@
 //! Bytecode files, and the cache of libraries.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::os::unix::fs::DirEntryExt;
 
 use super::{ESH, Folder, run};
 
@@ -22,11 +24,14 @@ fn edit(folder: &Folder, name: &str, old: &str, new: &str) {
     folder.write(name, text.replace(old, new));
 }
 
-/// What the script prints, and whether `(user)` was expanded for that.
+/// What the script prints, and whether a library was expanded for that, which gives the cache a new file.
 fn run_main(folder: &Folder) -> (String, bool) {
-    let outcome = folder.esh(&["main.scm"]);
-    let is_expanded = outcome.errors.contains("expanding");
-    (outcome.succeeds(), is_expanded)
+    let files = || -> BTreeSet<_> {
+        let entries = fs::read_dir(folder.path("cache/bytecode")).into_iter().flatten().map(Result::unwrap);
+        entries.map(|entry| (entry.file_name(), entry.ino())).collect()
+    };
+    let before = files();
+    (folder.esh(&["main.scm"]).succeeds(), files() != before)
 }
 
 #[test]
@@ -160,6 +165,7 @@ fn a_loaded_file_leaves_its_macros_and_keeps_its_hidden_variables_apart() {
 fn bytecode_beside_its_source_is_used_while_it_is_fresh() {
     let folder = project();
     folder.eshc(&["--bytecode", "user.sld"]).succeeds();
+    folder.esh(&["-e", "(import (shapes))"]).succeeds();
     assert_eq!(run_main(&folder), (OUTPUT.to_owned(), false));
     edit(&folder, "user.sld", "(twice (next!))", "(twice (next!)) 0");
     assert_eq!(run_main(&folder), (OUTPUT.replacen('2', "0", 1), true));
@@ -199,11 +205,11 @@ fn unusable_bytecode_is_refused_with_the_cause() {
 fn compile_file_loses_nothing() {
     let folder = Folder::new();
     folder.write("a/x.scm", "1");
-    folder.write("b/x.scm", "(define-syntax m (lambda (form) car)) ((m) '(1))");
+    folder.write("b/x.scm", "(if)");
     let compile =
         |operands: &str| run(&mut folder.command(ESH, &["-e", &format!("(compile-file {operands})")]), "");
     compile(r#"'("a/x.scm" "b/x.scm") "out""#).fails(70, "would be compiled to one file");
-    compile(r#""b/x.scm""#).fails(70, "has no written form");
+    compile(r#""b/x.scm""#).fails(70, "b/x.scm:1:1");
     compile(r#""absent.scm""#).fails(70, "cannot read absent.scm");
     compile("5").fails(70, "the name of a file");
     compile(r#""a/x.scm""#).succeeds();
@@ -256,70 +262,4 @@ fn a_library_that_fails_does_not_lose_those_after_it() {
                   (import (good))
                   g";
     assert_eq!(Folder::new().esh(&["-p", script]).succeeds(), "1\n");
-}
-
-#[test]
-fn a_private_variable_of_a_loaded_file_is_refused_when_compiling() {
-    let folder = Folder::new();
-    folder.write(
-        "block.scm",
-        "(declare (block twice)) (define (helper x) (* 2 x)) (define-syntax twice (syntax-rules () ((_ x) (helper x))))",
-    );
-    folder.write("app.scm", "(load \"block.scm\") (display (twice 21))");
-    assert_eq!(folder.esh(&["app.scm"]).succeeds(), "42");
-    folder.eshc(&["--bytecode", "app.scm"]).fails(70, "uses `helper`, which is private");
-}
-
-#[test]
-fn state_that_macros_share_with_the_code_is_refused_when_compiling() {
-    let library = "(define-library (names) (export note! noted) (import (scheme base) (esh))
-                     (begin (define all '()) (define (note! name) (set! all (cons name all)))
-                            (define-syntax (noted form) (length all))))";
-    let reader = "(define-syntax (peek form) (car box))";
-    for (script, output, complaint) in [
-        (format!("(define box '(1)) (set! box '(2)) {reader} (display (peek))"), "2", "macro depends on `box`"),
-        (format!("(define box (list 1)) {reader} (set! (car box) 2) (display (peek))"), "2", "macro depends on `box`"),
-        (
-            format!("(define n 1) (define (bump) (set! n 2)) (bump) (define box (list n)) {reader} (display (peek))"),
-            "2",
-            "macro depends on `box`",
-        ),
-        (
-            "(define seen (vector 0)) (define-syntax (mark form) (vector-fill! seen 2) 0) (mark) (display seen)".into(),
-            "#(2)",
-            "code depends on `seen`",
-        ),
-        (
-            "(define next (let ((n 0)) (lambda () (set! n (+ n 1)) n))) (define-syntax (id form) (next)) (id) (display (next))".into(),
-            "2",
-            "code depends on `next`",
-        ),
-        (format!("(define box '(1)) {reader} (set! car (lambda (pair) 2)) (display (peek))"), "2", "macro depends on `car`"),
-        ("(import (names)) (note! 'a) (display (noted))".into(), "1", "macro depends on `all`"),
-    ] {
-        let folder = Folder::new();
-        folder.write("names.sld", library);
-        folder.write("app.scm", &script);
-        assert_eq!(folder.esh(&["app.scm"]).succeeds(), output);
-        folder.eshc(&["--bytecode", "app.scm"]).fails(70, complaint);
-    }
-}
-
-#[test]
-fn macros_and_the_code_may_each_keep_state_and_share_what_neither_changes() {
-    let folder = Folder::new();
-    folder.write(
-        "app.scm",
-        "(define step 2) (define ids 0) (define total 0)
-         (define (next-id!) (set! ids (+ ids step)) ids)
-         (define-syntax (id form) (next-id!))
-         (set! total (+ total (id) step))
-         (define (report! amount) amount)
-         (report! step)
-         (set! total (+ total (id)))
-         (set! step 0)
-         (display total)",
-    );
-    folder.eshc(&["--bytecode", "app.scm"]).succeeds();
-    assert_eq!(folder.esh(&["app.eshb"]).succeeds(), "8");
 }

@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod cache;
+mod deferral;
 mod eshc;
 mod fuzz;
 mod linking;

@@ -45,7 +45,8 @@ impl<'a> Expansion<'a> {
             Defines::Variable(global, _) => Some((global, &step.value)),
             _ => None,
         });
-        self.apply_declarations(definitions)?;
+        let declared = self.apply_declarations(definitions);
+        self.excused(declared)?;
         steps.iter().for_each(|step| self.integrations.except_assigned(&step.value));
         // A macro that is redefined among these forms keeps its old meaning for those above.
         for step in steps.iter().rev() {
@@ -53,7 +54,11 @@ impl<'a> Expansion<'a> {
                 self.bind(name, old.clone())?;
             }
         }
-        steps.into_iter().filter_map(|step| self.top_level_step(step).transpose()).collect()
+        let expressions = steps.into_iter().filter_map(|step| {
+            let expression = self.top_level_step(step);
+            self.excused(expression).map(Option::flatten).transpose()
+        });
+        expressions.collect()
     }
 
     fn top_level_step(
@@ -68,9 +73,6 @@ impl<'a> Expansion<'a> {
         };
         // A definition is out of reach of the macros in its own value, but those further down may need it.
         let unrun: Vec<_> = globals.iter().filter_map(|global| self.awaiting.remove_entry(global)).collect();
-        if self.world.libraries.in_progress.is_empty() {
-            self.record(|recorder| recorder.unrun.extend(unrun.iter().cloned()));
-        }
         let mut value = self.expression(&value)?;
         self.awaiting.extend(unrun);
         self.guard_tests(&mut value, false);
@@ -132,15 +134,25 @@ impl<'a> Expansion<'a> {
         define: Definer<'a, Place>,
         steps: &mut Vec<Step<Place>>,
     ) -> Result<()> {
-        for form in forms {
-            let (form, special) = self.expand_head(form)?;
-            let is_taken = match special {
-                Some(special) => self.sweep_special(Use::new(special, &form)?, define, steps)?,
-                None => false,
-            };
-            if !is_taken {
-                steps.push(Step { defines: Defines::Nothing, value: form.clone(), form });
-            }
+        forms.iter().try_for_each(|form| {
+            let outcome = self.sweep_form(form, define, steps);
+            self.excused(outcome).map(drop)
+        })
+    }
+
+    fn sweep_form<Place>(
+        &mut self,
+        form: &Syntax,
+        define: Definer<'a, Place>,
+        steps: &mut Vec<Step<Place>>,
+    ) -> Result<()> {
+        let (form, special) = self.expand_head(form)?;
+        let is_taken = match special {
+            Some(special) => self.sweep_special(Use::new(special, &form)?, define, steps)?,
+            None => false,
+        };
+        if !is_taken {
+            steps.push(Step { defines: Defines::Nothing, value: form.clone(), form });
         }
         Ok(())
     }

@@ -75,15 +75,6 @@ impl Integrations {
     }
 }
 
-/// Whether `eq?` or a change could tell a copy of `datum` from the original.
-fn has_identity(datum: &Datum) -> bool {
-    match datum {
-        Datum::List(items) => !items.is_empty(),
-        Datum::Boolean(_) | Datum::Number(_) | Datum::Char(_) | Datum::Symbol(_) | Datum::Keyword(_) => false,
-        _ => true,
-    }
-}
-
 impl World {
     /// Notes what a file's `forms` define and assign, and gives them as its declarations arrange them.
     pub(crate) fn open_file(&mut self, id: EnvironmentId, mut forms: Vec<Syntax>) -> Result<Vec<Syntax>> {
@@ -220,7 +211,7 @@ impl Expansion<'_> {
             Some([head, quoted]) if self.is(head, Special::Quote) => Some(quoted.to_datum()),
             _ => form.as_atom().cloned(),
         };
-        datum.filter(|datum| !has_identity(datum)).map(Integrated::Constant)
+        datum.filter(|datum| !datum.has_identity()).map(Integrated::Constant)
     }
 
     /// A reference to `global`, or its value if that is an integrated constant.
@@ -243,7 +234,7 @@ impl Expansion<'_> {
         let (mut lambda, mut is_repeatable) = (self.outside_scopes(&form)?, true);
         lambda.walk(&mut |part| {
             is_repeatable &=
-                !matches!(&part.kind, Kind::Constant(Constant::Datum(datum)) if has_identity(datum))
+                !matches!(&part.kind, Kind::Constant(Constant::Datum(datum)) if datum.has_identity())
         });
         self.integrations.own.insert(global.clone(), Integrated::Procedure(form));
         if is_repeatable {

@@ -9,7 +9,7 @@ use crate::tree::{Expression, Kind, Operation, Variable, split_last};
 use crate::{Datum, Number};
 
 /// Whether a constant has no identity, so that it may be repeated.
-pub(crate) fn is_atom(constant: &Constant) -> bool {
+pub(super) fn is_atom(constant: &Constant) -> bool {
     match constant {
         Constant::Datum(Datum::List(items)) => items.is_empty(),
         Constant::Datum(Datum::Boolean(_) | Datum::Char(_) | Datum::Symbol(_) | Datum::Keyword(_))

@@ -17,7 +17,6 @@ mod sink_loops;
 
 use std::fmt;
 
-pub(crate) use fold_constants::is_atom;
 pub(crate) use integrate_primitives::is_integrated;
 
 use crate::EnvironmentId;

@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 use crate::bytecode::{Binary, Constant, GlobalName, Ternary, Unary};
 use crate::{Datum, Span, Symbol};
 
+#[derive(Clone)]
 pub(crate) struct Expression {
     pub kind: Kind,
     pub parts: Vec<Expression>,
@@ -22,6 +23,7 @@ pub(crate) struct Expression {
 }
 
 /// What an expression does. The brackets list its parts.
+#[derive(Clone)]
 pub(crate) enum Kind {
     Constant(Constant),
     Local(Variable),
@@ -85,12 +87,14 @@ pub(crate) enum Kind {
 pub(crate) struct Variable(Arc<Option<Symbol>>);
 
 /// A parameter list.
+#[derive(Clone)]
 pub(crate) struct Formals<T = Variable> {
     /// The required parameters, and then the rest parameter if there is one.
     pub variables: Vec<T>,
     pub rest: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Lambda {
     pub name: Option<Symbol>,
     pub clauses: Vec<Formals>,
@@ -101,6 +105,7 @@ pub(crate) struct Lambda {
 }
 
 /// Where one step of a `letrec*` puts its result.
+#[derive(Clone)]
 pub(crate) enum Target {
     Variable(Variable),
     Values(Formals),

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::deferred::Deferral;
 use super::{CExport, Input, LibraryKey, Need, Original, digest};
 use crate::{Error, ErrorKind};
 
@@ -49,6 +50,8 @@ pub(super) struct Head {
     pub libraries: Vec<LibraryKey>,
     pub exports: Vec<CExport>,
     pub parts: Vec<PartHead>,
+    /// Present if it carries its source, and has no parts.
+    pub deferral: Option<Deferral>,
     pub attachments: Vec<(Attachment, Range<usize>)>,
 }
 
@@ -68,6 +71,8 @@ pub(super) enum Attachment {
     Library(LibraryKey),
     /// The glue with this digest.
     Glue(u64),
+    /// The source or included file with this digest.
+    Text(u64),
     /// What a host has added under this key.
     Other(u64),
 }
@@ -133,7 +138,12 @@ impl Unit {
         if !ranges.all(|range| pieces.get(range.clone()).is_some()) {
             return Err(damaged("it points outside itself"));
         }
-        Ok(Self { pieces: bytes.slice_ref(pieces), bytes, head: Arc::new(head), path: path.into().into() })
+        let unit =
+            Self { pieces: bytes.slice_ref(pieces), bytes, head: Arc::new(head), path: path.into().into() };
+        if unit.head.deferral.is_some() && unit.source().is_none() {
+            return Err(damaged("its source is missing"));
+        }
+        Ok(unit)
     }
 
     /// Gives the bytes of a unit the checksum that they should have.
@@ -179,8 +189,11 @@ impl Unit {
 
     /// The names of the libraries that it defines, if it holds nothing else.
     pub fn only_libraries(&self) -> Option<Vec<Vec<String>>> {
-        let Head { parts, libraries, .. } = &*self.head;
-        let is_library_file = !parts.is_empty() && parts.iter().all(|part| part.is_library);
+        let Head { parts, libraries, deferral, .. } = &*self.head;
+        let is_library_file = match deferral {
+            Some(deferral) => deferral.is_library_file,
+            None => !parts.is_empty() && parts.iter().all(|part| part.is_library),
+        };
         is_library_file.then(|| libraries.iter().map(|key| key.name.clone()).collect())
     }
 

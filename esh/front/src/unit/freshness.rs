@@ -18,7 +18,7 @@ impl Replay {
         host: &mut dyn Host,
     ) -> Result<bool> {
         let unit = self.unit.clone();
-        if unit.original().digest != original.digest {
+        if unit.original().digest != original.digest || unit.head.deferral.is_some() {
             return Ok(false);
         }
         let folder =
@@ -63,7 +63,7 @@ impl Replay {
                     return Ok(false);
                 };
                 let now = &world.libraries[id].provenance;
-                return Ok(now.key == *key && now.glue == *glue && !now.is_volatile);
+                return Ok(now.key == *key && now.glue == *glue && !now.is_deferred);
             }
             Input::Presence { name, exists } => {
                 let is_own = self.unit.head.libraries.iter().any(|key| key.name == *name);

@@ -30,15 +30,15 @@ pub(crate) struct Provenance {
     pub key: LibraryKey,
     /// A digest of the glue that went into it. That differs between systems, so it is no part of the fingerprint.
     pub glue: u64,
-    /// Whether a macro in it looked outside the interpreter, so that no digest tells when it is out of date.
-    pub is_volatile: bool,
+    /// Whether it may expand in another way each time, so that what imports it cannot be expanded ahead of time either.
+    pub is_deferred: bool,
     /// The compiled file that defines it.
     pub unit: Option<Unit>,
 }
 
 impl Provenance {
     /// That of the library `name`, whose definition `form` took `inputs`.
-    pub fn new(name: Vec<String>, form: &Syntax, inputs: &[Input], is_volatile: bool) -> Self {
+    pub fn new(name: Vec<String>, form: &Syntax, inputs: &[Input]) -> Self {
         // Only the text has the spellings of numbers, and only the form has what a macro or `#!fold-case` made of it.
         let written =
             form.span().map_or("", |span| &span.source.text()[span.start as usize..span.end as usize]);
@@ -58,7 +58,7 @@ impl Provenance {
         Self {
             key: LibraryKey { name, fingerprint: scheme.digest() },
             glue: c.digest(),
-            is_volatile,
+            is_deferred: false,
             unit: None,
         }
     }

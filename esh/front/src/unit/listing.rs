@@ -38,6 +38,9 @@ impl Listing {
 
     pub(super) fn print(self, unit: &Unit, world: &mut World, host: &mut dyn Host) -> String {
         let mut text = format!("Listing of {}\n", unit.original().name);
+        if let Some(deferral) = &unit.head.deferral {
+            let _ = writeln!(text, "  Carried as source, since {}", deferral.reason);
+        }
         let mut groups = Groups::new();
         for input in &unit.head.inputs {
             let (heading, name) = match input {
@@ -53,6 +56,9 @@ impl Listing {
             groups.entry("Gives to C".to_owned()).or_default().insert(format!("{};", export.declaration));
         }
         print_groups(&mut text, &groups);
+        if unit.head.deferral.is_some() {
+            return text;
+        }
         for section in &self.sections {
             let _ = writeln!(text, "\n{}", section.title);
             let mut groups = section.survey(world, host);

@@ -7,17 +7,20 @@
 //! Top levels and headers are numbered anew in each interpreter, so a part refers to them by *slots*, and first
 //! says what it [needs](Need) in each new slot. A library is known by a *fingerprint* of all the Scheme text that
 //! went into it, and code is linked only to the very libraries that it was compiled against.
+//!
+//! A file whose macros may have [state] is [deferred]: its unit has no parts, and carries its text.
 
 pub(crate) mod codec;
+mod deferred;
 mod file;
 mod freshness;
 mod inputs;
 mod listing;
 mod part;
-mod phases;
 mod record;
 mod replay;
 mod script;
+mod state;
 mod syntax;
 
 use std::path::{Path, PathBuf};
@@ -27,10 +30,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::file::{Problem, Unit};
 pub(crate) use self::inputs::{Input, Provenance};
-pub(crate) use self::phases::Event;
-pub(crate) use self::record::Recorder;
+pub(crate) use self::record::{Layout, Recorder};
 pub use self::replay::Replay;
 pub use self::script::{Compiled, Order, Packing};
+pub(crate) use self::state::{Doubt, Knowledge, Surveyor, is_computed};
 use crate::{Error, Foreign, HeaderRequest};
 
 /// The ending of a bytecode file's name.
@@ -82,7 +85,7 @@ pub trait Store {
     fn link(&mut self, glue: Bytes, request: Option<HeaderRequest>, carrier: &Path)
     -> Result<Foreign, Error>;
 
-    /// A count that grows whenever running code learns something from outside the interpreter.
+    /// A count that grows whenever running code has dealings outside the interpreter.
     fn outside_contacts(&self) -> u64;
 }
 

@@ -1,18 +1,22 @@
 //! Notes the inputs of an expansion, and writes the parts of its unit as they are made.
 
 use std::mem;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::codec::{Numbering, Place};
-use super::file::{Head, PartHead};
+use super::deferred::Deferral;
+use super::file::{Attachment, Head, PartHead};
 use super::listing::Listing;
 use super::part::{Part, Survey};
-use super::{CExport, Event, Input, LibraryKey, Need, Original, Unit, digest};
-use crate::bytecode::GlobalName;
+use super::{CExport, Input, Knowledge, LibraryKey, Need, Original, Surveyor, Unit, digest};
+use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
+use crate::tree::Expression;
 use crate::world::{CORE, Library, Origin, World};
-use crate::{EnvironmentId, Error, ErrorKind, Foreign, HeaderRequest, Host, Span, Syntax};
+use crate::{EnvironmentId, Error, ErrorKind, Foreign, HeaderRequest, Host, Source, Span};
 
 /// Notes what an expansion takes from outside, and may write its parts.
 #[derive(Default)]
@@ -20,18 +24,31 @@ pub(crate) struct Recorder {
     pub inputs: Vec<Input>,
     /// The header or glue that each input gave, by its id.
     pub(super) linked: FxHashMap<u32, (usize, Foreign)>,
-    /// Whether a library that was imported is volatile.
-    pub is_volatile: bool,
+    /// The files that were included.
+    texts: Vec<Arc<Source>>,
+    /// Why the file must be expanded each time that it runs, if it must.
+    pub deferral: Option<String>,
+    /// Whether the expansion is wanted only for its unit.
+    pub is_ahead: bool,
     pub exports: Vec<CExport>,
-    /// The values of the definitions that would have run by now, if the file were being run.
-    pub unrun: FxHashMap<GlobalName, Syntax>,
+    /// The definitions that would have run by now, if the file were being run.
+    pub unrun: FxHashMap<GlobalName, Expression>,
     /// The variables that the code of macros mentions.
     pub wanted: FxHashSet<GlobalName>,
-    /// What has happened outside libraries, in order.
-    pub events: Vec<Event>,
+    pub knowledge: Knowledge,
+    /// The code of the transformers that were computed, each with its place.
+    pub computed: Vec<(Arc<Procedure>, Option<Span>)>,
     pub listing: Option<Listing>,
     pub(super) libraries: Vec<LibraryKey>,
     pub(super) writer: Option<Writer>,
+}
+
+/// What a file holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    Script,
+    Program,
+    Libraries,
 }
 
 pub(super) struct Writer {
@@ -40,8 +57,6 @@ pub(super) struct Writer {
     described: usize,
     parts: Vec<PartHead>,
     pieces: Vec<u8>,
-    /// Why there will be no unit. The expansion goes on, since it may be wanted for itself.
-    failure: Option<Error>,
 }
 
 impl Recorder {
@@ -50,7 +65,7 @@ impl Recorder {
         let mut numbering = Numbering::default();
         numbering.places = vec![Place::Environment(CORE), Place::Environment(top_level)];
         numbering.own.extend(Some(top_level).filter(|&id| id != CORE));
-        let writer = Writer { described: 2, numbering, parts: Vec::new(), pieces: Vec::new(), failure: None };
+        let writer = Writer { described: 2, numbering, parts: Vec::new(), pieces: Vec::new() };
         Self { writer: Some(writer), ..Self::default() }
     }
 
@@ -58,9 +73,55 @@ impl Recorder {
         self.writer.is_some()
     }
 
+    /// Has the file expanded each time that it runs, because of what stands at `span`.
+    pub fn defer(&mut self, subject: &str, span: Option<&Span>, predicate: &str) {
+        let place = span.map_or(String::new(), |span| format!(" at {span}"));
+        self.deferral.get_or_insert_with(|| format!("{subject}{place} {predicate}"));
+    }
+
+    pub fn defer_for_macro(&mut self, span: Option<&Span>, doubt: &str) {
+        self.defer("the macro", span, doubt);
+    }
+
+    /// Judges the computed transformers from the `first` on again, when all that their file does is known.
+    pub fn review(
+        &mut self,
+        first: usize,
+        library: Option<&Library>,
+        world: &mut World,
+        host: &mut dyn Host,
+    ) {
+        let (computed, mut surveyor) = (self.computed.split_off(first), Surveyor::new(world, host));
+        if let Some(library) = library.filter(|_| !computed.is_empty()) {
+            self.knowledge.learn_library(library.into(), &mut surveyor);
+        }
+        for (code, span) in computed {
+            if let Err(doubt) = self.knowledge.judge(&code, &mut surveyor) {
+                self.defer_for_macro(span.as_ref(), &doubt);
+            }
+        }
+    }
+
+    /// `outcome`, or `None` for an error in a rehearsal. What is missing would be missing at run time too.
+    pub fn excused<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if self.is_ahead && self.deferral.is_some() && error.kind == ErrorKind::Syntax => {
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    pub fn note_file(&mut self, path: PathBuf, source: &Arc<Source>) {
+        self.inputs.push(Input::File { path, digest: digest(source.text()) });
+        self.texts.push(source.clone());
+    }
+
     pub fn note_library(&mut self, library: &Library) {
         let provenance = &library.provenance;
-        self.is_volatile |= provenance.is_volatile;
+        if provenance.is_deferred {
+            self.defer(&provenance.key.written(), None, "is expanded when it runs");
+        }
         self.inputs.push(Input::Library { key: provenance.key.clone(), glue: provenance.glue });
     }
 
@@ -119,7 +180,7 @@ impl Recorder {
         is_library: bool,
         span: Option<&Span>,
     ) {
-        let Some(writer) = self.writer.as_mut().filter(|writer| writer.failure.is_none()) else { return };
+        let Some(writer) = self.writer.as_mut().filter(|_| self.deferral.is_none()) else { return };
         let attempt = || {
             let start = writer.pieces.len();
             writer.pieces = writer.numbering.encode(&part?, mem::take(&mut writer.pieces))?;
@@ -130,29 +191,44 @@ impl Recorder {
             Some(())
         };
         if { attempt }().is_none() {
-            let message = "this cannot be compiled ahead of time: a macro has put a value into it that has no written form";
-            writer.failure = Some(Error::new(ErrorKind::Syntax, message, span.cloned()));
+            self.defer("the form", span, "has been given a value with no written form");
         }
     }
 
-    /// The unit, which carries nothing.
-    pub fn finish(&mut self, world: &World, original: Original, is_program: bool) -> Result<Unit> {
-        let Writer { parts, pieces, failure, .. } = self.writer.take().expect("this recorder writes");
-        failure.map_or(Ok(()), Err)?;
+    /// The unit, which carries nothing but its texts if it is deferred. A built-in library has no `source`.
+    pub fn finish(
+        &mut self,
+        world: &World,
+        original: Original,
+        source: Option<&Source>,
+        layout: Layout,
+    ) -> Result<Unit> {
+        let Writer { mut parts, mut pieces, .. } = self.writer.take().expect("this recorder writes");
+        let mut texts = Vec::new();
+        if let Some(reason) = &self.deferral {
+            let refusal = || format!("{} cannot be compiled, since {reason}", original.name);
+            texts.push(source.ok_or_else(|| Error::new(ErrorKind::Import, refusal(), None))?.text());
+            texts.extend(self.texts.iter().map(|source| source.text()));
+            (parts, pieces) = Default::default();
+        }
+        let is_library_file = layout == Layout::Libraries;
         let (inputs, libraries, exports) =
             (self.inputs.clone(), self.libraries.clone(), self.exports.clone());
         let head = Head {
             original,
             identity: digest(&pieces),
-            is_program,
+            is_program: layout == Layout::Program,
             inputs,
             libraries,
             exports,
             parts,
+            deferral: self.deferral.clone().map(|reason| Deferral { reason, is_library_file }),
             attachments: Vec::new(),
         };
-        Unit::new(head, &pieces, world.image.digest())
-            .map_err(|_| Error::new(ErrorKind::Import, "the path of a compiled file must be UTF-8", None))
+        let unit = Unit::new(head, &pieces, world.image.digest())
+            .map_err(|_| Error::new(ErrorKind::Import, "the path of a compiled file must be UTF-8", None))?;
+        let attachments = texts.iter().map(|text| (Attachment::Text(digest(text)), text.as_bytes()));
+        Ok(if texts.is_empty() { unit } else { unit.attaching(attachments) })
     }
 
     /// Whether the library is one of those that were defined while this was recording.

@@ -1,5 +1,6 @@
 //! Loads a unit, a part at a time.
 
+use std::iter;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -45,15 +46,29 @@ impl Expander {
         Ok(Some(procedures))
     }
 
+    /// Loads the libraries that `unit` carries as code. One that is deferred does not do that by itself until it runs.
+    pub fn load_carried(&mut self, unit: &Unit, host: &mut dyn Host) -> Result<()> {
+        for (attachment, range) in unit.head.attachments.iter().filter(|_| unit.head.deferral.is_some()) {
+            if let Attachment::Library(key) = attachment
+                && Unit::open(unit.piece(range), unit.path(), self.world.image.bytes())
+                    .is_ok_and(|library| library.head.deferral.is_none())
+            {
+                Replay::carried_library(key, &mut self.world, host)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Whether the libraries that `unit` was compiled against can be had.
     pub fn can_link(&mut self, unit: &Unit, host: &mut dyn Host) -> bool {
         let replay = Replay::new(&mut self.world, unit.clone(), CORE);
-        unit.head.inputs.iter().all(|input| match input {
-            Input::Library { key, .. } if !unit.head.libraries.contains(key) => {
-                replay.library(key, &mut self.world, host).is_ok()
-            }
-            _ => true,
-        })
+        unit.head.deferral.is_some()
+            || unit.head.inputs.iter().all(|input| match input {
+                Input::Library { key, .. } if !unit.head.libraries.contains(key) => {
+                    replay.library(key, &mut self.world, host).is_ok()
+                }
+                _ => true,
+            })
     }
 
     /// The top level of the library that has this fingerprint, if it is loaded.
@@ -70,8 +85,11 @@ impl Expander {
     /// The code that runs the libraries of `unit`, which is loaded unless they all are already.
     pub fn instantiate(&mut self, unit: &Unit, host: &mut dyn Host) -> Result<Vec<Arc<Procedure>>> {
         if !unit.head.libraries.iter().all(|key| loaded(&self.world, key).is_some()) {
-            Replay { is_carried: true, ..Replay::new(&mut self.world, unit.clone(), CORE) }
-                .libraries(&mut self.world, host)?;
+            Replay { is_carried: true, ..Replay::new(&mut self.world, unit.clone(), CORE) }.libraries(
+                None,
+                &mut self.world,
+                host,
+            )?;
         }
         let needs = unit.head.libraries.iter().filter_map(|key| loaded(&self.world, key)).collect();
         self.world.environment(CORE).needs = needs;
@@ -100,15 +118,27 @@ impl Replay {
         Self { unit, top_level, next_part: 0, tables, linked: FxHashMap::default(), is_carried: false }
     }
 
-    /// Loads a unit that holds only libraries.
-    pub(crate) fn libraries(mut self, world: &mut World, host: &mut dyn Host) -> Result<()> {
+    /// Loads a unit that holds only libraries, for the sake of the one that is `sought`.
+    pub(crate) fn libraries(
+        mut self,
+        sought: Option<String>,
+        world: &mut World,
+        host: &mut dyn Host,
+    ) -> Result<()> {
         if self.unit.only_libraries().is_none() {
             return Err(
                 self.error("holds more than `define-library` forms, so it cannot be imported".to_owned())
             );
         }
-        while self.step(world, host)?.is_some() {}
-        Ok(())
+        if let Some(source) = self.unit.source() {
+            return self.unit.define_libraries(source, self.is_carried, world, host);
+        }
+        let depth = world.libraries.in_progress.len();
+        world.libraries.in_progress.extend(sought);
+        let outcome =
+            iter::from_fn(|| self.step(world, host).transpose()).try_for_each(|step| step.map(drop));
+        world.libraries.in_progress.truncate(depth);
+        outcome
     }
 
     /// Loads the next part, and gives its code unless that is a library's.
@@ -218,10 +248,23 @@ impl Replay {
         }
         let unit = Unit::open(bytes, carrier.path(), world.image.bytes())
             .map_err(|problem| problem.of(carrier.path()))?;
-        world.libraries.in_progress.push(key.written());
-        let outcome = Self { is_carried: true, ..Self::new(world, unit, CORE) }.libraries(world, host);
-        world.libraries.in_progress.pop();
-        outcome.map(|()| loaded(world, key))
+        Self { is_carried: true, ..Self::new(world, unit, CORE) }.libraries(
+            Some(key.written()),
+            world,
+            host,
+        )?;
+        Ok(loaded(world, key))
+    }
+
+    /// The glue with this digest, linked as if `request` had just given it, if some unit carries it.
+    pub(super) fn carried_glue(
+        digest: u64,
+        request: Option<HeaderRequest>,
+        world: &World,
+        host: &mut dyn Host,
+    ) -> Result<Option<Foreign>> {
+        let found = carried(world, &Attachment::Glue(digest)).zip(host.store());
+        found.map(|((carrier, glue), store)| store.link(glue, request, carrier.path())).transpose()
     }
 
     /// The glue of an input, from a unit that carries it if one does.
@@ -231,10 +274,8 @@ impl Replay {
             Input::Glue { digest, .. } => (None, digest),
             _ => return Err(self.unit.damaged("it takes an input for glue that is none")),
         };
-        if let Some((carrier, glue)) = carried(world, &Attachment::Glue(*digest))
-            && let Some(store) = host.store()
-        {
-            return store.link(glue, request, carrier.path());
+        if let Some(glue) = Self::carried_glue(*digest, request.clone(), world, host)? {
+            return Ok(glue);
         }
         match (input, request) {
             (_, Some(request)) => host.import_header(&request),
@@ -262,7 +303,7 @@ impl Replay {
 }
 
 /// An attachment of any unit that has been loaded, with that unit. Attachments are named by their content.
-fn carried(world: &World, attachment: &Attachment) -> Option<(Unit, Bytes)> {
+pub(super) fn carried(world: &World, attachment: &Attachment) -> Option<(Unit, Bytes)> {
     world.carriers.iter().rev().find_map(|unit| Some((unit.clone(), unit.attachment(attachment)?)))
 }
 

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::file::Attachment;
 use super::listing::Listing;
 use super::part::Survey;
-use super::{Event, Provenance, Recorder, Unit, digest, phases};
+use super::state::Event;
+use super::{Layout, Provenance, Recorder, Unit, digest};
 use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
 use crate::expand::{Expansion, Special};
@@ -59,14 +60,24 @@ struct Script<'a> {
 
 impl Script<'_> {
     fn expand(&mut self, form: &Syntax) -> Result<Vec<Expression>> {
-        Expansion::new(self.world, self.host, self.id)
+        let import_count = self.world.environment(self.id).imports.len();
+        let steps = Expansion::new(self.world, self.host, self.id)
             .recorded_by(&mut self.recorder)
-            .top_level(std::slice::from_ref(form))
+            .top_level(std::slice::from_ref(form))?;
+        let imports = &self.world.environment(self.id).imports[import_count..];
+        if imports.iter().any(|import| !matches!(import.origin, Origin::Foreign(_))) {
+            self.recorder.knowledge.events.push(Event::Import);
+        }
+        for step in &steps {
+            let defined = defined_by(step).into_iter();
+            self.recorder.unrun.extend(defined.map(|global| (global.clone(), step.clone())));
+        }
+        Ok(steps)
     }
 
     fn compile(&mut self, form: &Syntax) -> Result<()> {
         let mut steps = self.expand(form)?;
-        steps.iter_mut().try_for_each(|step| self.refuse_visited_variables(step, form))?;
+        steps.iter_mut().for_each(|step| self.defer_for_visited_variables(step, form));
         let code = Arc::new(self.world.compile(
             Expression::sequence(steps).at(form.span()),
             self.id,
@@ -75,25 +86,20 @@ impl Script<'_> {
         if let Some(listing) = &mut self.recorder.listing {
             listing.add("Top level".to_owned(), self.id, &code);
         }
-        self.recorder.events.push(Event::Form(code.clone(), form.span().cloned()));
+        self.recorder.knowledge.events.push(Event::Form(code.clone()));
         self.write(Some(code), form.span());
         self.visit(form)
     }
 
-    fn refuse_visited_variables(&self, step: &mut Expression, form: &Syntax) -> Result<()> {
-        let mut culprit = None;
+    fn defer_for_visited_variables(&mut self, step: &mut Expression, form: &Syntax) {
         step.walk(&mut |part| match &part.kind {
             Kind::Global(global) | Kind::SetGlobal(global) if self.visited_variables.contains(global) => {
-                culprit.get_or_insert_with(|| global.name.clone());
+                let predicate =
+                    format!("uses `{}`, which is private to a loaded file", global.name.written());
+                self.recorder.defer("the form", form.span(), &predicate);
             }
             _ => {}
         });
-        let Some(name) = culprit else { return Ok(()) };
-        Err(form.error(format!(
-            "a macro here uses `{}`, which is private to a file that is only loaded when the program runs: \
-             `include` that file, or make it a library",
-            name.written()
-        )))
     }
 
     /// Writes what has changed since the last part.
@@ -144,6 +150,16 @@ impl Script<'_> {
     }
 }
 
+/// The variables that a step of a top level defines.
+fn defined_by(step: &Expression) -> Vec<&GlobalName> {
+    match &step.kind {
+        Kind::DefineGlobal(global) => vec![global],
+        Kind::Receive(_) => defined_by(&step.parts[1]),
+        Kind::Sequence => step.parts.iter().flat_map(defined_by).collect(),
+        _ => Vec::new(),
+    }
+}
+
 impl Expander {
     /// Compiles a script, a program or a file of libraries.
     pub fn compile_file(
@@ -163,7 +179,10 @@ impl Expander {
         let forms = if is_library_file { forms } else { self.world.open_file(id, forms)? };
 
         let names = self.world.libraries.names();
-        let recorder = Recorder { listing: is_listed.then(Listing::default), ..Recorder::writing(id) };
+        let mut recorder = Recorder::writing(id);
+        (recorder.listing, recorder.is_ahead) = (is_listed.then(Listing::default), true);
+        let (was_compiling, count) =
+            (mem::replace(&mut self.world.is_compiling, true), self.world.libraries.iter().count());
         let mut script = Script {
             world: &mut self.world,
             host,
@@ -181,13 +200,25 @@ impl Expander {
             })
         } else {
             script.write(None, None);
-            forms.iter().try_for_each(|form| script.compile(form))
+            forms.iter().try_for_each(|form| {
+                let outcome = script.compile(form);
+                script.recorder.excused(outcome).map(drop)
+            })
         };
         let Script { world, host, mut recorder, .. } = script;
         // Compiling a library does not define it.
         recorder.libraries.iter().for_each(|key| world.libraries.restore_name(&key.written(), &names));
+        world.is_compiling = was_compiling;
+        // Whoever loads a bytecode file shares its top level.
+        recorder.knowledge.is_open_to_all = packing == Packing::Headers;
+        recorder.review(0, None, world, host);
+        // Nor may what a rehearsal has made of a library be taken for it.
+        for provenance in world.libraries.iter_mut().skip(count).map(|library| &mut library.provenance) {
+            if provenance.is_deferred && provenance.unit.is_none() && recorder.has_defined(&provenance.key) {
+                provenance.key.fingerprint = !provenance.key.fingerprint;
+            }
+        }
         outcome?;
-        phases::check(&recorder.events, world.libraries.iter().map(|library| &*library.body.code))?;
 
         if packing == Packing::Everything {
             for Provenance { key, unit, .. } in world.libraries.iter().map(|library| &library.provenance) {
@@ -198,7 +229,12 @@ impl Expander {
                 recorder.exports.extend(exports.cloned());
             }
         }
-        let unit = recorder.finish(world, source.original(), is_program)?;
+        let layout = match (is_library_file, is_program) {
+            (true, _) => Layout::Libraries,
+            (_, true) => Layout::Program,
+            _ => Layout::Script,
+        };
+        let unit = recorder.finish(world, source.original(), Some(&source), layout)?;
         let listing =
             recorder.listing.take().map(|listing| listing.print(&unit, world, host)).unwrap_or_default();
         Ok(Compiled { unit: pack(&unit, packing, &recorder, world, host), listing })

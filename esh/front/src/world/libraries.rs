@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Binding, Import};
 use crate::bytecode::Procedure;
-use crate::unit::Provenance;
+use crate::unit::{Original, Provenance, Unit};
 use crate::{EnvironmentId, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,6 +79,17 @@ impl Libraries {
                 *named = LibraryId(copy);
             }
         }
+    }
+
+    /// Gives their names to the libraries that a carried copy of `original` has defined, and says whether there are any.
+    /// Expanding such a text again would run its macros twice.
+    pub fn name_deferred(&mut self, original: &Original) -> bool {
+        let is_copy = |unit: &Unit| unit.original().digest == original.digest;
+        let copies = self.all.iter().map(|library| &library.provenance).enumerate();
+        let copies = copies.filter(|(_, copy)| copy.is_deferred && copy.unit.as_ref().is_some_and(is_copy));
+        let names = Vec::from_iter(copies.map(|(id, copy)| (copy.key.written(), LibraryId(id))));
+        self.by_name.extend(names.iter().cloned());
+        !names.is_empty()
     }
 
     /// What each name stands for now.

@@ -62,6 +62,8 @@ pub(crate) struct World {
     dump: Option<Dump>,
     /// Whether each library must be kept as a unit, to be packed into a program.
     pub is_packing: bool,
+    /// Whether a file is being compiled ahead of time.
+    pub is_compiling: bool,
     /// The loaded units that carry libraries or glue.
     pub carriers: Vec<Unit>,
     /// Headers that were imported to check a unit which proved stale, and that its source is about to ask for.
@@ -82,6 +84,7 @@ impl World {
             is_debugging: false,
             dump: None,
             is_packing: false,
+            is_compiling: false,
             carriers: Vec::new(),
             spare_headers: Vec::new(),
             loads: 0,

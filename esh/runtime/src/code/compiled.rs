@@ -91,6 +91,7 @@ impl Thread {
             while let Some(part) = thread.expand(|expander, host| expander.replay(&mut replay, host))? {
                 procedures.extend(part);
             }
+            thread.expand(|expander, host| expander.load_carried(unit, host))?;
             procedures.extend(thread.runtime().expander.lock().library_code());
             procedures.retain(|procedure| procedure.finish());
             procedures.into_iter().map(|procedure| thread.load(procedure, &mut Vec::new())).collect()
@@ -141,7 +142,10 @@ impl Thread {
         match code {
             Code::Source(source) => self.file_program(environment, Reader::new(source).remaining_forms()?),
             Code::Unit(unit) => {
-                let program = self.program(environment, Vec::new());
+                let program = match unit.source() {
+                    Some(source) => self.code_program(environment, Code::Source(source))?,
+                    None => self.program(environment, Vec::new()),
+                };
                 *program.replay.lock() =
                     Some(self.runtime().expander.lock().start_replay(unit, environment.0));
                 Ok(program)

@@ -1,7 +1,7 @@
 (define-library (shapes)
   (export make-point point-x area swap! define-counter define-twin twice otherwise pick table
           (rename when provided))
-  (import (scheme base) (scheme write) (srfi 1) (esh))
+  (import (scheme base) (srfi 1) (esh))
   (include "area.scm")
   (begin
     (define-record-type point (make-point x y) point? (x point-x) (y point-y))
@@ -30,5 +30,4 @@
              #'(begin (define name value) (define other name)))))))
     (define-syntax twice
       (lambda (form)
-        (display "expanding " (current-error-port))
         (syntax-case form () ((_ step ...) #'(begin step ... step ...)))))))

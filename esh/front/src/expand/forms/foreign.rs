@@ -1,6 +1,6 @@
 //! The forms of `(esh c)` that a `syntax-rules` macro could not be.
 
-use super::splice::folder_of;
+use super::splice::{carrier_of, folder_of};
 use crate::bytecode::{GlobalName, Home};
 use crate::error::Result;
 use crate::expand::{Binding, Expansion, Special, Use, located};
@@ -43,7 +43,11 @@ impl Expansion<'_> {
             };
             values.extend(strings(value)?);
         }
-        let header = self.world.import_header(&request, self.host).map_err(located(form.form))?;
+        let carried = carrier_of(form.form)
+            .and_then(|unit| unit.header(&request, self.environment, self.world, self.host).transpose());
+        let header = carried
+            .unwrap_or_else(|| self.world.import_header(&request, self.host))
+            .map_err(located(form.form))?;
         self.record(|recorder| recorder.note_header(&request, &header));
         self.world.add_header(self.environment, header);
         Ok(())

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Found;
+use super::splice::carrier_of;
 use crate::error::Result;
 use crate::expand::{Expansion, identifier, located};
 use crate::unit::{Input, written};
@@ -92,13 +93,17 @@ impl Expansion<'_> {
     }
 
     pub(super) fn library_exists(&mut self, name: &LibraryName) -> Result<bool> {
-        let exists = self.has_library(&name.parts).map_err(located(&name.form))?;
+        let carried = carrier_of(&name.form).and_then(|unit| unit.presence(&name.parts));
+        let exists =
+            carried.map_or_else(|| self.has_library(&name.parts), Ok).map_err(located(&name.form))?;
         self.record(|recorder| recorder.inputs.push(Input::Presence { name: name.parts.clone(), exists }));
         Ok(exists)
     }
 
     fn find_library(&mut self, name: &LibraryName) -> Result<Imports> {
-        Ok(match self.library_named(&name.parts).map_err(located(&name.form))? {
+        let carried = carrier_of(&name.form)
+            .and_then(|unit| unit.imported(&name.parts, self.world, self.host).transpose());
+        Ok(match carried.unwrap_or_else(|| self.library_named(&name.parts)).map_err(located(&name.form))? {
             Found::Library(id) => {
                 let library = &self.world.libraries[id];
                 if let Some(recorder) = &mut self.recorder {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::import::LibraryName;
+use super::splice::carrier_of;
 use crate::bytecode::Procedure;
 use crate::error::Result;
 use crate::expand::{Builder, Expansion, Special, Use, identifier};
@@ -12,7 +13,7 @@ use crate::syntax::Identifier;
 use crate::tree::Expression;
 use crate::unit::{Provenance, Recorder};
 use crate::world::{Binding, Body, Import, Library, Origin};
-use crate::{Datum, Host, Symbol, Syntax};
+use crate::{Datum, Symbol, Syntax};
 
 type Exports = FxHashMap<Symbol, Binding>;
 
@@ -54,9 +55,8 @@ impl Expansion<'_> {
         let (environment, mut unrecorded) = (self.world.add_environment(false), Recorder::default());
         let recorder = self.recorder.as_deref_mut().unwrap_or(&mut unrecorded);
         self.world.environment(environment).changes = recorder.is_writing().then(Vec::new);
-        let contacts = |host: &mut dyn Host| host.store().map(|store| store.outside_contacts());
-        let (first_input, first_export, earlier_contacts) =
-            (recorder.inputs.len(), recorder.exports.len(), contacts(self.host));
+        let (first_input, first_export, first_computed) =
+            (recorder.inputs.len(), recorder.exports.len(), recorder.computed.len());
 
         let mut inner = Expansion {
             is_trusted,
@@ -70,13 +70,16 @@ impl Expansion<'_> {
         let (exports, passed_on, body) =
             inner.while_defining(&name, |inner| inner.library(declarations, form))?;
 
-        recorder.is_volatile |= contacts(self.host) != earlier_contacts;
-        let provenance = Provenance::new(parts, form, &recorder.inputs[first_input..], recorder.is_volatile);
+        let mut provenance = Provenance::new(parts, form, &recorder.inputs[first_input..]);
+        let promised = carrier_of(form).and_then(|unit| unit.promised_key(&provenance.key));
+        provenance.key = promised.cloned().unwrap_or(provenance.key);
         let exported = recorder.exports[first_export..].iter_mut();
         exported.for_each(|export| export.library = Some(provenance.key.fingerprint));
         let body = Body::new(body, std::mem::take(&mut self.world.environment(environment).needs));
-        let library = Library { exports: Arc::new(exports), passed_on, body, environment, provenance };
+        let mut library = Library { exports: Arc::new(exports), passed_on, body, environment, provenance };
+        recorder.review(first_computed, Some(&library), self.world, self.host);
         recorder.add_library(self.world, self.host, &library, form.span());
+        library.provenance.is_deferred = recorder.deferral.is_some() || promised.is_some();
         self.world.libraries.add(Some(name), library);
         Ok(())
     }
@@ -89,16 +92,17 @@ impl Expansion<'_> {
     ) -> Result<(Exports, Vec<Import>, Arc<Procedure>)> {
         let whole_sets: Vec<_> =
             declarations.wholes.iter().flat_map(|whole| &whole.spine().0[1..]).cloned().collect();
-        self.import(&whole_sets)?;
+        self.import_each(&whole_sets)?;
         let mut passed_on = self.world.environment(self.environment).imports.clone();
-        self.import(&declarations.imports)?;
+        self.import_each(&declarations.imports)?;
         let body = Expression::sequence(self.top_level(&declarations.body)?).at(form.span());
         if declarations.wholes.iter().any(|whole| whole.spine().0[0].as_word() == Some(ALL_INCLUDED)) {
             passed_on.extend(self.included_headers());
         }
         let mut exports = FxHashMap::default();
         for export in declarations.exports {
-            let binding = self.exported(&export)?;
+            let binding = self.exported(&export);
+            let Some(binding) = self.excused(binding)? else { continue };
             if exports
                 .insert(export.external.clone(), binding.clone())
                 .is_some_and(|other| !other.is_same(&binding))
@@ -110,6 +114,13 @@ impl Expansion<'_> {
         }
         let body = Arc::new(self.world.compile(body, self.environment, &mut |_, _| {})?);
         Ok((exports, passed_on, body))
+    }
+
+    fn import_each(&mut self, sets: &[Syntax]) -> Result<()> {
+        sets.chunks(1).try_for_each(|set| {
+            let outcome = self.import(set);
+            self.excused(outcome).map(drop)
+        })
     }
 
     fn included_headers(&mut self) -> impl Iterator<Item = Import> {

@@ -1,9 +1,11 @@
 //! Finds the library of a name, and loads it: from a unit that is up to date if there is one, and else from its
 //! source, of which a unit is then kept.
 
+use std::sync::Arc;
+
 use crate::error::Result;
 use crate::expand::{Expansion, Special};
-use crate::unit::{Original, Recorder, Replay, digest, written};
+use crate::unit::{Layout, Original, Recorder, Replay, digest, written};
 use crate::world::{CORE, CORE_NAME, LibraryId, Origin};
 use crate::{Error, ErrorKind, Foreign, FoundLibrary, Reader, Source, Syntax};
 
@@ -49,21 +51,36 @@ impl Expansion<'_> {
             return Ok(Found::Library(id));
         }
         let file = match found {
-            None => self.load(&written, built_in(0), true, || {
+            None => self.load(&written, built_in(0), None, || {
                 Ok(Vec::from_iter(image.source(&written).as_ref().map(Syntax::from_datum)))
             })?,
             Some(Some(FoundLibrary::BuiltIn(text))) => {
-                self.load(&written, built_in(digest(text)), true, || {
+                self.load(&written, built_in(digest(text)), None, || {
                     let forms = Reader::new(Source::new(&written, None, text)).remaining_forms()?;
                     Ok(vec![Syntax::from_datum(&forms[0].to_datum())])
                 })?
             }
+            Some(Some(FoundLibrary::Source(source)))
+                if self.world.libraries.name_deferred(&source.original()) =>
+            {
+                source.name().to_owned()
+            }
+            Some(Some(FoundLibrary::Compiled(unit)))
+                if self.world.libraries.name_deferred(unit.original()) =>
+            {
+                unit.path().display().to_string()
+            }
             Some(Some(FoundLibrary::Source(source))) => {
-                self.load(&written, source.original(), false, || Reader::new(source).remaining_forms())?
+                self.load(&written, source.original(), Some(&source), || {
+                    Reader::new(source.clone()).remaining_forms()
+                })?
             }
             Some(Some(FoundLibrary::Compiled(unit))) => {
-                let replay = Replay::new(self.world, unit.clone(), CORE);
-                self.while_defining(&written, |this| replay.libraries(this.world, this.host))?;
+                Replay::new(self.world, unit.clone(), CORE).libraries(
+                    Some(written.clone()),
+                    self.world,
+                    self.host,
+                )?;
                 unit.path().display().to_string()
             }
             Some(Some(FoundLibrary::Foreign(glue))) => return Ok(Found::Glue(glue)),
@@ -87,12 +104,12 @@ impl Expansion<'_> {
         key.map_or(Ok(None), |key| Replay::carried_library(&key, self.world, self.host))
     }
 
-    /// Defines the libraries of `original`, in which `name` is sought, and gives what to call that.
+    /// Defines the libraries of `original`, in which `name` is sought, and gives what to call that. One with no `source` is built in.
     fn load(
         &mut self,
         name: &str,
         original: Original,
-        is_built_in: bool,
+        source: Option<&Arc<Source>>,
         read: impl FnOnce() -> Result<Vec<Syntax>>,
     ) -> Result<String> {
         let is_observed = self.world.is_observed();
@@ -104,7 +121,7 @@ impl Expansion<'_> {
             let mut replay = Replay::new(self.world, unit, CORE);
             let attempt = |this: &mut Self| {
                 let is_fresh = replay.is_fresh(&original, this.world, this.host)?;
-                is_fresh.then(|| replay.libraries(this.world, this.host)).transpose()
+                is_fresh.then(|| replay.libraries(None, this.world, this.host)).transpose()
             };
             if self.while_defining(name, attempt)?.is_some() {
                 self.world.spare_headers.clear();
@@ -114,30 +131,33 @@ impl Expansion<'_> {
 
         let mut recorder =
             if is_kept || self.world.is_packing { Recorder::writing(CORE) } else { Recorder::default() };
+        recorder.is_ahead = self.world.is_packing;
         let outcome = read()?.iter().try_for_each(|form| {
             if form.head_word() != Some(Special::DefineLibrary.name()) {
                 return Err(form.error("a library file may hold only `define-library` forms"));
             }
             Expansion::new(self.world, self.host, CORE)
                 .recorded_by(&mut recorder)
-                .define_library(form, is_built_in)
+                .define_library(form, source.is_none())
         });
         self.world.spare_headers.clear();
+        if let Some(reason) = recorder.deferral.as_ref().filter(|_| outcome.is_err()) {
+            self.record(|importer| _ = importer.deferral.get_or_insert_with(|| reason.clone()));
+        }
         outcome?;
-        match recorder.is_writing().then(|| recorder.finish(self.world, original.clone(), false)) {
-            Some(Ok(unit)) => {
-                let defined = self
-                    .world
-                    .libraries
-                    .iter_mut()
-                    .filter(|library| recorder.has_defined(&library.provenance.key));
-                defined.for_each(|library| library.provenance.unit = Some(unit.clone()));
-                if let Some(store) = self.host.store().filter(|_| is_kept && !recorder.is_volatile) {
-                    store.keep(&unit);
-                }
+        let is_deferred = recorder.deferral.is_some();
+        let unit = (self.world.is_packing || is_kept && !is_deferred).then(|| {
+            recorder.finish(self.world, original.clone(), source.map(Arc::as_ref), Layout::Libraries)
+        });
+        let unit = if self.world.is_packing { unit.transpose()? } else { unit.and_then(Result::ok) };
+        for provenance in self.world.libraries.iter_mut().map(|library| &mut library.provenance) {
+            if recorder.has_defined(&provenance.key) {
+                provenance.is_deferred |= is_deferred;
+                provenance.unit = unit.clone();
             }
-            Some(Err(error)) if self.world.is_packing => return Err(error),
-            Some(Err(_)) | None => {}
+        }
+        if let Some((store, unit)) = self.host.store().zip(unit).filter(|_| is_kept && !is_deferred) {
+            store.keep(&unit);
         }
         Ok(original.name)
     }

@@ -5,6 +5,7 @@
 //! brings back to the expander. So hygiene works in the same way: a template marks what it introduces.
 
 mod forms;
+mod judge;
 mod quasisyntax;
 mod step;
 
@@ -16,11 +17,10 @@ use rustc_hash::FxHashSet;
 pub(crate) use self::forms::PatternBinding;
 pub(crate) use self::step::{CompiledPattern, CompiledTemplate, MacroStep};
 use super::{Expansion, NODE_COST, located};
-use crate::bytecode::{GlobalName, Home, Procedure};
+use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
 use crate::tree::{Expression, Kind};
-use crate::unit::Event;
-use crate::world::{Origin, World};
+use crate::world::World;
 use crate::{Datum, EnvironmentId, Error, ErrorKind, Expander, Host, Opaque, Syntax, passes};
 
 /// A macro's procedure.
@@ -32,22 +32,6 @@ pub(crate) struct Transformer {
     pub environment: EnvironmentId,
     /// Whether it also takes a `set!` of the macro's name.
     pub is_variable: bool,
-}
-
-impl Transformer {
-    /// Whether a use may leave something behind for a later file's, which loading a cached expansion would not. If the library
-    /// that is being expanded imports no other, the variables are its own, and are defined again when it runs.
-    fn may_remember(&self, is_alone: bool) -> bool {
-        fn reaches_variables(code: &Procedure) -> bool {
-            has_variables(code) || code.procedures.iter().any(|inner| reaches_variables(inner))
-        }
-        self.code.procedures.iter().any(|inner| !inner.captures.is_empty())
-            || if is_alone { has_variables(&self.code) } else { reaches_variables(&self.code) }
-    }
-}
-
-fn has_variables(code: &Procedure) -> bool {
-    code.globals.iter().any(|global| matches!(global.home, Home::Environment(_)))
 }
 
 impl Expansion<'_> {
@@ -62,8 +46,8 @@ impl Expansion<'_> {
         let mut steps = Vec::new();
         self.define_early(&mut expression, &mut steps)?;
         let code = compile(expression)?;
-        // From a unit this code runs after the whole library, when those variables may have other values.
-        self.record(|recorder| recorder.is_volatile |= has_variables(&code));
+        let steps = self.judged_steps(form, steps)?;
+        self.judge_making(form, &code);
         let (procedure, is_variable) = self.run_transformer_code(form, steps, &code)?;
         Ok(Transformer { procedure: procedure.into(), code, environment: self.environment, is_variable })
     }
@@ -72,7 +56,7 @@ impl Expansion<'_> {
     fn run_transformer_code(
         &mut self,
         form: &Syntax,
-        steps: Vec<Expression>,
+        steps: Option<Arc<Procedure>>,
         code: &Arc<Procedure>,
     ) -> Result<(Opaque, bool)> {
         match &self.evaluate(form, steps, Some(code))? {
@@ -89,28 +73,33 @@ impl Expansion<'_> {
     pub(super) fn transform(&mut self, transformer: &Transformer, form: &Syntax) -> Result<Syntax> {
         let environment = self.world.environment(self.environment);
         environment.is_referred_to |= environment.has_macros;
-        let imports = &environment.imports;
-        let is_alone = !imports.iter().any(|import| matches!(import.origin, Origin::Library(_)));
-        self.record(|recorder| recorder.is_volatile |= transformer.may_remember(is_alone));
-        if self.world.libraries.in_progress.is_empty() {
-            let event = Event::Expansion(transformer.code.clone(), form.span().cloned());
-            self.record(|recorder| recorder.events.push(event));
-        }
         self.step(form, |this| {
             let steps = this.define_wanted()?;
+            let steps = this.judged_steps(form, steps)?;
+            this.judge(form, |knowledge, surveyor| knowledge.judge(&transformer.code, surveyor));
             this.evaluate(form, steps, None)?;
             let procedure = match transformer.procedure.get() {
                 Some(procedure) => procedure,
                 None => {
-                    let (procedure, _) = this.run_transformer_code(form, Vec::new(), &transformer.code)?;
+                    let (procedure, _) = this.run_transformer_code(form, None, &transformer.code)?;
                     transformer.procedure.get_or_init(|| procedure)
                 }
             };
             let argument = form.to_syntax_object();
-            let result = this.lend(form, |host, expander| host.call(expander, procedure, &argument))?;
+            let result = this.watching(form, |this| {
+                this.lend(form, this.is_rehearsal(), |host, expander| {
+                    host.call(expander, procedure, &argument)
+                })
+            })?;
             this.fuel.spend(NODE_COST * parts(&result), form)?;
             Ok(Syntax::from_datum_in(&result, None, form.span()))
         })
+    }
+
+    /// The code of the definitions that are made early for `form`, if there are any.
+    fn judged_steps(&mut self, form: &Syntax, steps: Vec<Expression>) -> Result<Option<Arc<Procedure>>> {
+        let code = (!steps.is_empty()).then(|| compile(Expression::sequence(steps))).transpose()?;
+        Ok(code.inspect(|code| self.judge(form, |knowledge, surveyor| knowledge.judge_early(code, surveyor))))
     }
 
     /// Runs `steps` and then `last`, after the libraries that have been imported: those must be whole before
@@ -118,26 +107,39 @@ impl Expansion<'_> {
     fn evaluate(
         &mut self,
         form: &Syntax,
-        steps: Vec<Expression>,
+        steps: Option<Arc<Procedure>>,
         last: Option<&Arc<Procedure>>,
     ) -> Result<Datum> {
-        let steps = (!steps.is_empty()).then(|| compile(Expression::sequence(steps))).transpose()?;
-        let mut procedures = self.world.take_prerequisites(self.environment);
-        if procedures.is_empty() && steps.is_none() && last.is_none() {
+        let libraries = self.world.take_prerequisites(self.environment);
+        if !libraries.is_empty() {
+            // A library may count on what the code above would have done.
+            let may_fail = self.world.is_compiling && self.recorder.is_some();
+            self.lend(form, may_fail, |host, expander| host.evaluate(expander, libraries)).inspect_err(
+                |_| {
+                    self.record(|recorder| {
+                        recorder.defer_for_macro(form.span(), "needs a library that does not run yet")
+                    })
+                },
+            )?;
+        }
+        if steps.is_none() && last.is_none() {
             return Ok(Datum::Boolean(false));
         }
-        procedures.extend(steps);
-        procedures.push(last.map_or_else(|| compile(Expression::unspecified()), |last| Ok(last.clone()))?);
-        self.lend(form, |host, expander| host.evaluate(expander, procedures))
+        let last = last.map_or_else(|| compile(Expression::unspecified()), |last| Ok(last.clone()))?;
+        let procedures = steps.into_iter().chain([last]).collect();
+        self.watching(form, |this| {
+            this.lend(form, this.is_rehearsal(), |host, expander| host.evaluate(expander, procedures))
+        })
     }
 
     /// Lets the host run code on behalf of `form`, which may ask what identifiers mean here, or use `eval`.
     fn lend<T>(
         &mut self,
         form: &Syntax,
+        may_fail: bool,
         run: impl FnOnce(&mut dyn Host, &mut Expander) -> Result<T>,
     ) -> Result<T> {
-        let step = MacroStep::new(form.clone(), self.site(), mem::take(&mut self.scopes));
+        let step = MacroStep::new(form.clone(), self.site(), mem::take(&mut self.scopes), may_fail);
         let mut expander = Expander { world: mem::replace(self.world, World::new(&[])), step };
         let result = run(self.host, &mut expander);
         (*self.world, self.scopes) = (expander.world, expander.step.scopes);
@@ -185,18 +187,24 @@ impl Expansion<'_> {
 
     fn define_all_early(&mut self, globals: Vec<GlobalName>, steps: &mut Vec<Expression>) -> Result<()> {
         for global in globals {
-            let mut form = self.awaiting.remove(&global);
+            let mut unrun = None;
             // What a library has defined by now has not run in its source either.
             if self.world.libraries.in_progress.is_empty() {
                 self.record(|recorder| {
                     recorder.wanted.insert(global.clone());
-                    form = form.take().or(recorder.unrun.remove(&global));
+                    unrun = recorder.unrun.remove(&global);
                 });
             }
-            let Some(form) = form else { continue };
-            let mut value = self.outside_scopes(&form)?.named(&global.name);
-            self.define_early(&mut value, steps)?;
-            steps.push(Kind::DefineGlobal(global).with([value]));
+            let mut definition = match (self.awaiting.remove(&global), unrun) {
+                (Some(form), _) => {
+                    let value = self.outside_scopes(&form)?.named(&global.name);
+                    Kind::DefineGlobal(global).with([value])
+                }
+                (None, Some(definition)) => definition,
+                (None, None) => continue,
+            };
+            self.define_early(&mut definition, steps)?;
+            steps.push(definition);
         }
         Ok(())
     }

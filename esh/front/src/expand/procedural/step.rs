@@ -8,7 +8,7 @@ use crate::expand::rules::{Instance, Match, Matcher, Pattern, Template};
 use crate::expand::scopes::Scopes;
 use crate::syntax::{Mark, Site};
 use crate::world::CORE_SITE;
-use crate::{Expander, MAX_NESTING, Opaque, Syntax};
+use crate::{Expander, MAX_NESTING, Opaque, Symbol, Syntax};
 
 /// One use of a macro, while its transformer runs.
 pub(crate) struct MacroStep {
@@ -17,16 +17,17 @@ pub(crate) struct MacroStep {
     pub(super) scopes: Scopes,
     /// The marks of this step, which all its templates share.
     marks: Vec<Mark>,
+    may_fail: bool,
 }
 
 impl MacroStep {
-    pub(super) fn new(form: Syntax, site: Site, scopes: Scopes) -> Self {
-        Self { form: Some(form), site, scopes, marks: Vec::new() }
+    pub(super) fn new(form: Syntax, site: Site, scopes: Scopes, may_fail: bool) -> Self {
+        Self { form: Some(form), site, scopes, marks: Vec::new(), may_fail }
     }
 
     /// The step of code that handles syntax objects while no macro is in use.
     pub fn idle() -> Self {
-        Self { form: None, site: CORE_SITE, scopes: Scopes::default(), marks: Vec::new() }
+        Self { form: None, site: CORE_SITE, scopes: Scopes::default(), marks: Vec::new(), may_fail: false }
     }
 }
 
@@ -46,12 +47,33 @@ pub(crate) struct CompiledTemplate {
     pub site: Site,
 }
 
+impl CompiledTemplate {
+    /// Visits the names that it introduces.
+    pub fn each_name(&self, visit: &mut impl FnMut(&Symbol)) {
+        let mut unseen = vec![&self.template];
+        while let Some(part) = unseen.pop() {
+            match part {
+                Template::Identifier(identifier) => visit(&identifier.name),
+                Template::List(items, tail) => unseen.extend(items.iter().chain(tail.as_deref())),
+                Template::Vector(items) => unseen.extend(items),
+                Template::Labelled(_, inner) | Template::Repetition(inner, _) => unseen.push(inner),
+                Template::Variable(_) | Template::Atom(_) | Template::Number(..) => {}
+            }
+        }
+    }
+}
+
 const OWN_CODE: &str = "only the code of `syntax-case` and `syntax` can pass these";
 
 impl Expander {
     /// The use of a macro whose transformer is running.
     pub fn current_use(&self) -> Option<&Syntax> {
         self.step.form.as_ref()
+    }
+
+    /// Whether the code that is to run may fail or exit, with no handler hearing of it: the file is only being compiled.
+    pub fn may_fail(&self) -> bool {
+        self.step.may_fail
     }
 
     /// Whether both are identifiers that would have one meaning in the result of the running transformer.

@@ -36,8 +36,9 @@
         ((_) 0)
         ((_ first . rest) (+ 1 (count-of . rest)))))
 
-    ;; The default for an end. It stands for the length of a sequence that has yet to be checked.
-    (define the-end (list 'the-end))
+    ;; The default for an end. It stands for the length of a sequence that has yet to be checked. Only its
+    ;; identity counts, and a procedure has one without being data that could keep a macro from being expanded early.
+    (define (the-end) #f)
 
     ;; Checks START, the argument of WHO at POSITION, and END, the next, as a range of SEQUENCE.
     (define-syntax with-range

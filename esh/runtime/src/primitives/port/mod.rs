@@ -156,7 +156,7 @@ fn chosen(
 }
 
 fn standard_port(thread: &mut Thread, standard: Standard) -> Value {
-    thread.outside_contacts += u64::from(matches!(standard, Standard::Input));
+    thread.outside_contacts += 1;
     let runtime = thread.runtime();
     *runtime.standard_ports[standard as usize].get_or_init(|| {
         let (name, direction) = match standard {

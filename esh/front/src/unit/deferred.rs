@@ -1,0 +1,146 @@
+//! Units that carry their source in place of parts, to be expanded when they are loaded.
+//!
+//! The text that such a unit gives remembers it as its *carrier*. What a form of that text asks of the outside is first
+//! sought among the carrier's inputs, so that it needs no file that it had when it was compiled.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::file::Attachment;
+use super::replay::carried;
+use super::{Input, LibraryKey, Replay, Unit, digest};
+use crate::error::Result;
+use crate::expand::{Expansion, Found};
+use crate::world::{CORE, Origin, World};
+use crate::{EnvironmentId, Foreign, HeaderRequest, Host, Reader, Source};
+
+/// What a unit that carries its source says of that.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Deferral {
+    /// Why it is not expanded ahead of time.
+    pub reason: String,
+    /// Whether it holds only libraries.
+    pub is_library_file: bool,
+}
+
+impl Unit {
+    /// Its source, if it carries that in place of code.
+    pub fn source(&self) -> Option<Arc<Source>> {
+        let original = self.original();
+        self.head.deferral.as_ref()?;
+        self.text(original.name.clone(), original.path.clone(), original.digest)
+    }
+
+    fn text(&self, name: String, path: Option<PathBuf>, digest: u64) -> Option<Arc<Source>> {
+        let text = String::from_utf8(self.attachment(&Attachment::Text(digest))?.into()).ok()?;
+        Some(Source::carried(name, path, text, self.clone()))
+    }
+
+    /// The file that it included from `wanted`.
+    pub(crate) fn included(&self, wanted: &Path) -> Option<Arc<Source>> {
+        self.head.inputs.iter().find_map(|input| match input {
+            Input::File { path, digest } if path == wanted => {
+                self.text(path.display().to_string(), Some(path.clone()), *digest)
+            }
+            _ => None,
+        })
+    }
+
+    /// What `cond-expand` was told of a library.
+    pub(crate) fn presence(&self, wanted: &[String]) -> Option<bool> {
+        self.head.inputs.iter().find_map(|input| match input {
+            Input::Presence { name, exists } if name == wanted && !self.defines(name) => Some(*exists),
+            _ => None,
+        })
+    }
+
+    fn defines(&self, name: &[String]) -> bool {
+        self.head.libraries.iter().any(|key| key.name == name)
+    }
+
+    /// The key by which others know the library that has now come out as `key`: its macros may have included other things.
+    pub(crate) fn promised_key(&self, key: &LibraryKey) -> Option<&LibraryKey> {
+        self.head.libraries.iter().filter(|own| own.name == key.name).max_by_key(|own| *own == key)
+    }
+
+    /// The library or glue that it imported by this name, if that has been packed with it.
+    pub(crate) fn imported(
+        &self,
+        wanted: &[String],
+        world: &mut World,
+        host: &mut dyn Host,
+    ) -> Result<Option<Found>> {
+        for input in self.head.inputs.iter().filter(|_| !self.defines(wanted)) {
+            match input {
+                Input::Library { key, .. }
+                    if key.name == wanted && carried(world, &Attachment::Library(key.clone())).is_some() =>
+                {
+                    return Ok(Replay::carried_library(key, world, host)?.map(Found::Library));
+                }
+                Input::Glue { name, digest } if name == wanted => {
+                    return Ok(Replay::carried_glue(*digest, None, world, host)?.map(Found::Glue));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// The header that it got for `wanted`, after those that the top level `id` has included last.
+    pub(crate) fn header(
+        &self,
+        wanted: &HeaderRequest,
+        id: EnvironmentId,
+        world: &mut World,
+        host: &mut dyn Host,
+    ) -> Result<Option<Foreign>> {
+        let above = world.environment(id).imports.iter().filter_map(|import| match &import.origin {
+            Origin::Foreign(foreign) if wanted.earlier.contains(&foreign.id) => {
+                Some(digest(foreign.names.bytes()))
+            }
+            _ => None,
+        });
+        let above = Vec::from_iter(above.map(Some));
+        let digest_at = |&position: &u32| match self.head.inputs.get(position as usize)? {
+            Input::Header { digest, .. } => Some(*digest),
+            _ => None,
+        };
+        let fitting = self.head.inputs.iter().filter_map(|input| match input {
+            Input::Header { request, digest }
+                if *request == (HeaderRequest { earlier: request.earlier.clone(), ..wanted.clone() })
+                    && above.ends_with(&Vec::from_iter(request.earlier.iter().map(digest_at))) =>
+            {
+                Some((request.earlier.len(), *digest))
+            }
+            _ => None,
+        });
+        fitting
+            .max()
+            .map_or(Ok(None), |(_, digest)| Replay::carried_glue(digest, Some(wanted.clone()), world, host))
+    }
+
+    /// Defines the libraries of `source`, which is its own. Those that are `is_nameless` displace none of their names.
+    pub(super) fn define_libraries(
+        &self,
+        source: Arc<Source>,
+        is_nameless: bool,
+        world: &mut World,
+        host: &mut dyn Host,
+    ) -> Result<()> {
+        let (names, count) = (world.libraries.names(), world.libraries.iter().count());
+        let forms = Reader::new(source).remaining_forms()?;
+        let outcome =
+            forms.iter().try_for_each(|form| Expansion::new(world, host, CORE).define_library(form, false));
+        for provenance in world.libraries.iter_mut().skip(count).map(|library| &mut library.provenance) {
+            if self.head.libraries.contains(&provenance.key) {
+                provenance.unit = Some(self.clone());
+            }
+        }
+        for key in self.head.libraries.iter().filter(|_| is_nameless) {
+            world.libraries.restore_name(&key.written(), &names);
+        }
+        outcome
+    }
+}
