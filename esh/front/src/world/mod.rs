@@ -108,9 +108,9 @@ impl World {
         let needs = std::mem::take(&mut self.environment(id).needs);
         self.libraries.instantiate(&needs, &mut procedures);
         let started = &mut self.environments[id.0 as usize].started;
-        started.retain(|old| !needs.contains(old));
-        started.extend(needs);
-        started.retain(|&library| !self.libraries[library].body.code.is_finished());
+        for library in needs {
+            started.extend((!started.contains(&library)).then_some(library));
+        }
         procedures
     }
 
@@ -150,15 +150,14 @@ impl World {
     /// Has a library run again before code that uses its `name`, if it was imported and has not come to its end.
     fn need_unfinished(&mut self, id: EnvironmentId, name: &str) {
         let Environment { started, needs, imports, .. } = &mut self.environments[id.0 as usize];
-        started.retain(|&library| {
+        started.retain(|&library| !self.libraries[library].body.code.is_finished());
+        for &library in &*started {
             let is_source = |import: &Import| {
                 matches!(&import.origin, Origin::Library(exports) if Arc::ptr_eq(exports, &self.libraries[library].exports))
                     && import.provides(name)
             };
-            let is_needed = imports.iter().any(is_source);
-            needs.extend(is_needed.then_some(library));
-            !is_needed && !self.libraries[library].body.code.is_finished()
-        });
+            needs.extend((!needs.contains(&library) && imports.iter().any(is_source)).then_some(library));
+        }
     }
 
     /// What `name` means in the core library, where a name that nothing defines is a primitive.

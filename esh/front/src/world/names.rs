@@ -1,7 +1,7 @@
 //! What tools ask about names: which ones a top level has, what one means, and where another could come from.
 
 use super::{Binding, EnvironmentId, Filter, Import, Origin};
-use crate::bytecode::GlobalName;
+use crate::bytecode::{GlobalName, Home};
 use crate::{Datum, Expander, Host, Syntax};
 
 /// What a name means.
@@ -63,6 +63,15 @@ impl Expander {
             Binding::Late { .. } => Explanation::Variable(self.world.inherited(id, name, host)?.global),
             binding => Explanation::Variable(binding.global()?.clone()),
         })
+    }
+
+    /// The variables that have this name in the built-in libraries which are loaded.
+    pub fn built_in_variables(&self, name: &str) -> Vec<GlobalName> {
+        let libraries = self.world.libraries.iter();
+        let built_in =
+            libraries.filter(|library| self.world.image.has_source(&library.provenance.key.written()));
+        let homes = built_in.map(|library| Home::Environment(library.environment.0)).chain([Home::BuiltIn]);
+        homes.map(|home| GlobalName { home, name: name.into() }).collect()
     }
 
     /// The written names of the built-in libraries that export `name`.

@@ -1,7 +1,9 @@
 //! The source of procedures and macros: a user's from where it was read, and a built-in's from the libraries' files.
 
-use esh_front::bytecode::{Home, Procedure};
-use esh_front::{Explanation, Reader, Source, Span, Syntax};
+use std::ptr;
+
+use esh_front::bytecode::Procedure;
+use esh_front::{Reader, Source, Span, Syntax};
 use esh_macros::primitive;
 
 use super::lay_out;
@@ -61,16 +63,16 @@ impl Written {
 }
 
 impl Thread {
-    /// The form that made `procedure`. One that has no source is a built-in, unless it is the top level's own.
+    /// The form that made `procedure`. One that has no source may be a built-in, or have come from `eval`.
     pub fn written(&self, procedure: &Procedure) -> Option<Written> {
         if let Some(span) = &procedure.source {
             return Written::at(span);
         }
-        let (name, top_level) = (procedure.name.as_ref()?.as_str(), self.runtime().top_level);
-        match self.explain(top_level, name) {
-            Some(Explanation::Variable(own)) if own.home == Home::Environment(top_level.0) => None,
-            _ => Written::built_in(name),
-        }
+        let (name, runtime) = (procedure.name.as_ref()?.as_str(), self.runtime());
+        let variables = runtime.expander.lock().built_in_variables(name);
+        let mut closures = variables.iter().filter_map(|variable| runtime.globals.get(variable).value().to());
+        let is_built_in = closures.any(|closure: Closure| ptr::eq(&*closure.template().procedure, procedure));
+        is_built_in.then(|| Written::built_in(name))?
     }
 }
 

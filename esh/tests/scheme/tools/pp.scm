@@ -25,3 +25,7 @@
   (pp verse))
 ;> (define (verse) "one
 ;>   two")
+
+;; A procedure from `eval` has no source, even if a built-in one has its name.
+(pp (eval '(let ((map (lambda (x) x))) map) (interaction-environment)))
+;> #<procedure map>
