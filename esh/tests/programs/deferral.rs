@@ -193,3 +193,34 @@ fn compiling_a_deferred_library_leaves_no_copy_of_it_behind() {
     let forms = r#"(compile-file "user.sld") (import (registry)) (add! 'a) (import (user)) n"#;
     assert_eq!(folder.esh(&["-p", forms]).succeeds(), "1\n");
 }
+
+#[test]
+fn a_macro_that_writes_to_a_redirected_port_does_so_in_every_run() {
+    let folder = Folder::new();
+    folder.write(
+        "loud.sld",
+        "(define-library (loud) (export) (import (scheme base) (esh))
+           (begin (define-syntax (say form) (write-string \"said\") 0) (say)))",
+    );
+    let forms = "(define port (open-output-string))
+                 (parameterize ((current-output-port port)) (eval '(import (loud))))
+                 (get-output-string port)";
+    for _ in 0..2 {
+        assert_eq!(folder.esh(&["-p", forms]).succeeds(), "said\n");
+    }
+}
+
+#[test]
+fn a_deferred_shared_library_is_expanded_once_when_it_is_imported() {
+    let folder = libraries();
+    folder.write(
+        "user.sld",
+        "(define-library (user) (export n) (import (scheme base) (registry)) (begin (define n (note user))))",
+    );
+    folder.eshc(&["--shared", "user.sld"]).succeeds();
+    folder.remove(&["user.sld"]);
+    let script = "(import (registry)) (add! 'a) (import (user)) (list n (noted))";
+    assert_eq!(folder.esh(&["-p", script]).succeeds(), "(2 (a user))\n");
+    folder.remove(&["registry.sld"]);
+    assert_eq!(folder.esh(&["-p", "(import (user) (registry)) (list n (noted))"]).succeeds(), "(1 (user))\n");
+}

@@ -38,7 +38,7 @@ impl Expansion<'_> {
         let contacts = |this: &mut Self| this.host.store().map(|store| store.outside_contacts());
         let (earlier, outcome) = (contacts(self), work(self));
         if contacts(self) != earlier {
-            self.record(|recorder| recorder.defer_for_macro(form.span(), "uses a standard port"));
+            self.record(|recorder| recorder.defer_for_macro(form.span(), "uses a current port"));
         }
         outcome
     }

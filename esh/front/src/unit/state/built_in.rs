@@ -4,7 +4,7 @@ use crate::EXTENSIBLE;
 use crate::image::Image;
 
 /// The libraries whose procedures depend on their arguments alone, but for [`SHARING`]. Whether one that takes a port
-/// has used a standard one shows when it runs.
+/// has used a current one shows when it runs.
 const LIBRARIES: [&str; 11] = [
     "(scheme base)",
     "(scheme char)",

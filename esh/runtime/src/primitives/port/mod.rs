@@ -155,8 +155,13 @@ fn chosen(
     Some(suitable(port, direction, content)?).filter(|port| port.is_open.get()).ok_or_else(closed)
 }
 
-fn standard_port(thread: &mut Thread, standard: Standard) -> Value {
+/// The value of `parameter`, which is a standard port unless it has been bound.
+fn current_port(thread: &mut Thread, parameter: Value, standard: Standard) -> Value {
     thread.outside_contacts += 1;
+    thread.binding(parameter).unwrap_or_else(|| standard_port(thread, standard))
+}
+
+fn standard_port(thread: &mut Thread, standard: Standard) -> Value {
     let runtime = thread.runtime();
     *runtime.standard_ports[standard as usize].get_or_init(|| {
         let (name, direction) = match standard {
@@ -175,19 +180,19 @@ fn standard_port(thread: &mut Thread, standard: Standard) -> Value {
 /// The port that input comes from when none is given. It is a parameter.
 #[primitive("current-input-port")]
 fn current_input_port(thread: &mut Thread) -> Value {
-    thread.binding(CURRENT_INPUT_PORT.value()).unwrap_or_else(|| standard_port(thread, Standard::Input))
+    current_port(thread, CURRENT_INPUT_PORT.value(), Standard::Input)
 }
 
 /// The port that output goes to when none is given. It is a parameter.
 #[primitive("current-output-port")]
 fn current_output_port(thread: &mut Thread) -> Value {
-    thread.binding(CURRENT_OUTPUT_PORT.value()).unwrap_or_else(|| standard_port(thread, Standard::Output))
+    current_port(thread, CURRENT_OUTPUT_PORT.value(), Standard::Output)
 }
 
 /// The port for complaints. It is a parameter.
 #[primitive("current-error-port")]
 fn current_error_port(thread: &mut Thread) -> Value {
-    thread.binding(CURRENT_ERROR_PORT.value()).unwrap_or_else(|| standard_port(thread, Standard::Error))
+    current_port(thread, CURRENT_ERROR_PORT.value(), Standard::Error)
 }
 
 /// The procedure that checks a new value of `parameter`, if that is one of the current ports.
