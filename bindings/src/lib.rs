@@ -17,6 +17,7 @@ pub static LIBRARIES: &[(&str, &str)] = libraries![
     "esh/libc/names",
     "esh/libc/ports",
     "esh/libc/sockets",
+    "esh/libc/streams",
     "esh/libc/time",
     "esh/motif",
     "esh/motif/headers",

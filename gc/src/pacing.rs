@@ -49,6 +49,9 @@ const ALLOCATION_PER_SCANNED_BYTE: u64 = 32;
 /// handed-over garbage that ordinary collections pile up.
 const GROWTH_DIVISOR: u64 = 2;
 
+/// What stopping the threads and finding C's memory costs, as bytes read. Less would close dead objects' files sooner.
+const FULL_COLLECTION_FIXED_BYTES: u64 = 4 << 20;
+
 /// Under stress, each depth is frequent enough to expose bugs, yet the deep ones do not take all the time.
 const STRESS_COLLECTIONS_PER_FULL: u64 = 16;
 const STRESS_COLLECTIONS_PER_MAJOR: u64 = 4;
@@ -231,8 +234,8 @@ impl Pacer {
     fn is_much_handed_over(&self, plan: &Plan, malloc_bytes: u64) -> bool {
         let noted_bytes = self.handed_over_bytes.load(Relaxed);
         let held_bytes = plan.malloc_bytes.min(malloc_bytes);
-        noted_bytes > 0
-            && noted_bytes + (malloc_bytes - held_bytes) >= plan.live_bytes + held_bytes + plan.static_bytes
+        let work_bytes = FULL_COLLECTION_FIXED_BYTES + plan.live_bytes + held_bytes + plan.static_bytes;
+        noted_bytes > 0 && noted_bytes + (malloc_bytes - held_bytes) >= work_bytes
     }
 
     /// Charges bytes that the next collection may free, whether or not they are cells.

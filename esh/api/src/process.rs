@@ -25,14 +25,14 @@ pub fn finish(outcome: Result<()>) -> ! {
     finish_with(outcome, || Ok(()))
 }
 
-/// Like [`finish`], but does `last` once the outcome has been reported. If that fails too, it decides the status.
+/// Like [`finish`], but does `last` once the outcome has been reported. Its failure counts if the status would be 0.
 pub fn finish_with(outcome: Result<()>, last: impl FnOnce() -> Result<()>) -> ! {
     let conclude = |outcome: Result<()>| blocking(|| (flush_all(), outcome.err().map(status_of)));
     let ((flushed, status), (last_flushed, last_status)) = (conclude(outcome), conclude(last()));
     blocking(|| {
         process::exit(flushed.and(last_flushed).map_or_else(
             |error| complain(&format!("error: output was lost: {}", esh_runtime::system_reason(&error))),
-            |()| last_status.or(status).unwrap_or(0),
+            |()| status.filter(|&status| status != 0).or(last_status).unwrap_or(0),
         ))
     })
 }

@@ -38,6 +38,7 @@ pub use header::*;
 pub use host::{Foreign, ForeignNames, FoundLibrary, Host};
 pub use image::{BuiltImage, build_image};
 pub use number::{Number, rectangular_text};
+pub use passes::components::components;
 pub use passes::{Observer, step_names};
 pub use read::{Builder, Built, Chars, Forms, Reader, char_name, needs_bars, read_datum, write_escaped};
 pub use source::{Source, Span};

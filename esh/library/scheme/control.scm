@@ -197,9 +197,11 @@
 (define (exit . status)
   (%abandon (%exit-status status)))
 
-;; Ends the program without closing any extent.
+;; Ends the program without closing any extent or running any destructor.
 (define (emergency-exit . status)
-  (%leave (%exit-status status)))
+  (let ((status (%exit-status status)))
+    (%forgo-destructors)
+    (%leave status)))
 
 ;;; C.
 

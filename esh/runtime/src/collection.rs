@@ -48,6 +48,18 @@ fn mark_named_variables(marker: &mut Marker, templates: &mut Vec<Owned<Template>
 impl Thread {
     /// Collects now, to this depth; or as deep as is due, unless another thread just has. This is a safe point.
     pub(crate) fn collect(&mut self, depth: Option<Depth>) -> Option<Shortage> {
+        self.collect_from(depth, true)
+    }
+
+    /// A full collection in which no stale word on this thread's stacks keeps anything.
+    ///
+    /// # Safety
+    /// No frame on them holds a value.
+    pub(crate) unsafe fn collect_without_frames(&mut self) {
+        self.collect_from(Some(Depth::Full), false);
+    }
+
+    fn collect_from(&mut self, depth: Option<Depth>, has_frames: bool) -> Option<Shortage> {
         if self.boundary.is_forking {
             return None;
         }
@@ -67,8 +79,9 @@ impl Thread {
                     active.chain(roster.spare.iter_mut().map(|spare| &mut spare.allocator)).collect();
                 // SAFETY: as above. At a safe point every live value is on a stack or in the runtime's tables.
                 unsafe {
-                    runtime.collect(&mut allocators, depth, roster.active.len() == 1, |marker| {
-                        threads().for_each(|thread| (*thread).mark(marker))
+                    runtime.collect(&mut allocators, depth, |marker| {
+                        threads()
+                            .for_each(|thread| (*thread).mark(marker, has_frames || !ptr::eq(thread, this)))
                     });
                     threads().for_each(|thread| (*thread).boundary.forget_handed_over());
                 }
@@ -91,11 +104,11 @@ impl Thread {
         Some(stack_pointer..self.stack.as_ref()?.top())
     }
 
-    fn mark(&self, marker: &mut Marker) {
+    fn mark(&self, marker: &mut Marker, has_frames: bool) {
         scan(marker, &self.roots);
         scan(marker, self.boundary.interrupted.as_slice());
         self.standby_stretches().for_each(|stretch| scan(marker, stretch));
-        if let Some(frames) = self.frames() {
+        if let Some(frames) = self.frames().filter(|_| has_frames) {
             // SAFETY: a thread keeps its stack while it is away on it.
             unsafe { marker.scan_range(frames) };
             marker.scan_stack_from(self.presence.outer_stack_pointer);
@@ -110,7 +123,6 @@ impl Runtime {
         &self,
         allocators: &mut [&mut Allocator],
         depth: Depth,
-        is_alone: bool,
         mark_threads: impl FnOnce(&mut Marker),
     ) {
         // A full collection suspends threads anywhere, so the locks that marking needs come first.
@@ -120,7 +132,7 @@ impl Runtime {
             (self.native.lock(), self.embedded.lock(), self.unjoined.lock());
         let mut loans = self.globals.loans.lock();
         // At the end of a program, a variable or native code keeps an owner only if some code can still come to it.
-        let is_ending = depth == Depth::Full && self.owners.is_ending.load(Ordering::Relaxed);
+        let is_ending = owners.is_ending;
         let mut templates: Vec<Owned<Template>> =
             if is_ending { self.owned.lock().each().collect() } else { Vec::new() };
         let mark = |marker: &mut Marker| {
@@ -132,13 +144,9 @@ impl Runtime {
             mark_all(marker, pins.keys().copied().chain(owners.doomed()).chain(embedded.values()));
             mark_all(marker, unjoined.iter().map(|condition| condition.value()));
             if !is_ending {
-                mark_all(marker, self.globals.values());
+                mark_all(marker, self.globals.values().chain(native.retained()));
             }
             native.tables.iter().for_each(|(&start, &end)| marker.pass_over(start..end));
-            // Another thread's native frames do not tell whose they are.
-            if !(is_ending && is_alone) {
-                mark_all(marker, native.retained());
-            }
 
             let mut finish_marking = |marker: &mut Marker| loop {
                 callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker, &self.collector));
@@ -146,7 +154,7 @@ impl Runtime {
                     break;
                 }
             };
-            if owners.doom(marker, examination, &mut finish_marking) {
+            if owners.doom(marker, &self.collector, examination, &mut finish_marking) {
                 self.owners.has_doomed.store(true, Ordering::Release);
             }
             if is_ending {

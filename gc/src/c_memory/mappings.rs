@@ -28,7 +28,7 @@ pub(super) fn written_ranges(stacks: &[Range<usize>]) -> Option<MappedVec<Range<
 
 fn list(stacks: &[Range<usize>], ranges: &mut MappedVec<Range<usize>>) -> Option<()> {
     let mut pages = PageMap::open();
-    let (mut skipped_end, mut is_complete) = (0, true);
+    let (mut skipped_end, mut next_stack, mut is_complete) = (0, 0..0, true);
     // The files of the process as a whole are empty once its main thread has ended.
     File::open(format_args!("/proc/thread-self/maps"))?.for_each_line(|line| {
         let Some(area) = Area::parse(line) else { return is_complete = false };
@@ -38,11 +38,16 @@ fn list(stacks: &[Range<usize>], ranges: &mut MappedVec<Range<usize>>) -> Option
             if page >= area.addresses.end {
                 break;
             }
-            if pages.may_be_written(page, &area) && is_readable(page) {
-                let stack_end = || stacks.iter().find(|stack| stack.contains(&page)).map(|stack| stack.end);
+            if page >= next_stack.end {
+                let later = stacks.iter().filter(|stack| stack.end > page).min_by_key(|stack| stack.start);
+                next_stack = later.cloned().unwrap_or(usize::MAX..usize::MAX);
+            }
+            if next_stack.contains(&page) {
+                skipped_end = next_stack.end & !(SYSTEM_PAGE_BYTES - 1);
+            } else if pages.may_be_written(page, &area) && is_readable(page) {
                 // SAFETY: The page is readable.
-                match unsafe { mapping::own_bytes_at(page) }.map(|bytes| page + bytes).or_else(stack_end) {
-                    Some(end) => skipped_end = end & !(SYSTEM_PAGE_BYTES - 1),
+                match unsafe { mapping::own_bytes_at(page) } {
+                    Some(bytes) => skipped_end = (page + bytes) & !(SYSTEM_PAGE_BYTES - 1),
                     None => is_complete &= add_page(ranges, page).is_some(),
                 }
             }

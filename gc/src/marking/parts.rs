@@ -31,6 +31,33 @@ unsafe fn words_of(range: &Range<usize>) -> impl Iterator<Item = usize> + use<> 
     unsafe { read_words(range.start, range.len()) }
 }
 
+impl Parts {
+    /// Adds the blocks that `memory` is the first to lead to, and says whether one of them points into it.
+    ///
+    /// # Safety
+    ///
+    /// The range is aligned and readable, and `malloc` blocks are being marked.
+    unsafe fn gather(&mut self, memory: &Range<usize>) -> bool {
+        let (mut next, mut read_count, mut points_back) = (Some(memory.clone()), self.cells.len(), false);
+        while let Some(range) = next {
+            // SAFETY: It is the caller's range or a live cell, and the threads are stopped while blocks are marked.
+            unsafe {
+                for word in words_of(&range) {
+                    points_back |= range != *memory && memory.contains(&word);
+                    if let Some(cell) = manual::change_mark(word, Mark::Reached, Mark::Unreached)
+                        && self.cells.push(cell).is_none()
+                    {
+                        manual::change_mark(word, Mark::Unreached, Mark::Settled);
+                    }
+                }
+            }
+            next = self.cells.get(read_count).cloned();
+            read_count += 1;
+        }
+        points_back
+    }
+}
+
 impl Marker<'_> {
     /// Gives room for [`Self::set_aside`], if this is a full collection in which all `malloc` blocks are roots.
     /// Call it once, before anything is marked.
@@ -48,34 +75,46 @@ impl Marker<'_> {
     /// The range is aligned, readable and scanned conservatively, and nothing has been marked. Unless the object is
     /// marked by then, the result goes to [`Self::mark_around`] before any other marks are relied on.
     pub unsafe fn set_aside(&mut self, parts: &mut Parts, memory: Range<usize>) -> Option<Whole> {
-        let (cells, mut points_back) = (&mut parts.cells, false);
-        let (first, mut read_count) = (cells.len(), cells.len());
-        let mut next = Some(memory.clone());
-        while let Some(range) = next {
-            // SAFETY: It is the caller's range or a live cell, and the threads are stopped while blocks are marked.
-            unsafe {
-                for word in words_of(&range) {
-                    points_back |= range != memory && memory.contains(&word);
-                    if let Some(cell) = manual::change_mark(word, Mark::Reached, Mark::Unreached)
-                        && cells.push(cell).is_none()
-                    {
-                        manual::change_mark(word, Mark::Unreached, Mark::Settled);
-                    }
-                }
-            }
-            next = cells.get(read_count).cloned();
-            read_count += 1;
+        let first = parts.cells.len();
+        // SAFETY: The caller's promise.
+        if unsafe { parts.gather(&memory) } {
+            self.note_parts();
+            return Some(Whole { memory, parts: first..parts.cells.len() });
         }
-        if !points_back {
-            while let Some(cell) = (cells.len() > first).then(|| cells.pop()).flatten() {
-                // SAFETY: The threads are stopped while blocks are marked.
-                unsafe { manual::change_mark(cell.start, Mark::Unreached, Mark::Settled) };
-            }
-            return None;
+        while let Some(cell) = (parts.cells.len() > first).then(|| parts.cells.pop()).flatten() {
+            // SAFETY: The threads are stopped while blocks are marked.
+            unsafe { manual::change_mark(cell.start, Mark::Unreached, Mark::Settled) };
         }
+        None
+    }
+
+    /// Sets aside the `malloc` block that holds `address`, if there is one, and its parts, for [`Self::is_reached`].
+    ///
+    /// # Safety
+    ///
+    /// Nothing has been marked. The address goes to [`Self::mark_address`] before any other marks are relied on.
+    pub unsafe fn set_block_aside(&mut self, parts: &mut Parts, address: usize) {
+        // SAFETY: The threads are stopped while blocks are marked, and the cell is live.
+        unsafe {
+            if let Some(cell) = manual::change_mark(address, Mark::Reached, Mark::Unreached) {
+                parts.gather(&cell);
+                self.note_parts();
+            }
+        }
+    }
+
+    fn note_parts(&mut self) {
         self.tracer.rules.marks_malloc = true;
-        self.c_memory?.note_parts();
-        Some(Whole { memory, parts: first..cells.len() })
+        self.c_memory.inspect(|c_memory| c_memory.note_parts());
+    }
+
+    /// Whether `address` is in a marked object, or in a `malloc` block that something is known to refer to.
+    /// Call [`Self::finish`] first.
+    pub fn is_reached(&self, address: usize) -> bool {
+        // SAFETY: The rules say that such blocks are being marked.
+        let is_block_reached =
+            || unsafe { manual::change_mark(address, Mark::Reached, Mark::Reached) }.is_some();
+        self.is_marked(address) || self.tracer.rules.marks_malloc && is_block_reached()
     }
 
     /// Marks all that an unmarked `whole` and its parts refer to, except for it, them, and the words that are `exempt`.

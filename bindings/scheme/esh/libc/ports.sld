@@ -2,9 +2,9 @@
 ;;; when it is closed or collected. Each takes both text and bytes.
 
 (define-library (esh libc ports)
-  (import (scheme base) (esh) (esh c) (esh core) (esh libc errors) (esh libc headers))
+  (import (scheme base) (esh) (esh c) (esh core) (esh libc errors) (esh libc headers) (esh libc streams))
   (export descriptor->input-port descriptor->output-port open-pipe port->descriptor port->stream
-          read-all-bytes stream->input-port stream->output-port descriptor-under stream-under)
+          read-all-bytes stream->input-port stream->output-port)
   (begin
     (define (stream->port who stream name input? at-end)
       (let ((stream (%check who 0 "a FILE *" values stream)))
@@ -25,19 +25,6 @@
     (define* (descriptor->output-port descriptor #:key (name (format "descriptor ~a" descriptor)) at-end)
       (%open-stream (checked 'system 'descriptor->output-port (fdopen descriptor "w") descriptor)
                     name #f at-end))
-
-    ;; These two are good only while the caller holds the port.
-    (define (stream-under port)
-      (let ((address (%port-stream (%check 'port->stream 0 "a port" port? port))))
-        (and address (c-cast "FILE *" address))))
-
-    ;; Whoever uses the descriptor next starts where the port has got to, if the file can seek or is output.
-    (define (descriptor-under port)
-      (let* ((stream (stream-under port))
-             (descriptor (if stream (fileno stream) -1)))
-        (and (>= descriptor 0)
-             (checked 'system 'port->descriptor (fflush stream) port)
-             descriptor)))
 
     (define (exposing port under)
       (when under (%expose-port! port))

@@ -1,7 +1,7 @@
 ;;; Stream sockets. A connection is an input port and an output port.
 
 (define-library (esh libc sockets)
-  (import (scheme base) (esh) (esh c) (esh libc errors) (esh libc headers) (esh libc ports))
+  (import (scheme base) (esh) (esh c) (esh libc errors) (esh libc headers) (esh libc ports) (esh libc streams))
   (export close-listener listener->descriptor listener-accept listener-port listener? tcp-connect tcp-listen
           unix-connect unix-listen)
   (begin

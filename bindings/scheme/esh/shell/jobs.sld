@@ -5,8 +5,8 @@
 
 (define-library (esh shell jobs)
   (import (scheme base) (only (srfi 18) make-thread thread-join! thread-start!) (esh) (esh c) (esh libc errors)
-          (esh libc headers) (esh libc ports) (esh shell forms) (esh shell processes) (esh shell relay)
-          (esh shell surroundings))
+          (esh libc headers) (esh libc ports) (esh libc streams) (esh shell forms) (esh shell processes)
+          (esh shell relay) (esh shell surroundings))
   (export call-with-job job-kill job-pids job-running? job-status job-wait job? start-job)
   (begin
     ;; The processes are from last to first. A drain pairs a port with the thread that gathers bytes for it.

@@ -7,7 +7,7 @@
 (define-library (esh shell relay)
   (import (scheme base) (only (srfi 1) alist-delete)
           (only (srfi 18) make-mutex make-thread mutex-lock! mutex-unlock! thread-join! thread-start!)
-          (esh) (esh c) (esh libc errors) (esh libc headers) (esh libc ports))
+          (esh) (esh c) (esh libc errors) (esh libc headers) (esh libc ports) (esh libc streams))
   (export shared-descriptor)
   (begin
     (define chunk-size 16384)

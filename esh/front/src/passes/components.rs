@@ -2,7 +2,7 @@
 
 /// Groups the nodes that can all reach each other along `edges`. A group comes after all those that it
 /// can reach, and lists its nodes in rising order.
-pub(super) fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+pub fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let states = vec![State::Unvisited; edges.len()];
     let mut search = Search { edges, states, stack: Vec::new(), components: Vec::new() };
     for node in 0..edges.len() {

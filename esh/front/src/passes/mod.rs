@@ -5,7 +5,7 @@ mod bind_single_assignments;
 mod box_assigned;
 mod box_captured;
 mod census;
-mod components;
+pub mod components;
 mod convert_closures;
 mod fix_letrec;
 mod fold_constants;

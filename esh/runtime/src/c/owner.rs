@@ -1,9 +1,10 @@
 //! Owned pointers: `c-own`, `c-release`, and the destructors that the collector runs.
 //!
 //! An owned pointer, and each that is derived from it, is a box that refers to an [`Owner`]. A child's owner
-//! refers to its parent's and is always made after it, so destroying the latest first keeps children first.
+//! refers to its parent's and is always made after it.
 
 mod ending;
+mod order;
 mod resident;
 mod suspects;
 
@@ -11,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
-use esh_gc::{Depth, Marker};
+use esh_gc::{Collector, Depth, Marker};
 use esh_macros::primitive;
 use parking_lot::Mutex;
 
@@ -32,6 +33,7 @@ pub(super) struct Owner {
     serial: u64,
     /// The pointer as it was before it was owned, which is what the destructor gets.
     pub pointer: Value,
+    address: Address,
     destructor: Value,
     parent: Option<Owned<Owner>>,
     pub is_released: Racy<bool>,
@@ -65,8 +67,8 @@ pub(crate) struct Owners {
     finalizer: AtomicPtr<Thread>,
     /// Whether there has ever been one, without which a call need not look for them.
     are_used: AtomicBool,
-    /// Whether the program has come to its end, so that a top-level variable keeps an owner only for code that may yet run.
-    pub is_ending: AtomicBool,
+    /// Whether the program has asked to end without its destructors.
+    pub are_forgone: AtomicBool,
 }
 
 impl Owners {
@@ -81,13 +83,16 @@ impl Owners {
 pub(crate) struct Table {
     /// Those that have not been found unreachable. The table does not keep them alive.
     live: BTreeMap<u64, Owned<Owner>>,
-    /// These are by their precedence instead.
     doomed: BTreeMap<u64, Owned<Owner>>,
+    /// The serial numbers of those, and of some that have been destroyed. The last is the next.
+    queue: Vec<u64>,
     /// Those of both kinds that are of C++ objects, by their addresses.
     residents: BTreeMap<Address, Owned<Owner>>,
     /// Each parent with each of its children.
     families: BTreeSet<(u64, u64)>,
     suspects: Suspects,
+    /// Whether the program has come to its end, so that a top-level variable keeps an owner only for code that may yet run.
+    pub is_ending: bool,
     count: u64,
     /// What that was at the last collection.
     old_count: u64,
@@ -96,21 +101,39 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// The bit of a precedence that no serial number has.
-    const FREE_STANDING: u64 = 1 << 63;
-
     pub fn doomed(&self) -> impl Iterator<Item = Value> {
         self.doomed.values().map(|owner| owner.value())
     }
 
     /// Dooms and marks those that a finished marking did not reach and that pass a test, and says whether there were any.
-    fn doom_unmarked(&mut self, marker: &mut Marker, passes: impl Fn(u64) -> bool) -> bool {
-        let count = self.doomed.len();
+    fn doom_unmarked(
+        &mut self,
+        marker: &mut Marker,
+        collector: &Collector,
+        passes: impl Fn(u64) -> bool,
+    ) -> bool {
         let first = if marker.depth() == Depth::Minor { self.old_count + 1 } else { 0 };
-        let dead = self.live.extract_if(first.., |&serial, owner| !owner.is_marked(marker) && passes(serial));
-        self.doomed.extend(dead.map(|(_, owner)| (owner.precedence(), owner)));
-        self.doomed().for_each(|owner| marker.mark_word(owner.bits() as usize));
-        self.doomed.len() > count
+        let candidates = self.live.range(first..).map(|(_, &owner)| owner);
+        let mut dead =
+            Vec::from_iter(candidates.filter(|owner| !owner.is_marked(marker) && passes(owner.serial)));
+        order::arrange(&mut dead, collector, |address| !marker.is_marked(address));
+        dead.iter().for_each(|owner| marker.mark_word(owner.value().bits() as usize));
+        self.condemn(&dead);
+        !dead.is_empty()
+    }
+
+    /// Has `owners` destroyed from the last to the first.
+    fn condemn(&mut self, owners: &[Owned<Owner>]) {
+        for &owner in owners {
+            self.live.remove(&owner.serial);
+            self.doomed.insert(owner.serial, owner);
+            self.queue.push(owner.serial);
+        }
+    }
+
+    fn next_doomed(&mut self) -> Option<Owned<Owner>> {
+        while self.queue.pop_if(|serial| !self.doomed.contains_key(serial)).is_some() {}
+        self.doomed.get(self.queue.last()?).copied()
     }
 
     /// The owner to destroy before `owner`: the latest among its descendants that has none of its own.
@@ -119,18 +142,14 @@ impl Table {
             self.families.range((parent, 0)..=(parent, u64::MAX)).next_back().map(|pair| pair.1)
         };
         let serial = std::iter::successors(latest_child(&owner.serial), latest_child).last()?;
-        self.live.get(&serial).or(self.doomed.get(&(serial | Self::FREE_STANDING))).copied()
+        self.live.get(&serial).or(self.doomed.get(&serial)).copied()
     }
 
     /// Takes `owner` out, and says whether this is the first to do so, who must see that it is destroyed.
     fn take(&mut self, owner: &Owner) -> bool {
         owner.parent.inspect(|parent| _ = self.families.remove(&(parent.serial, owner.serial)));
-        let keys = [owner.serial, owner.serial | Self::FREE_STANDING];
-        let was_there = self
-            .live
-            .remove(&owner.serial)
-            .or_else(|| keys.iter().find_map(|key| self.doomed.remove(key)))
-            .is_some();
+        let was_there =
+            self.live.remove(&owner.serial).or_else(|| self.doomed.remove(&owner.serial)).is_some();
         owner
             .residence
             .iter()
@@ -163,6 +182,7 @@ impl Thread {
         let owner = self.own(Owner {
             serial: table.count,
             pointer,
+            address: self.c_address(pointer).unwrap_or_default(),
             destructor,
             parent,
             is_released: Racy::new(false),
@@ -212,7 +232,7 @@ impl Thread {
         }
         let (errno, mut outcome) = (self.boundary.errno, Ok(()));
         while outcome.is_ok()
-            && let Some(owner) = { owners.table.lock().doomed.last_key_value().map(|(_, owner)| *owner) }
+            && let Some(owner) = { owners.table.lock().next_doomed() }
         {
             outcome =
                 self.unhandled(|thread| thread.release(owner)).or_else(|error| match self.settle(error) {

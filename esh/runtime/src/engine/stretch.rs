@@ -4,6 +4,7 @@
 //! it drops the stretch's frames and returns to whoever started it, with the reason in the thread. That
 //! code cleans up, returns to Scheme in its own time, and the unwinding goes on from there.
 
+use std::sync::atomic::Ordering;
 use std::{array, mem, ptr};
 
 use esh_macros::primitive;
@@ -206,6 +207,12 @@ impl Thread {
 fn leave(thread: &mut Thread, reason: Value) -> Value {
     thread.roots.unwinding = reason;
     thread.hand_back(Entry(address(esh_leave_stretch_entry)), Value::FALSE, &[], Site::default())
+}
+
+/// Has the program end without destroying what it owns.
+#[primitive("%forgo-destructors")]
+fn forgo_destructors(thread: &Thread) {
+    thread.runtime().owners.are_forgone.store(true, Ordering::Relaxed);
 }
 
 /// The `dynamic-wind` extents that were open when the current stretch began.

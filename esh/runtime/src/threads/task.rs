@@ -12,7 +12,7 @@ use super::wait::{Queue, Timeout};
 use crate::condition::Condition;
 use crate::dispatch::PRINT;
 use crate::engine::Unwinding;
-use crate::object::{Owned, Resident};
+use crate::object::{Closure, Owned, Resident};
 use crate::printer::Printer;
 use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
 
@@ -163,7 +163,11 @@ impl Thread {
     fn run_task(&mut self, task: Owned<Task>, thunk: Value, parameters: Value, going: Going) {
         let runtime = self.runtime();
         (self.roots.task, self.roots.dynamic.parameters) = (task.value(), parameters);
-        let ending = match self.call(thunk, &[]).map_err(|error| self.settle(error)) {
+        // At the end of the program, this tells which variables the thread may use. Its native frames would not.
+        let code = thunk.to().and_then(|closure: Closure| closure.owned_template().ok());
+        let outcome = self.call(thunk, &[]);
+        std::hint::black_box(code);
+        let ending = match outcome.map_err(|error| self.settle(error)) {
             Ok(result) => Phase::Returned(result),
             Err(Unwinding::Failure(condition)) => {
                 runtime.unjoined.lock().push(condition);

@@ -49,7 +49,11 @@ pub fn run(builder: Builder, program: impl FnOnce(&mut Context) -> Result<()>) -
     let (process, outcome) = (process::id(), started.and_then(|()| program(&mut scheme)));
     esh::finish_with(scheme.report_unjoined_threads().and(outcome), || {
         // The child of a fork would destroy what its parent is going to.
-        if process == process::id() { scheme.with_thread(Thread::finalize_program) } else { Ok(()) }
+        if process != process::id() {
+            return Ok(());
+        }
+        // SAFETY: the program has returned, and the frames that are left hold values only through handles.
+        scheme.with_thread(|thread| unsafe { thread.finalize_program() })
     })
 }
 

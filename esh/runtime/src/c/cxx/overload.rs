@@ -42,7 +42,7 @@ pub(super) struct Group {
     pub is_standard: bool,
 }
 
-fn is_standard(ty: Type) -> bool {
+fn is_standard_class(ty: Type) -> bool {
     ty.class().is_some_and(|class| class.name().starts_with("std::"))
 }
 
@@ -100,9 +100,14 @@ impl Overload {
         let thunks =
             (description.required as usize..=prototype.parameters.len()).map(|_| OnceCell::new()).collect();
         let receiver = prototype.parameters.first().filter(|_| description.has_receiver);
-        let is_forgetful = receiver.and_then(|slot| slot.target()).is_some_and(is_standard)
+        let receiver = receiver.and_then(|slot| slot.target());
+        let takes_own_class = receiver
+            .zip(prototype.parameters.get(1))
+            .is_some_and(|(own, other)| own.is_compatible(&other.ty));
+        let is_forgetful = receiver.is_some_and(is_standard_class)
             || name.trim_start_matches("new ").starts_with("std::")
-            || [special::BASIC, "::operator="].iter().any(|copier| name.ends_with(copier));
+            || name.ends_with(special::BASIC)
+            || name.ends_with("::operator=") && takes_own_class;
         Ok(Self { description, prototype, module, is_forgetful, thunks })
     }
 
@@ -113,7 +118,7 @@ impl Overload {
     /// Whether it may keep the address of the argument for `slot`.
     pub fn may_keep(&self, slot: Slot) -> bool {
         match slot.mode {
-            Mode::Reference => !(self.is_forgetful && (slot.ty.is_const || is_standard(slot.ty))),
+            Mode::Reference => !(self.is_forgetful && (slot.ty.is_const || is_standard_class(slot.ty))),
             _ => !slot.takes_temporary(),
         }
     }

@@ -2,30 +2,78 @@
 
 use std::sync::atomic::Ordering;
 
-use super::Table;
-use crate::{Result, Thread};
+use esh_gc::{Depth, Marker};
+
+use super::{Owner, Table, order};
+use crate::object::Owned;
+use crate::{Result, Thread, TypeId};
 
 /// Each collection at the end may free what the destructors of the one before let go of. Those may also make more.
 const MOST_ROUNDS: usize = 64;
 
+impl Table {
+    /// Those that `c-own` has made.
+    pub(super) fn owned_pointers(&self) -> impl Iterator<Item = Owned<Owner>> {
+        self.live.values().copied().filter(|owner| owner.residence.is_none())
+    }
+
+    /// Marks the owners that are still needed at a program's end, although only variables hold them.
+    pub(super) fn spare_at_end(&mut self, marker: &mut Marker, mut finish: impl FnMut(&mut Marker)) {
+        // C may be counting on a variable to keep what it points to.
+        loop {
+            let is_needed = |owner: &Owned<Owner>| {
+                !owner.is_marked(marker)
+                    && (marker.depth() != Depth::Full || marker.is_reached(owner.address))
+            };
+            let needed = Vec::from_iter(self.owned_pointers().filter(is_needed));
+            if needed.is_empty() {
+                break;
+            }
+            needed.iter().for_each(|owner| marker.mark_word(owner.value().bits() as usize));
+            finish(marker);
+        }
+        self.owned_pointers().for_each(|owner| marker.mark_address(owner.address));
+        finish(marker);
+
+        // What a destructor in Scheme can come to waits for a later round, unless then all would wait.
+        let mut dead = Vec::from_iter(self.live.values().copied().filter(|owner| !owner.is_marked(marker)));
+        dead.iter().for_each(|owner| marker.mark_word(owner.destructor.bits() as usize));
+        finish(marker);
+        if dead.iter().all(|owner| owner.is_marked(marker)) {
+            dead.retain(|owner| owner.destructor.is(TypeId::CLOSURE));
+            self.condemn(&dead);
+        }
+    }
+
+    /// How many have yet to be destroyed.
+    fn pending_count(&self) -> u64 {
+        (self.live.len() + self.doomed.len()) as u64
+    }
+}
+
 impl Thread {
     /// Runs the destructors of all that only top-level variables hold, for a program that has come to its end. What
     /// C or another thread can reach stays, since exit handlers and those threads have yet to stop.
-    pub fn finalize_program(&mut self) -> Result<()> {
+    ///
+    /// # Safety
+    /// No frame of this thread's holds a value.
+    pub unsafe fn finalize_program(&mut self) -> Result<()> {
         let owners = &self.runtime().owners;
-        let count = || {
-            let table = owners.table.lock();
-            table.live.len() + table.doomed.len()
-        };
-        owners.is_ending.store(true, Ordering::Relaxed);
-        let mut last_count = 0;
-        for _ in 0..MOST_ROUNDS {
-            match count() {
-                count if count == 0 || count == last_count => break,
-                count => last_count = count,
+        let mut last_destroyed_count = None;
+        for _ in (0..MOST_ROUNDS).take_while(|_| !owners.are_forgone.load(Ordering::Relaxed)) {
+            let mut table = owners.table.lock();
+            let destroyed_count = table.count - table.pending_count();
+            if table.pending_count() == 0
+                || last_destroyed_count.replace(destroyed_count) == Some(destroyed_count)
+            {
+                break;
             }
+            table.is_ending = true;
+            drop(table);
             self.find_origins();
-            self.collect_garbage()?;
+            // SAFETY: the caller's promise, and this holds no value either.
+            unsafe { self.collect_without_frames() };
+            self.clear_backlog()?;
         }
         Ok(())
     }
@@ -37,8 +85,9 @@ impl Thread {
             // A destructor that exits or finds no stack has nobody left to tell.
             let _ = self.enter(|thread| {
                 let mut table = owners.table.lock();
-                let Table { live, doomed, .. } = &mut *table;
-                doomed.extend(std::mem::take(live).into_values().map(|owner| (owner.precedence(), owner)));
+                let mut all = Vec::from_iter(table.live.values().copied());
+                order::arrange(&mut all, &thread.runtime().collector, |_| true);
+                table.condemn(&all);
                 drop(table);
                 owners.has_doomed.store(true, Ordering::Release);
                 thread.run_finalizers()

@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use esh_macros::primitive;
 
-use super::{Owner, Table, WEIGHT_BYTES};
+use super::{Owner, WEIGHT_BYTES};
 use crate::c::Address;
 use crate::c::pointer::Pointer;
 use crate::object::Owned;
-use crate::{Racy, Result, Thread, Value};
+use crate::{Result, Thread, Value};
 
 pub(super) struct Residence {
     pub start: Address,
@@ -19,8 +19,6 @@ pub(super) struct Residence {
     pub destructor: Option<Address>,
     /// A list of what the object may point into.
     kept: Value,
-    /// Whether some object may hold this one, and so has to be destroyed before it.
-    pub is_held: Racy<bool>,
 }
 
 impl Owner {
@@ -37,14 +35,9 @@ impl Owner {
         self.residence.as_ref().map_or(Value::NULL, |residence| residence.kept)
     }
 
-    fn mark_held(&self) {
-        self.residence.iter().for_each(|residence| residence.is_held.set(true));
-    }
-
-    /// Its key among the doomed, of which the greatest is destroyed first.
-    pub(super) fn precedence(&self) -> u64 {
-        let is_held = self.residence.as_ref().is_some_and(|residence| residence.is_held.get());
-        if is_held { self.serial } else { self.serial | Table::FREE_STANDING }
+    /// The owners among those. An instance of a subclass also keeps its Scheme side.
+    pub(super) fn lenders(&self) -> impl Iterator<Item = Owned<Owner>> {
+        self.kept().pairs().filter_map(|pair| pair.car().to())
     }
 }
 
@@ -57,10 +50,8 @@ impl Thread {
         destructor: Option<Address>,
         kept: Value,
     ) -> Result<Pointer> {
-        kept.pairs().filter_map(|pair| pair.car().to::<Owned<Owner>>()).for_each(|owner| owner.mark_held());
         let anchor = object.address + bytes.next_multiple_of(size_of::<Value>());
-        let residence =
-            Residence { start: object.address, anchor, destructor, kept, is_held: Racy::new(false) };
+        let residence = Residence { start: object.address, anchor, destructor, kept };
         let pointer = self.pack(object)?;
         Ok(Pointer {
             bounds: object.bounds.owned_by(Some(self.add_owner(
@@ -84,7 +75,6 @@ impl Thread {
             } else if self.runtime().scans_c_memory {
                 self.runtime().collector.note_handed_over(WEIGHT_BYTES);
             }
-            owner.mark_held();
             // SAFETY: the anchor is a word of the object's cell that nothing else uses.
             unsafe { (residence.anchor as *mut Address).write_volatile(owner.value().payload()) };
             self.hand_over(residence.start);

@@ -6,7 +6,7 @@
 
 use std::ptr;
 
-use esh_gc::{Depth, Marker, Parts, Whole};
+use esh_gc::{Collector, Depth, Marker, Parts, Whole};
 
 use super::{Owner, Table};
 use crate::object::Owned;
@@ -43,12 +43,24 @@ impl Table {
         self.suspects.serials.iter().filter_map(|serial| self.live.get(serial).copied())
     }
 
+    fn lent(&self) -> impl Iterator<Item = Owned<Owner>> {
+        self.live.values().copied().filter(|owner| owner.is_lent.get())
+    }
+
     /// Sets the suspects' parts aside, if that is due. It comes before all marking, and its result goes to [`Self::doom`].
-    pub(crate) fn examine(&self, marker: &mut Marker) -> Option<Examination> {
+    pub(crate) fn examine(&mut self, marker: &mut Marker) -> Option<Examination> {
+        (marker.depth() == Depth::Full).then_some(())?;
+        if self.is_ending {
+            self.suspects.serials = self.lent().map(|owner| owner.serial).collect();
+        }
         let cleared_count = self.suspects.cleared_count;
-        let is_due = marker.depth() == Depth::Full
-            && self.suspects().count() > cleared_count + cleared_count / GROWTH_DIVISOR;
+        let is_due =
+            self.is_ending || self.suspects().count() > cleared_count + cleared_count / GROWTH_DIVISOR;
         let mut parts = is_due.then(|| marker.begin_setting_aside())??;
+        for owner in self.owned_pointers().filter(|_| self.is_ending) {
+            // SAFETY: nothing has been marked, and `spare_at_end` marks each address.
+            unsafe { marker.set_block_aside(&mut parts, owner.address) };
+        }
         // SAFETY: an object's memory is whole words of a conservative cell, and `doom` marks around each.
         let set_aside =
             |owner: Owned<Owner>| Some((owner, unsafe { marker.set_aside(&mut parts, owner.memory()?) }?));
@@ -61,6 +73,7 @@ impl Table {
     pub(crate) fn doom(
         &mut self,
         marker: &mut Marker,
+        collector: &Collector,
         examination: Option<Examination>,
         mut finish: impl FnMut(&mut Marker),
     ) -> bool {
@@ -70,12 +83,17 @@ impl Table {
         if let Some(examination) = &examination {
             mark_around_wholes(marker, examination);
             finish(marker);
+        }
+        if self.is_ending {
+            self.spare_at_end(marker, &mut finish);
+        }
+        if let Some(examination) = &examination {
             // The other destructors may use a whole by way of its parts, which then has to wait.
-            self.doom_unmarked(marker, |serial| !examination.has(serial));
+            self.doom_unmarked(marker, collector, |serial| !examination.has(serial));
             finish(marker);
             self.suspects.cleared_count = self.suspects().filter(|owner| owner.is_marked(marker)).count();
         }
-        if self.doom_unmarked(marker, |_| true) {
+        if self.doom_unmarked(marker, collector, |_| true) {
             finish(marker);
         }
         if let Some(mut serials) = suspects {
@@ -90,8 +108,7 @@ impl Table {
 
     fn unreached_short_of_malloc(&self, marker: &mut Marker) -> Vec<u64> {
         marker.finish_short_of_malloc();
-        let lent = self.live.values().filter(|owner| owner.is_lent.get());
-        lent.filter(|owner| !owner.is_marked(marker)).map(|owner| owner.serial).collect()
+        self.lent().filter(|owner| !owner.is_marked(marker)).map(|owner| owner.serial).collect()
     }
 }
 
@@ -101,13 +118,11 @@ fn mark_around_wholes(marker: &mut Marker, Examination { parts, wholes }: &Exami
         if owner.is_marked(marker) {
             continue;
         }
+        owner.lenders().for_each(|lender| marker.mark_word(lender.value().bits() as usize));
         // An instance of a subclass also points to its Scheme side and into its owner, which both lead back to it.
-        let kept = || owner.kept().pairs().map(|pair| pair.car());
-        for lender in kept().filter(|&kept| kept.to::<Owned<Owner>>().is_some()) {
-            marker.mark_word(lender.bits() as usize);
-        }
         let is_released = ptr::from_ref(&owner.is_released).addr();
-        let is_exempt = |word| word == is_released || kept().any(|kept| kept.payload() == word);
+        let is_exempt =
+            |word| word == is_released || owner.kept().pairs().any(|kept| kept.car().payload() == word);
         // SAFETY: the threads are released only after the dooming.
         unsafe { marker.mark_around(parts, whole, is_exempt) };
     }
