@@ -68,8 +68,9 @@ impl DerefMut for Stack {
 
 /// Its memory, and how much of that Scheme may use just now.
 pub(crate) struct Room {
-    /// First, so that the collector forgets the stack before it is unmapped.
-    _registration: RegisteredStack,
+    /// First, so that the collector forgets the stack before it is unmapped. The argument buffer passes for a
+    /// stack that nothing runs on, so that what is left in it is never read.
+    _registrations: [RegisteredStack; 2],
     memory: MmapMut,
     /// Whether an overflow is being handled.
     pub(super) in_reserve: bool,
@@ -86,9 +87,9 @@ impl Stack {
         if unsafe { libc::mprotect(memory.as_mut_ptr().cast(), GUARD_BYTES, libc::PROT_NONE) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        let bottom = memory.as_ptr() as usize;
+        let (bottom, top) = (memory.as_ptr() as usize, memory.as_ptr() as usize + TOP_OFFSET);
         Ok(Self(Box::new(Room {
-            _registration: esh_gc::register_stack(bottom..bottom + TOP_OFFSET),
+            _registrations: [bottom..top, top..bottom + length].map(esh_gc::register_stack),
             memory,
             in_reserve: false,
         })))

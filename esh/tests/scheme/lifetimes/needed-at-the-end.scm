@@ -22,7 +22,8 @@
 (define buffer (c-own (malloc 8) (announcing "buffer")))
 (thread-start! (make-thread (lambda () (let wait () (thread-sleep! 100) (memset buffer 0 8) (wait)))))
 
-(define ring (c-own (new_ring) (announcing "ring")))
+(define (own-ring) (c-own (new_ring) (announcing "ring")))
+(define ring (own-ring))
 (define job (c-own (malloc 8) (lambda (pointer) (display (c-string note)) (newline) (free pointer))))
 (define note (c-own (strdup "job") (announcing "note")))
 (define vain (c-own (malloc 8) (lambda (pointer) (memset vain 0 8) ((announcing "vain") pointer))))
