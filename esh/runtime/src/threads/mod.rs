@@ -6,6 +6,7 @@
 mod backlog;
 mod departure;
 mod fork;
+mod leavers;
 mod locks;
 mod presence;
 mod reaper;

@@ -180,6 +180,7 @@ impl Thread {
             Err(_) => Phase::Terminated,
         };
         drop(going);
+        runtime.world.leavers.add_current();
         task.end(ending);
     }
 

@@ -9,6 +9,7 @@ use std::{hint, ptr};
 use esh_gc::Allocator;
 
 use super::backlog::Backlog;
+use super::leavers::Leavers;
 use super::system::futex;
 use super::{Presence, blocking};
 use crate::c::Boundary;
@@ -36,6 +37,7 @@ pub(crate) struct World {
     pub(super) backlog: Backlog,
     /// How many threads that `thread-start!` started have not ended.
     pub(super) started: AtomicIsize,
+    pub(crate) leavers: Leavers,
 }
 
 /// The threads that are in use, and those that are not. Each keeps its allocator.

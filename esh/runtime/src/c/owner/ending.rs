@@ -70,6 +70,7 @@ impl Thread {
             }
             table.is_ending = true;
             drop(table);
+            self.runtime().world.leavers.wait();
             self.find_origins();
             // SAFETY: the caller's promise, and this holds no value either.
             unsafe { self.collect_without_frames() };
