@@ -26,6 +26,11 @@ pub trait Host {
         false
     }
 
+    /// Whether `name` is a macro that declares `static` variables, in the foreign module that has this number.
+    fn has_statics(&mut self, _module: u32, _name: &str) -> bool {
+        false
+    }
+
     /// The way to compiled code, unless this host loads none.
     fn store(&mut self) -> Option<&mut dyn Store> {
         None

@@ -213,6 +213,10 @@ impl esh_front::Host for ExpanderHost<'_> {
         self.runtime.may_be_enumerator(module, name)
     }
 
+    fn has_statics(&mut self, module: u32, name: &str) -> bool {
+        self.runtime.has_statics(module, name)
+    }
+
     fn store(&mut self) -> Option<&mut dyn Store> {
         self.runtime.host.shelf().map(|_| self as _)
     }

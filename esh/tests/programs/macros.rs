@@ -165,6 +165,32 @@ fn glue_needs_a_compiler_only_for_a_macro_that_was_not_instantiated() {
 }
 
 #[test]
+fn each_use_of_an_instantiated_macro_has_its_own_statics_without_a_compiler() {
+    for header in ["tally.h", "tally.hpp"] {
+        let folder = Folder::new();
+        folder.write(
+            header,
+            "static int total;
+             __attribute__((constructor)) static void start(void) { total += 100; }
+             #define TALLY(x) ({ static int sum; total += x; sum += x; sum + 0; })",
+        );
+        run(&mut folder.command(IX, &[header, "--instantiate", "TALLY(int)"]), "").succeeds();
+        let forms = "(import (tally)) (list (map TALLY '(1 2)) (map TALLY '(10 20)) (TALLY 5) total)";
+        let printed = run(folder.command(ESH, &["-p", forms]).env("PATH", ""), "").succeeds();
+        assert_eq!(printed, "((1 3) (10 30) 5 138)\n");
+    }
+}
+
+#[test]
+fn a_use_of_a_macro_with_statics_follows_its_name() {
+    let forms = r##"(c-inline "#define N() ({ static int n; ++n; })") (define (f) (N)) (display (list (f) (f)))
+        (eval '(c-inline "#define N() ({ static int n = 10; ++n; })") (interaction-environment))
+        (display (list (f) (f)))
+        (eval '(define (N) 'own) (interaction-environment)) (f)"##;
+    assert_eq!(Folder::new().esh(&["-p", forms]).succeeds(), "(1 2)(11 12)own\n");
+}
+
+#[test]
 fn a_thread_local_variable_is_that_of_the_thread_which_uses_it() {
     let folder = Folder::new();
     folder.write("ticket.h", "extern _Thread_local int ticket; int read_ticket(void);");

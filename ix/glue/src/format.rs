@@ -7,8 +7,8 @@
 //! types      word      how many
 //! names      word      how many
 //! offsets    words     where each entry starts in the file, and then where the last one ends
-//! entries              the libraries, the files, the recipe, the shares, the code, each name, each name's meaning,
-//!                      each type
+//! entries              the libraries, the files, the recipe, the shares, the code, the statics, each name,
+//!                      each name's meaning, each type
 //! ```
 //!
 //! Names are bare UTF-8, sorted, and lie together so that a search touches few pages. Every other entry is
@@ -48,9 +48,10 @@ impl Directory {
     pub const RECIPE: usize = 2;
     pub const SHARES: usize = 3;
     pub const CODE: usize = 4;
+    pub const STATICS: usize = 5;
 
     pub fn name(self, position: usize) -> usize {
-        Self::CODE + 1 + position
+        Self::STATICS + 1 + position
     }
 
     pub fn meaning(self, position: usize) -> usize {

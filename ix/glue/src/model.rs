@@ -195,6 +195,16 @@ pub struct Code<Bytes> {
     pub library: Bytes,
 }
 
+/// The macros that declare a `static` variable which can change. Each use of one needs its code loaded anew.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statics<Bytes> {
+    /// Their names.
+    pub macros: Vec<String>,
+    /// A library that has their instances, and takes all other state from the [`Code`] that is loaded. It is empty if
+    /// the code itself does that when it is loaded again, and absent if that state cannot be shared.
+    pub library: Option<Bytes>,
+}
+
 /// How the header was read, so that more of it can be compiled later.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {

@@ -11,8 +11,8 @@ use serde::Deserialize;
 
 use crate::format::{self, Directory, Meaning};
 use crate::{
-    Code, Declaration, Entity, Error, Problem, Recipe, Share, Type, TypeIndex, archive_name, cxx, is_archive,
-    write,
+    Code, Declaration, Entity, Error, Problem, Recipe, Share, Statics, Type, TypeIndex, archive_name, cxx,
+    is_archive, write,
 };
 
 const CUT_SHORT: Problem = Problem::Damaged("it is cut short");
@@ -138,6 +138,11 @@ impl Glue {
     /// What was compiled from the header.
     pub fn code(&self) -> Result<Code<&[u8]>, Error> {
         self.blame(self.decode(Directory::CODE))
+    }
+
+    /// The macros that have variables of their own.
+    pub fn statics(&self) -> Result<Statics<&[u8]>, Error> {
+        self.blame(self.decode(Directory::STATICS))
     }
 
     /// The bytes of the same glue, for a program that has its libraries linked in.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::format::{self, Directory, Meaning};
-use crate::{Code, Declaration, Recipe, Share, Type};
+use crate::{Code, Declaration, Recipe, Share, Statics, Type};
 
 /// All that a glue file holds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +17,7 @@ pub struct Contents {
     pub recipe: Recipe,
     pub shares: Vec<Share>,
     pub code: Code<Vec<u8>>,
+    pub statics: Statics<Vec<u8>>,
     /// A type may refer only to earlier ones, except through a record's fields. A record that another
     /// holds by value comes before it.
     pub types: Vec<Type>,
@@ -42,6 +43,7 @@ impl Contents {
             encode(&self.recipe),
             encode(&self.shares),
             encode(&self.code),
+            encode(&self.statics),
         ];
         entries.extend(meanings.keys().map(|name| name.as_bytes().to_vec()));
         entries.extend(meanings.values().map(encode));

@@ -257,10 +257,14 @@ fn read(
             .add_instance(&probes, number, instance)
             .or_else(|error| if number < requested.len() { Err(error) } else { Ok(()) })?;
     }
-    let (mut contents, wrappers) = declarations.finish();
+    let (mut contents, mut wrappers) = declarations.finish();
     if sources.disguise.is_doubtful {
         agreement::check(&compiler, &cursors, &mut contents, watch)?;
     }
     wrappers.build(&compiler, &mut contents, &wanted, watch)?;
+    // What is compiled on demand is imported anew for each use.
+    if !job.is_on_demand() {
+        wrappers.build_statics(&compiler, &mut contents, watch);
+    }
     Ok((contents, hidden_macros))
 }

@@ -76,6 +76,7 @@ impl<'a> Expansion<'a> {
         let mut value = self.expression(&value)?;
         self.awaiting.extend(unrun);
         self.guard_tests(&mut value, false);
+        self.separate_uses(&mut value);
         let expression = match defines {
             Defines::Variable(global, name) => Kind::DefineGlobal(global).with([value.named(&name)]),
             Defines::Values(formals) => Expression::spread(formals, value, Kind::DefineGlobal),

@@ -225,7 +225,8 @@ impl Expansion<'_> {
     }
 
     /// Replaces the name of an integrated procedure with its `lambda`, inside which that name stays a name. One with
-    /// a literal that has an identity is called, since each copy would have its own.
+    /// a literal that has an identity is called, since each copy would have its own. So is one that uses a macro
+    /// with `static` variables.
     pub(super) fn integrate_callee(&mut self, callee: &mut Expression) -> Result<()> {
         let Kind::Global(global) = &callee.kind else { return Ok(()) };
         let Some((global, Integrated::Procedure(form))) = self.integrations.own.remove_entry(global) else {
@@ -234,7 +235,7 @@ impl Expansion<'_> {
         let (mut lambda, mut is_repeatable) = (self.outside_scopes(&form)?, true);
         lambda.walk(&mut |part| {
             is_repeatable &=
-                !matches!(&part.kind, Kind::Constant(Constant::Datum(datum)) if datum.has_identity())
+                !matches!(&part.kind, Kind::Constant(Constant::Datum(datum)) if datum.has_identity()) && !self.names_stateful_macro(part)
         });
         self.integrations.own.insert(global.clone(), Integrated::Procedure(form));
         if is_repeatable {

@@ -15,6 +15,7 @@ mod procedural;
 mod rules;
 mod scopes;
 mod special;
+mod uses;
 
 use std::mem;
 

@@ -294,6 +294,12 @@ impl Thread {
         Ok(value.map_or(Meaning::Nothing, |value| Meaning::Value(runtime.globals.bind_once(global, value))))
     }
 
+    /// The name of the variable that `global` stands for, which is its own once its top level has defined it.
+    pub(crate) fn meant_name(&self, global: &'static Global) -> &'static GlobalName {
+        let inherits = matches!(global.name.home, Home::Environment(_)) && global.state() == State::Undefined;
+        &inherits.then(|| self.origin(global)).flatten().unwrap_or(global).name
+    }
+
     fn origin(&self, global: &'static Global) -> Option<&'static Global> {
         global.origin.get().or_else(|| {
             let runtime = self.runtime();

@@ -135,7 +135,12 @@ impl Compiler<'_> {
         self.compile_as(text, definitions, false)
     }
 
-    fn compile_as(&self, text: &str, definitions: &Definitions, rewrites: bool) -> Result<Library, Failure> {
+    pub(super) fn compile_as(
+        &self,
+        text: &str,
+        definitions: &Definitions,
+        rewrites: bool,
+    ) -> Result<Library, Failure> {
         let folder = scratch_folder()?;
         let [source, script, output] =
             ["wrappers.c", "versions", "wrappers.so"].map(|name| folder.path().join(name));

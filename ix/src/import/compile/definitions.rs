@@ -164,6 +164,11 @@ impl Definitions {
         self.by_name.iter_mut().for_each(|(name, own)| own.is_unique &= reached.contains(name));
     }
 
+    /// Takes every file for one that an earlier import has.
+    pub fn borrow_all(&mut self) {
+        self.by_name.values_mut().for_each(|own| own.is_borrowed = true);
+    }
+
     /// Those that are not `static`.
     pub fn external(&self) -> impl Iterator<Item = &Definition> {
         self.by_name.values().filter(|definition| !definition.is_static)

@@ -114,7 +114,7 @@ impl<'unit> Wrappers<'unit> {
     /// Gives `contents` its code. What does not compile is skipped, with the compiler's words as the reason,
     /// unless it is an instance of one of the `requested` macros.
     pub fn build(
-        mut self,
+        &mut self,
         compiler: &Compiler,
         contents: &mut Contents,
         requested: &[&str],
@@ -180,6 +180,25 @@ impl<'unit> Wrappers<'unit> {
             }
         }
         Ok(())
+    }
+
+    /// Compiles the instances of macros with `static` variables once more, as a later text would be, so that each use
+    /// can load a copy that has nothing else of its own.
+    pub fn build_statics(mut self, compiler: &Compiler, contents: &mut Contents, watch: &mut Watch) {
+        let stateful = contents.declarations.iter().filter(|own| contents.statics.macros.contains(&own.name));
+        let instances = stateful.flat_map(|own| match &own.entity {
+            Entity::Macro(definition) => &definition.instances[..],
+            _ => &[],
+        });
+        let locators: HashSet<_> = instances.map(|instance| &instance.locator).collect();
+        self.texts.retain(|(_, number), _| locators.contains(&format!("{LOCATOR_PREFIX}{number}")));
+        if !self.texts.is_empty() {
+            self.definitions.borrow_all();
+            let text: String = self.texts.into_values().collect();
+            let library = compiler.compile_as(&text, &self.definitions, self.definitions.needs_rewriting());
+            let library = library.inspect_err(|failure| failure.note(COMPILER, watch));
+            contents.statics.library = library.ok().map(|library| library.bytes);
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use std::{fs, io};
 use esh_glue::cxx::{CONNECT, Fault, Thunk};
 
 use super::needs;
-use super::sharing::{Edition, Shared, Symbols};
+use super::sharing::{Edition, Shared, Symbols, Unshared};
 use crate::Error;
 use crate::import::compile::cc::{self, Failure, LINKING};
 use crate::import::source::{Sources, scratch_folder};
@@ -39,8 +39,14 @@ const OPTIONS: [&str; 8] = [
     "-fno-semantic-interposition",
 ];
 
-/// The library, and the thunks that cannot simply be called.
-type Built = (Vec<u8>, Vec<(Thunk, Fault)>);
+#[derive(Default)]
+pub struct Built {
+    pub library: Vec<u8>,
+    /// The thunks that cannot simply be called.
+    pub faults: Vec<(Thunk, Fault)>,
+    /// Whether loading it again would give a second copy of a variable that its own sources define.
+    pub has_unshared_state: bool,
+}
 
 #[derive(Clone, Default)]
 pub struct Thunks {
@@ -86,7 +92,7 @@ impl Thunks {
             return Ok(Built::default());
         }
         let mut faults = BTreeMap::new();
-        let mut outcome = Ok(Vec::new());
+        let mut outcome = Ok(Built::default());
         for edition in &shared.editions {
             faults.clear();
             outcome = self.clone().compile(job, sources, edition, &shared.symbols, libraries, &mut faults);
@@ -95,7 +101,7 @@ impl Thunks {
             }
         }
         let reason = match outcome.inspect_err(|failure| failure.note(COMPILER, watch)) {
-            Ok(library) => return Ok((library, faults.into_iter().collect())),
+            Ok(built) => return Ok(Built { faults: faults.into_iter().collect(), ..built }),
             Err(Failure::Refused(messages)) if job.text.is_some() && !job.is_on_demand() => {
                 return Err(Error::DoesNotCompile(first_error(&sources.tidy(&messages))));
             }
@@ -107,7 +113,7 @@ impl Thunks {
         for &thunk in self.texts.keys() {
             faults.entry(thunk).or_insert_with(|| Fault::Refused(reason.clone()));
         }
-        Ok((Vec::new(), faults.into_iter().collect()))
+        Ok(Built { faults: faults.into_iter().collect(), ..Built::default() })
     }
 
     fn compile(
@@ -118,7 +124,7 @@ impl Thunks {
         symbols: &Symbols,
         libraries: &[String],
         faults: &mut BTreeMap<Thunk, Fault>,
-    ) -> Result<Vec<u8>, Failure> {
+    ) -> Result<Built, Failure> {
         let folder = scratch_folder()?;
         let [source, object, library] =
             ["thunks.cpp", "thunks.o", "thunks.so"].map(|name| folder.path().join(name));
@@ -166,7 +172,7 @@ impl Thunks {
             }
         }
         let mut compiled = fs::read(&object)?;
-        let copies =
+        let Unshared { copies, has_own } =
             symbols.tag(&mut compiled).ok_or_else(|| io::Error::other("its output is no object file"))?;
         fs::write(&object, &compiled)?;
         // Only that kind of hash table stays right when the tags are stamped.
@@ -178,7 +184,7 @@ impl Thunks {
             needs::find(&compiled, undefined, &copies, libraries, self.texts.keys().copied())
                 .map_err(io::Error::other)?,
         );
-        Ok(bytes)
+        Ok(Built { library: bytes, faults: Vec::new(), has_unshared_state: has_own })
     }
 }
 

@@ -26,9 +26,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use esh_glue::cxx::{self, LANGUAGE_FLAG, Traits};
-use esh_glue::{Code, Contents, Declaration, Entity};
+use esh_glue::{Code, Contents, Declaration, Entity, Statics};
 
-use self::compile::Thunks;
+use self::compile::{Built, Thunks};
 use self::probes::{Probes, Questions};
 use self::scope::Files;
 use self::sharing::Shared;
@@ -88,6 +88,7 @@ struct Reader<'a> {
     attempted: HashSet<String>,
     /// The standard library's containers and wrappers that have been met, and have no members yet.
     containers: Vec<ClangType<'a>>,
+    stateful_macros: Vec<String>,
 }
 
 /// All that the job's own sources declare, and the instances that it asks for.
@@ -117,6 +118,7 @@ pub fn read(
             traits: HashMap::new(),
             attempted: HashSet::new(),
             containers: Vec::new(),
+            stateful_macros: Vec::new(),
         };
         let items = files.items(&cursors, &files.foreign);
         // What is asked for by name comes first, as the budget must not stop it.
@@ -152,7 +154,8 @@ impl<'a> Reader<'a> {
         libraries: Vec<String>,
         watch: &mut Watch,
     ) -> Result<Contents, Error> {
-        let (library, faults) = self.thunks.build(self.job, sources, shared, &libraries, watch)?;
+        let Built { library, faults, has_unshared_state } =
+            self.thunks.build(self.job, sources, shared, &libraries, watch)?;
         self.declare_cxx(cxx::FAULTS.to_owned(), cxx::Entity::Faults(faults), None);
         for declaration in self.declarations.values_mut() {
             if let Entity::Skipped { reason, .. } = &mut declaration.entity {
@@ -163,6 +166,7 @@ impl<'a> Reader<'a> {
             libraries,
             files: self.origins.files,
             code: Code { exports: false, library },
+            statics: Statics { macros: self.stateful_macros, library: (!has_unshared_state).then(Vec::new) },
             shares: shared.symbols.shares(),
             types: self.types.finish(),
             declarations: self.declarations.into_values().collect(),

@@ -77,7 +77,7 @@ impl Files {
 
 impl Job {
     /// Whether it only instantiates what earlier imports declare.
-    pub(super) fn is_on_demand(&self) -> bool {
+    pub(in crate::import) fn is_on_demand(&self) -> bool {
         self.headers.is_empty() && self.text.as_deref().is_none_or(str::is_empty)
     }
 }
@@ -356,6 +356,9 @@ impl<'a> Reader<'a> {
     pub(super) fn add_macros(&mut self, macros: &[Macro]) {
         for definition in macros.iter().filter(|definition| !definition.name.starts_with('_')) {
             let name = &definition.name;
+            // `--instantiate` may have given it a meaning already.
+            let is_hidden = self.declarations.get(name).is_some_and(|own| own.origin.is_some());
+            self.stateful_macros.extend((definition.may_have_state && !is_hidden).then(|| name.clone()));
             let entity = match (definition.skip, &definition.parameters) {
                 _ if self.declarations.contains_key(name) => continue,
                 (Some(skip), _) => skip.into(),

@@ -20,7 +20,7 @@ use crate::import::macros::comments::Comments;
 use crate::import::macros::disputes::Disputes;
 use crate::import::macros::expansions::Expansion;
 use crate::import::macros::parse::{Refusal, Scope};
-use crate::import::macros::{Macro, lower};
+use crate::import::macros::{Macro, lower, statics, tokens};
 use crate::import::probes::{Meaning, Probes};
 use crate::import::skip::Skip;
 use crate::import::{compile, types};
@@ -98,15 +98,23 @@ impl<'unit> Declarations<'unit> {
                 definition.location.as_ref().filter(|_| entity.is_ok()).and_then(|at| comments.before(at));
             let documentation = own_comment.or(documentation);
             let entity = entity.unwrap_or_else(Entity::from);
+            if matches!(&entity, Entity::Macro(own) if own.needs_compiler())
+                && expansion.is_some_and(|own| statics::declares_state(&tokens::split(&own.text, true)))
+            {
+                self.statics.macros.push(name.clone());
+            }
             self.imported.insert(name.clone(), Declaration { name, entity, origin, documentation });
         }
         // The bare name of a function-like macro is no expression, but a macro that expands to it is called alike.
-        for (name, target) in renamings {
+        for (name, original) in renamings {
             if let Some(Declaration { entity: Entity::Macro(target), .. }) =
-                self.imported.get(target).cloned()
+                self.imported.get(original).cloned()
                 && matches!(target.kind, MacroKind::Function { .. })
             {
                 self.imported.entry(name.clone()).and_modify(|own| own.entity = Entity::Macro(target));
+                if self.statics.macros.contains(original) {
+                    self.statics.macros.push(name.clone());
+                }
             }
         }
         hidden_macros

@@ -10,7 +10,7 @@ mod macros;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use clang_sys::*;
-use esh_glue::{Contents, Declaration, Entity, Literal, Parameter, Type, Wrapper};
+use esh_glue::{Contents, Declaration, Entity, Literal, Parameter, Statics, Type, Wrapper};
 
 pub use self::macros::HiddenMacro;
 use super::clang::{ClangType, Cursor};
@@ -42,6 +42,7 @@ pub struct Declarations<'unit> {
     /// The names of the fields of all records.
     field_names: HashSet<String>,
     wrappers: Wrappers<'unit>,
+    statics: Statics<Vec<u8>>,
 }
 
 impl<'unit> Declarations<'unit> {
@@ -69,6 +70,7 @@ impl<'unit> Declarations<'unit> {
             imported: BTreeMap::new(),
             field_names,
             wrappers,
+            statics: Statics::default(),
         };
         for name in own_names {
             let declaration = match constants
@@ -91,6 +93,7 @@ impl<'unit> Declarations<'unit> {
                 files: self.origins.files,
                 types: self.types.finish(),
                 declarations,
+                statics: self.statics,
                 ..Contents::default()
             },
             self.wrappers,

@@ -7,6 +7,7 @@ pub mod expansions;
 pub mod lower;
 pub mod parse;
 mod signs;
+pub mod statics;
 pub mod tokens;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -48,6 +49,8 @@ pub struct Macro {
     may_step: bool,
     /// Those of the two that may, in its expansion, just as well be two signs.
     unclear_steps: Vec<&'static str>,
+    /// Whether it or a macro that it names declares a variable which lasts. Its expansion would tell for certain.
+    pub may_have_state: bool,
     /// Why there is no point in evaluating it.
     pub skip: Option<Skip>,
 }
@@ -143,6 +146,15 @@ pub fn collect_settled(
         definitions.insert(cursor.name(), definition);
     }
     disputes.settle(&mut definitions);
+    // A macro that is wanted may be another name for one with parameters.
+    let mut renamed = wanted.to_vec();
+    while let Some(name) = renamed.pop() {
+        if let Some([target]) = definitions.get(name).map(|definition| &definition.body[..])
+            && own_names.insert(target.clone())
+        {
+            renamed.push(target);
+        }
+    }
 
     let users = users(&definitions);
     let unbalanced = definitions.iter().filter(|(_, definition)| !is_balanced(&definition.body));
@@ -158,6 +170,7 @@ pub fn collect_settled(
         let found = definitions.iter().filter(|(_, definition)| passes(definition.parts().1));
         with_users(found.map(|(name, _)| name.as_str()).collect(), &users)
     };
+    let stateful = reaching(&|body| statics::declares_state(body));
     let pasting = &with_users(vec!["##"], &users) & &reaching(&signs::can_be_pasted);
     let stepping = &with_users(vec!["++", "--"], &users) | &pasting;
     let joining = signs::STEPS.map(|(sign, step)| {
@@ -197,6 +210,7 @@ pub fn collect_settled(
                 .filter(|(_, names)| names.contains(name.as_str()))
                 .map(|&(step, _)| step)
                 .collect(),
+            may_have_state: stateful.contains(name.as_str()),
             skip,
         }
     };

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ptr;
 
-use esh_glue::cxx::{self, Entity};
+use esh_glue::cxx;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -27,14 +27,16 @@ pub struct Callee {
     pub(super) name: Box<str>,
     /// What the importer calls it: a name, `.method`, `new TYPE` or an operator. It is empty if only the declared
     /// overloads count.
-    request: Box<str>,
+    pub(super) request: Box<str>,
     groups: Vec<&'static Group>,
     /// The import that its name was found in.
-    home: Option<&'static Module>,
+    pub(super) home: Option<&'static Module>,
     pub(super) purpose: Purpose,
+    /// Whether it is one use of a macro with `static` variables, which can have only one instance.
+    pub(super) is_use: bool,
     pub(super) choices: boxcar::Vec<(Keys, Option<Choice>)>,
     /// What the compiler has made, by the request.
-    instances: Mutex<FxHashMap<String, &'static Overload>>,
+    pub(super) instances: Mutex<FxHashMap<String, &'static Overload>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -89,12 +91,12 @@ pub(super) struct Choice {
     pub passes: SmallVec<[Pass; 6]>,
 }
 
-struct Candidate {
-    overload: &'static Overload,
+pub(super) struct Candidate {
+    pub overload: &'static Overload,
     ranks: Vec<Rank>,
 }
 
-enum Verdict {
+pub(super) enum Verdict {
     Best(Candidate),
     Ambiguous(Vec<Candidate>),
     None,
@@ -157,7 +159,7 @@ impl Candidate {
         self.ranks != other.ranks && self.ranks.iter().zip(&other.ranks).all(|(own, others)| own <= others)
     }
 
-    fn is_exact(&self) -> bool {
+    pub fn is_exact(&self) -> bool {
         self.ranks
             .iter()
             .skip(self.overload.description.has_receiver.into())
@@ -173,6 +175,7 @@ impl Callee {
             request: request.into(),
             groups,
             purpose,
+            is_use: false,
             choices: boxcar::Vec::new(),
             instances: Mutex::default(),
         }
@@ -182,7 +185,7 @@ impl Callee {
         Interned::keep(&runtime.cxx.callees, self).get()
     }
 
-    pub(super) fn value(&'static self) -> Value {
+    pub(in crate::c) fn value(&'static self) -> Value {
         Value::typed(TypeId::CXX_FUNCTION, ptr::from_ref(self) as usize)
     }
 
@@ -237,7 +240,7 @@ impl Callee {
         }))
     }
 
-    fn candidate(
+    pub(super) fn candidate(
         &self,
         thread: &Thread,
         overload: &'static Overload,
@@ -255,7 +258,12 @@ impl Callee {
         overload.refusal(values.len() - skipped).is_none().then_some(Candidate { overload, ranks })
     }
 
-    fn judge(&self, thread: &Thread, overloads: &[&'static Overload], values: &[Value]) -> Verdict {
+    pub(super) fn judge(
+        &self,
+        thread: &Thread,
+        overloads: &[&'static Overload],
+        values: &[Value],
+    ) -> Verdict {
         let viable = |converts| {
             overloads
                 .iter()
@@ -341,36 +349,6 @@ impl Callee {
             }
             Verdict::None => Err(self.mismatch(thread, values, complaint)),
         }
-    }
-
-    /// What was instantiated ahead for exactly these arguments, or else what the compiler makes of them, or else
-    /// what was instantiated for others that they convert to.
-    fn instance(&self, thread: &Thread, values: &[Value]) -> std::result::Result<&'static Overload, String> {
-        let (runtime, text) = (thread.runtime(), request::call(thread, &self.request, values));
-        if let Some(&known) = self.instances.lock().get(&text) {
-            return Ok(known);
-        }
-        let name = cxx::instances(&self.request);
-        let ready = Group::all_named(runtime.cxx_imports(), &name).unwrap_or_default();
-        let ready: Vec<_> = ready.into_iter().flat_map(|group| &group.overloads).collect();
-        let compiled = || {
-            let module = runtime.instantiate(&text, self.home)?;
-            let group = Group::all_named([module].into_iter(), &name).unwrap_or_default().pop();
-            let overload = group.and_then(|group| group.overloads.first()).ok_or("its header has changed")?;
-            match overload.refusal(values.len()) {
-                Some(reason) => Err(reason.to_owned()),
-                None => self
-                    .candidate(thread, overload, values, true)
-                    .map(|_| overload)
-                    .ok_or("C++ would convert an argument in a way that may lose part of it".to_owned()),
-            }
-        };
-        let overload = match self.judge(thread, &ready, values) {
-            Verdict::Best(best) if best.is_exact() => best.overload,
-            Verdict::Best(best) => compiled().unwrap_or(best.overload),
-            _ => compiled()?,
-        };
-        Ok(*self.instances.lock().entry(text).or_insert(overload))
     }
 
     #[cold]
@@ -467,38 +445,5 @@ impl FromValue for &'static Callee {
     fn from_value(value: Value) -> Option<Self> {
         // SAFETY: only `Callee::value` makes this type word, from an interned callee.
         value.is(TypeId::CXX_FUNCTION).then(|| unsafe { &*(value.payload() as *const Callee) })
-    }
-}
-
-impl Thread {
-    /// The value of `name`, which `module` declares as something that is not a variable.
-    pub(in crate::c) fn cxx_value(
-        &mut self,
-        module: &'static crate::c::module::Module,
-        name: &str,
-        entity: Entity,
-    ) -> Result<Value> {
-        let runtime = self.runtime();
-        match entity {
-            Entity::Functions(functions) => {
-                // A namespace may be spread over several headers.
-                let others = runtime.cxx_imports().filter(|&other| {
-                    !ptr::eq(other, module) && functions.class.is_none() && module.follows(other)
-                });
-                let mut groups = Group::all_named(others, name)?;
-                groups.insert(0, Group::load(module, name, functions)?);
-                let callee = Callee::new(name, name, groups, Purpose::Function);
-                Ok(Callee { home: Some(module), ..callee }.keep(runtime).value())
-            }
-            Entity::Expression(overload) => {
-                let group = Group::load(
-                    module,
-                    name,
-                    cxx::Functions { overloads: vec![overload], ..Default::default() },
-                )?;
-                Callee::new(name, "", vec![group], Purpose::Function).call(self, &[])
-            }
-            _ => Err(Error::new(ErrorKind::Import, "it is not a value")),
-        }
     }
 }

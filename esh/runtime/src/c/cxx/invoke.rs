@@ -22,7 +22,7 @@ pub(in crate::c) struct Storage {
 }
 
 impl Callee {
-    pub(super) fn call(&self, thread: &mut Thread, values: &[Value]) -> Result<Value> {
+    pub(in crate::c) fn call(&self, thread: &mut Thread, values: &[Value]) -> Result<Value> {
         self.call_chosen(thread, &*self.choose(thread, values)?, values)
     }
 

@@ -9,6 +9,7 @@ mod class;
 mod convert;
 mod direct;
 mod enumerator;
+mod instance;
 mod invoke;
 mod member;
 mod object;

@@ -17,6 +17,7 @@ pub(super) struct Slot {
     pub bound: Option<usize>,
 }
 
+#[derive(Clone)]
 pub(super) struct Prototype {
     pub parameters: Vec<Slot>,
     pub result: Slot,
@@ -28,6 +29,8 @@ pub(super) struct Overload {
     pub module: &'static Module,
     /// Whether it is the standard library's or makes a copy, and so is known to be done with what it reads or fills in.
     is_forgetful: bool,
+    /// Whether it is for one use of a macro, and so must not share its thunk.
+    is_use: bool,
     /// By the number of arguments beyond the required ones. Each is pinned.
     thunks: Vec<OnceCell<Owned<CFunction>>>,
 }
@@ -108,7 +111,15 @@ impl Overload {
             || name.trim_start_matches("new ").starts_with("std::")
             || name.ends_with(special::BASIC)
             || name.ends_with("::operator=") && takes_own_class;
-        Ok(Self { description, prototype, module, is_forgetful, thunks })
+        Ok(Self { description, prototype, module, is_forgetful, is_use: false, thunks })
+    }
+
+    /// A group of the same function, with `static` variables of its own.
+    pub fn for_use(&self) -> &'static Group {
+        let (description, prototype) = (self.description.clone(), self.prototype.clone());
+        let thunks = vec![OnceCell::new(); self.thunks.len()];
+        let own = Self { description, prototype, is_use: true, thunks, ..*self };
+        Group { overloads: vec![own], ..Group::default() }.keep(self.module.runtime())
     }
 
     pub fn accepts(&self, count: usize) -> bool {
@@ -157,7 +168,7 @@ impl Overload {
             };
             Error::new(ErrorKind::Type, format!("this is {advice}: {declaration}{cure}"))
         };
-        let address = thread.thunk(self.module, self.thunk(count).ok_or_else(missing)?)?;
+        let address = thread.thunk_for(self.module, self.thunk(count).ok_or_else(missing)?, self.is_use)?;
         let types = &thread.runtime().c_types;
         let (void, pointer) = (types.plain(Kind::Void), |ty| types.plain(Kind::Pointer(ty)));
         let c_type = |slot: Slot| if slot.is_reference() { pointer(slot.ty) } else { slot.ty };
@@ -225,7 +236,12 @@ impl Group {
 impl Thread {
     /// The address of a thunk of `module`.
     pub(in crate::c) fn thunk(&mut self, module: &Module, thunk: Thunk) -> Result<Address> {
-        module.thunk_address(thunk, *self.runtime().cxx.hooks.get_or_try_init(|| self.make_hooks())?)
+        self.thunk_for(module, thunk, false)
+    }
+
+    /// The same, which with `is_use` is a copy for one use of a macro.
+    pub(in crate::c) fn thunk_for(&mut self, module: &Module, thunk: Thunk, is_use: bool) -> Result<Address> {
+        module.thunk_address(thunk, *self.runtime().cxx.hooks.get_or_try_init(|| self.make_hooks())?, is_use)
     }
 
     /// Calls a thunk that takes four words.

@@ -7,10 +7,37 @@ use super::Definition;
 use super::evaluate::Evaluation;
 use super::reading::compiled_takes_no_type;
 use crate::c::call::ByValue;
-use crate::c::module::Module;
+use crate::c::module::{Module, split_state};
 use crate::c::{Destination, Kind, Type};
 use crate::dispatch::CALL;
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
+
+/// A function that a macro has been compiled to.
+pub(super) struct Instance {
+    /// Those of the arguments that it was first called with.
+    types: Vec<Type>,
+    ty: Type,
+    /// It is pinned.
+    function: Value,
+}
+
+impl Instance {
+    /// Whether it takes `values` of these other types without loss.
+    fn takes(&self, types: &[Type], values: &[Value]) -> bool {
+        let Kind::Function(function) = self.ty.kind else { return false };
+        let fits = |position: usize| {
+            let (parameter, argument) = (function.parameters[position].ty, types[position]);
+            match parameter.kind {
+                Kind::Pointer(_) if values[position] == Value::FALSE => true,
+                Kind::Scalar(_) if argument.size() > parameter.size().max(self.types[position].size()) => {
+                    false
+                }
+                _ => takes(parameter, argument),
+            }
+        };
+        types.len() == self.types.len() && (0..types.len()).all(fits)
+    }
+}
 
 impl Definition {
     pub(super) fn call_instance(&self, thread: &mut Thread, arguments: &[Value]) -> Result<Value> {
@@ -29,16 +56,21 @@ impl Definition {
             });
             evaluation.keep(values[position]);
         }
-        let known =
-            self.instances.lock().iter().find(|(own, _)| *own == types).map(|&(_, function)| function);
+        let known = self.known_instance(&self.instances.lock(), &types, &values)?;
         let function = match known {
             Some(function) => function,
             None => {
                 let (module, wrapper) = self.find_instance(evaluation.thread, &types)?;
-                let function = module.compiled_function(evaluation.thread, &self.name, &wrapper)?;
+                let function =
+                    module.compiled_function(evaluation.thread, &self.name, &wrapper, self.is_use)?;
                 evaluation.thread.runtime().pin(function);
-                self.instances.lock().push((types, function));
-                function
+                let ty = module.ty(wrapper.ty)?;
+                let mut instances = self.instances.lock();
+                // Another thread may have been quicker.
+                self.known_instance(&instances, &types, &values)?.unwrap_or_else(|| {
+                    instances.push(Instance { types, ty, function });
+                    function
+                })
             }
         };
         let call = evaluation
@@ -46,6 +78,26 @@ impl Definition {
             .method(function, CALL)
             .ok_or_else(|| Error::wrong_type("a procedure", function))?;
         call(evaluation.thread, function, &values)
+    }
+
+    /// The function that these arguments go to, if there is one yet. A use with `static` variables keeps to its first.
+    fn known_instance(
+        &self,
+        instances: &[Instance],
+        types: &[Type],
+        values: &[Value],
+    ) -> Result<Option<Value>> {
+        match instances.iter().find(|own| own.types == types) {
+            None if let Some(first) = instances.first().filter(|_| self.is_use) => {
+                let refusal = || Error::new(ErrorKind::Type, split_state(&self.spell_call(&first.types)));
+                first.takes(types, values).then_some(Some(first.function)).ok_or_else(refusal)
+            }
+            known => Ok(known.map(|own| own.function)),
+        }
+    }
+
+    fn spell_call(&self, types: &[Type]) -> String {
+        format!("{}({})", self.name, Vec::from_iter(types.iter().map(Type::to_string)).join(", "))
     }
 
     fn find_instance(&self, thread: &mut Thread, types: &[Type]) -> Result<(&'static Module, Wrapper)> {
@@ -70,8 +122,7 @@ impl Definition {
     }
 
     fn compile(&self, thread: &mut Thread, types: &[Type]) -> Result<(&'static Module, Wrapper)> {
-        let spellings: Vec<_> = types.iter().map(Type::to_string).collect();
-        let call = format!("{}({})", self.name, spellings.join(", "));
+        let call = self.spell_call(types);
         let failure = |reason: String| {
             let cure = format!("ix --instantiate '{call}'");
             let message = format!(

@@ -42,8 +42,9 @@ pub(super) struct Definition {
     description: Macro,
     /// What it is when the arguments at these positions are types.
     readings: Vec<(Vec<u32>, Definition)>,
-    /// The functions that it has been compiled to, by the types of their arguments. They are pinned.
-    instances: Mutex<Vec<(Vec<super::Type>, Value)>>,
+    /// Whether it declares `static` variables, and so stands for one use.
+    is_use: bool,
+    instances: Mutex<Vec<instance::Instance>>,
 }
 
 /// A function-like macro.
@@ -92,6 +93,7 @@ impl Definition {
             module,
             readings: readings.collect(),
             description,
+            is_use: module.has_statics(name),
             instances: Mutex::default(),
         }
     }

@@ -4,6 +4,7 @@ use esh_glue::{Entity, Literal, Scalar, cxx};
 
 use super::Module;
 use super::code::Locator;
+use crate::c::cxx::Callee;
 use crate::c::macros::{Definition, Meaning};
 use crate::c::place::Place;
 use crate::c::{Address, Interned, Kind, Type};
@@ -35,6 +36,8 @@ enum Storage {
     /// In the glue's own code, where it may be thread-local too.
     Compiled(Locator, Type),
     Macro(&'static Definition),
+    /// An expression of C++ that is no place, as a function without parameters.
+    Expression(&'static Callee),
 }
 
 fn unusable(reason: String) -> Error {
@@ -51,6 +54,9 @@ impl Variable {
             }
             Storage::Compiled(locate, ty) => Place::foreign(locate(), *ty),
             Storage::Macro(definition) => definition.place(thread)?,
+            Storage::Expression(_) => {
+                return Err(Error::new(ErrorKind::Type, "it is an expression that C++ could not assign to"));
+            }
         })
     }
 
@@ -59,9 +65,10 @@ impl Variable {
     }
 
     pub(crate) fn get(&self, thread: &mut Thread) -> Result<Value> {
-        match self.definition() {
-            Some(definition) => definition.apply(thread, &[]),
-            None => self.place(thread)?.load(thread),
+        match self.0 {
+            Storage::Macro(definition) => definition.apply(thread, &[]),
+            Storage::Expression(callee) => callee.call(thread, &[]),
+            _ => self.place(thread)?.load(thread),
         }
     }
 
@@ -87,7 +94,7 @@ impl Module {
             Entity::Constant { value: Literal::LongDouble(_, bits), .. } => Some(bits),
             _ => None,
         };
-        let binding = module.bind(thread, name, entity)?;
+        let binding = module.bind(thread, name, entity, module.has_statics(name))?;
         if let Binding::Value(value) = binding {
             thread.runtime().pin(value);
         }
@@ -99,7 +106,8 @@ impl Module {
         Ok(self.glue().declaration(name)?.ok_or_else(|| unusable("the glue lacks it".into()))?.entity)
     }
 
-    fn bind(&'static self, thread: &mut Thread, name: &str, entity: Entity) -> Result<Binding> {
+    /// With `is_use` the binding is one [use of a macro](super::uses).
+    fn bind(&'static self, thread: &mut Thread, name: &str, entity: Entity, is_use: bool) -> Result<Binding> {
         let variable = |storage| Ok(Binding::Variable(Variable(storage)));
         let unusable = |reason| unusable(reason).within(name);
         Ok(Binding::Value(match entity {
@@ -118,25 +126,31 @@ impl Module {
             }
             Entity::Compiled(wrapper) => match self.ty(wrapper.ty)? {
                 ty if matches!(ty.kind, Kind::Function(_)) => {
-                    self.compiled_function(thread, name, &wrapper)?
+                    self.compiled_function(thread, name, &wrapper, false)?
                 }
-                ty => return variable(Storage::Compiled(self.locator(&wrapper).map_err(unusable)?, ty)),
+                ty => {
+                    return variable(Storage::Compiled(self.locator(&wrapper, false).map_err(unusable)?, ty));
+                }
             },
             Entity::Macro(description) => match Definition::bind(thread, self, name, description)? {
                 Meaning::Value(value) => value,
                 Meaning::Expression(definition) => return variable(Storage::Macro(definition)),
             },
             Entity::Cxx(cxx::Entity::Variable { thunk, ty }) => {
-                let address = thread.thunk(self, thunk).map_err(|error| error.within(name))?;
+                let address = thread.thunk_for(self, thunk, is_use).map_err(|error| error.within(name))?;
                 // SAFETY: the thunk of a variable has this signature.
                 return variable(Storage::Compiled(
                     unsafe { std::mem::transmute::<Address, Locator>(address) },
                     self.ty(ty)?,
                 ));
             }
-            Entity::Cxx(entity) => {
-                thread.cxx_value(self, name, entity).map_err(|error| error.within(name))?
+            Entity::Cxx(cxx::Entity::Expression(overload)) => {
+                return variable(Storage::Expression(Callee::of_expression(self, name, overload, is_use)?));
             }
+            Entity::Cxx(cxx::Entity::Functions(functions)) => {
+                Callee::named(self, name, functions, is_use).map_err(|error| error.within(name))?.value()
+            }
+            Entity::Cxx(_) => return Err(unusable("it is not a value".to_owned())),
             Entity::Constant { ty, value } => thread.constant(self.ty(ty)?, value)?,
             Entity::Type(ty) => self.ty(ty)?.into_value(thread)?,
             Entity::Archive(_) => return Err(unusable("it is a library, and not a value".to_owned())),
@@ -156,6 +170,7 @@ impl Thread {
         }
         let enumerator = name.strip_prefix(esh_front::ENUMERATOR_MARK);
         let name = enumerator.unwrap_or(name);
+        let is_use = self.runtime().has_statics(module, name);
         let module = self.runtime().module(module).definer_of(name).map_err(|error| error.within(name))?;
         let entity = match module.entity(name) {
             Ok(Entity::Constant { ty, value: Literal::Integer(integer) }) if enumerator.is_some() => {
@@ -166,7 +181,7 @@ impl Thread {
             Err(_) if module.is_cxx() => Entity::Cxx(cxx::Entity::Functions(cxx::Functions::unknown(name))),
             entity => entity.map_err(|error| error.within(name))?,
         };
-        module.bind(self, name, entity)
+        module.bind(self, name, entity, is_use)
     }
 
     pub(in crate::c) fn errno_place(&mut self) -> Place {

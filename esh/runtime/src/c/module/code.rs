@@ -51,8 +51,7 @@ impl Module {
             if code.exports {
                 self.libraries.held_back()?;
             }
-            let image =
-                self.copies()?.stamp(code.library, if self.is_cxx() { Share::tag } else { Share::version });
+            let image = self.copies()?.stamp(code.library, self.is_cxx());
             let scope = if code.exports { RTLD_GLOBAL } else { RTLD_LOCAL };
             load_with_path(&image, scope)
                 .map(|(library, path)| Loaded { library, path })
@@ -61,14 +60,16 @@ impl Module {
         self.code.get_or_init(load).as_ref().map_err(String::clone)
     }
 
-    pub(super) fn locator(&self, wrapper: &Wrapper) -> std::result::Result<Locator, String> {
+    /// With `is_use` it is for one [use of a macro](super::uses) alone.
+    pub(super) fn locator(&self, wrapper: &Wrapper, is_use: bool) -> std::result::Result<Locator, String> {
         wrapper.needs.iter().try_for_each(|need| match Share::needed(need) {
             Some(key) => self.check_borrowed(key),
             None => self.address_of(need).map(drop),
         })?;
+        let library = if is_use { self.claim_code(&wrapper.locator)? } else { self.code()? };
         loader_error::set_aside();
         // SAFETY: the importer defines each locator with this signature, and the library is never closed.
-        let locator = unsafe { self.code()?.get::<Locator>(wrapper.locator.as_str()) };
+        let locator = unsafe { library.get::<Locator>(wrapper.locator.as_str()) };
         locator.map(|locator| *locator).map_err(|_| "the compiled code of its glue lacks it".to_owned())
     }
 
@@ -77,10 +78,11 @@ impl Module {
         thread: &mut Thread,
         name: &str,
         wrapper: &Wrapper,
+        is_use: bool,
     ) -> Result<Value> {
         let ty = self.ty(wrapper.ty)?;
         let in_library = wrapper.library_symbol.as_ref().and_then(|symbol| self.address_of(symbol).ok());
-        let address = in_library.map_or_else(|| self.locator(wrapper).map(|locate| locate()), Ok);
+        let address = in_library.map_or_else(|| self.locator(wrapper, is_use).map(|locate| locate()), Ok);
         Ok(thread.c_function(name, address.map(|address| (address, ty)), wrapper.format))
     }
 }

@@ -93,8 +93,14 @@ impl Module {
         Some(&faults[faults.binary_search_by_key(&thunk, |(own, _)| *own).ok()?].1)
     }
 
-    /// The address of `thunk`, which is then ready to call back through `hooks`.
-    pub(in crate::c) fn thunk_address(&self, thunk: Thunk, hooks: [Address; 2]) -> Result<Address> {
+    /// The address of `thunk`, which is then ready to call back through `hooks`. With `is_use` it is for one
+    /// [use of a macro](super::uses) alone.
+    pub(in crate::c) fn thunk_address(
+        &self,
+        thunk: Thunk,
+        hooks: [Address; 2],
+        is_use: bool,
+    ) -> Result<Address> {
         let unusable = |reason| Error::new(ErrorKind::Import, reason);
         match self.fault(thunk) {
             Some(Fault::Refused(reason)) => return Err(unusable(format!("not imported: {reason}"))),
@@ -103,7 +109,8 @@ impl Module {
             }
             None => {}
         }
-        let library = self.code().map_err(unusable)?;
+        let library =
+            if is_use { self.claim_code(&thunk.symbol()) } else { self.code() }.map_err(unusable)?;
         let find = |symbol: &str| {
             // SAFETY: only `connect` is called as this type, which is its own, and the library is never closed.
             let function = unsafe { library.get::<extern "C" fn(Address, Address)>(symbol) };
@@ -111,9 +118,10 @@ impl Module {
                 .map(|function| *function)
                 .map_err(|_| unusable("the compiled code of its glue lacks it".to_owned()))
         };
-        if let Some(code) = &self.cxx {
-            code.is_connected
-                .get_or_try_init(|| find(cxx::CONNECT).map(|connect| connect(hooks[0], hooks[1])))?;
+        let connect = || find(cxx::CONNECT).map(|connect| connect(hooks[0], hooks[1]));
+        match &self.cxx {
+            Some(code) if !is_use => *code.is_connected.get_or_try_init(connect)?,
+            _ => connect()?,
         }
         Ok(find(&thunk.symbol())? as Address)
     }

@@ -6,6 +6,7 @@ mod code;
 mod cxx;
 mod instance;
 mod sharing;
+mod uses;
 
 use once_cell::sync::OnceCell;
 use std::cell::Cell;
@@ -26,6 +27,7 @@ pub(crate) use self::binding::Binding;
 use self::binding::Global;
 pub use self::binding::Variable;
 pub use self::code::load as load_library_image;
+pub(super) use self::uses::split_state;
 use super::libraries::Libraries;
 use super::loader_error;
 use super::macros::Definition;
@@ -48,6 +50,7 @@ pub(super) struct Module {
     loaded_types: Mutex<FxHashMap<TypeIndex, Type>>,
     code: OnceCell<std::result::Result<code::Loaded, String>>,
     copies: OnceCell<sharing::Copies>,
+    uses: uses::Uses,
     /// The names that its macros have used.
     globals: boxcar::Vec<Global>,
     globals_by_name: Mutex<FxHashMap<Box<str>, &'static Global>>,
@@ -112,6 +115,7 @@ impl Runtime {
             loaded_types: Mutex::default(),
             code: Default::default(),
             copies: OnceCell::new(),
+            uses: Default::default(),
             globals: boxcar::Vec::new(),
             globals_by_name: Mutex::default(),
             definitions: boxcar::Vec::new(),

@@ -17,8 +17,9 @@ use super::Module;
 pub(super) struct Copies(Vec<(Share, u64)>);
 
 impl Copies {
-    /// The shared library `image`, with the numbers of these copies as `spell` writes them.
-    pub fn stamp<'a>(&self, image: &'a [u8], spell: fn(Share, u64) -> String) -> Cow<'a, [u8]> {
+    /// The shared library `image`, with the numbers of these copies.
+    pub fn stamp<'a>(&self, image: &'a [u8], is_cxx: bool) -> Cow<'a, [u8]> {
+        let spell = if is_cxx { Share::tag } else { Share::version };
         let mut stamped = Cow::Borrowed(image);
         for (share, copy) in &self.0 {
             let version = spell(*share, *copy);

@@ -17,7 +17,7 @@ use std::{fs, io};
 use clang_sys::CXCursor_MacroDefinition;
 
 use self::find::Definition;
-pub use self::symbols::Symbols;
+pub use self::symbols::{Symbols, Unshared};
 use super::scope::Files;
 use crate::Error;
 use crate::import::clang::{Cursor, Focus, Unit};

@@ -27,6 +27,15 @@ pub struct Symbols {
     types: Vec<PrivateType>,
 }
 
+/// The variables that an object has to itself, although they should be shared.
+#[derive(Default)]
+pub struct Unshared {
+    /// The section and the name of each that is an earlier import's.
+    pub copies: Vec<(SectionIndex, String)>,
+    /// Whether there is one of the job's own sources.
+    pub has_own: bool,
+}
+
 /// A variable that all libraries of one scope should have one of.
 struct State {
     /// The namespaces and classes that it is in, and then itself or the function that has it.
@@ -159,13 +168,13 @@ impl Symbols {
         distinct(self.states.iter().map(|own| own.share).chain(self.types.iter().map(|own| own.share)))
     }
 
-    /// Renames the symbols in an object file. It gives the section and the name of each variable of an earlier import
-    /// that the object has a copy of all the same.
-    pub fn tag(&self, object: &mut Vec<u8>) -> Option<Vec<(SectionIndex, String)>> {
+    /// Renames the symbols in an object file.
+    pub fn tag(&self, object: &mut Vec<u8>) -> Option<Unshared> {
         let file = object::File::parse(&**object).ok()?;
         let (table, _) = file.section_by_name(".symtab")?.file_range()?;
         let strings = file.section_by_name(".strtab")?;
-        let (mut names, mut renamed, mut copies) = (strings.data().ok()?.to_vec(), Vec::new(), Vec::new());
+        let (mut names, mut renamed, mut left) =
+            (strings.data().ok()?.to_vec(), Vec::new(), Unshared::default());
         let mut unshared = Vec::new();
         let variables = file.symbols().filter_map(|symbol| {
             let section = file.section_by_index(symbol.section_index()?).ok()?;
@@ -202,10 +211,11 @@ impl Symbols {
                     // It is a header's constant, which each library had a copy of before its namespace got a name.
                     unshared.push((information, STB_WEAK.0 << 4 | object[information] & 0xf));
                 }
-            } else if let Some(state) =
-                state.filter(|state| is_writable && state.share.tenure == Tenure::Borrowed)
-            {
-                copies.push((section.index(), state.name.clone()));
+            } else if let Some(state) = state.filter(|_| is_writable) {
+                match state.share.tenure {
+                    Tenure::Borrowed => left.copies.push((section.index(), state.name.clone())),
+                    _ => left.has_own = true,
+                }
             }
         }
         // The longer table of names goes at the end of the file.
@@ -221,7 +231,7 @@ impl Symbols {
         put(header + offset_of!(SectionHeader64<Endianness>, sh_offset), &(end as u64).to_le_bytes())?;
         put(header + offset_of!(SectionHeader64<Endianness>, sh_size), &(names.len() as u64).to_le_bytes())?;
         object.extend(names);
-        Some(copies)
+        Some(left)
     }
 }
 

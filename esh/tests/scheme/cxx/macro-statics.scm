@@ -1,0 +1,21 @@
+;; Each use of a macro has its own copy of the variables that the macro declares, and shares those of its text.
+(include "../report.inc")
+(c++-inline "#include <stdexcept>
+             static int total;
+             #define TALLY(x) ({ static double sum; total++; if (x < 0) throw std::range_error(\"low\"); sum += x; sum; })
+             #define SERIAL ({ static int last; total++; last++; })
+             #define CELL (*({ static int cell; &++cell; }))
+             #define NEXT (total++)")
+(define (left x) (list (TALLY x) SERIAL CELL))
+(define (right x) (list (TALLY x) SERIAL CELL))
+(show (left 1) (left 1) (right 2) (left 1) total)
+;> (1.0 0 1) (2.0 1 2) (2.0 0 1) (3.0 2 3) 8
+(guard (e (#t (show (error-object-message e)))) (right -1))
+;> "low"
+(fails (left 0.5))
+;> TALLY: no overload takes (double): this use of the macro has static variables and was compiled as TALLY(int), so it takes no other types; give its arguments one type each, as with (c-by-value (c-new TYPE x)) or c-cast, or write another use; the candidates are:
+;>   #define TALLY(x)
+
+;; A macro without parameters is evaluated at each use.
+(show NEXT NEXT)
+;> 9 10
