@@ -14,6 +14,8 @@ pub const LANGUAGE_FLAG: &str = "-xc++";
 pub const CONNECT: &str = "__ix_connect";
 /// The name of [`Entity::Faults`].
 pub const FAULTS: &str = "(faults)";
+/// The name of [`Entity::Ties`].
+pub const TIES: &str = "(ties)";
 /// What starts a request for an [`Entity::Subclass`].
 pub const SUBCLASS_REQUEST: &str = "subclass ";
 /// In a request for a call, an argument that takes the type of its parameter.
@@ -82,6 +84,16 @@ pub enum Entity {
     Subclass(Subclass),
     /// The thunks that cannot simply be called, in order.
     Faults(Vec<(Thunk, Fault)>),
+    Ties(Vec<Tie>),
+}
+
+/// Says that the members of a class may use the variables of a file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Tie {
+    /// The name of the outermost class or template, without its namespaces.
+    pub class: String,
+    /// That of the file's [`Share`](crate::Share).
+    pub key: u64,
 }
 
 impl Entity {

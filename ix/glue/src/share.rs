@@ -44,16 +44,6 @@ impl Share {
         format!(".{:016x}.{}", self.key, String::from_iter(bits))
     }
 
-    /// One of the two parts of a C++ file's state, which the last bit of the key tells apart.
-    pub fn part(self, is_lasting: bool) -> Share {
-        Share { key: self.key & !1 | u64::from(is_lasting), ..self }
-    }
-
-    /// Whether it is the part that another import of the file keeps, if methods may already use it.
-    pub fn is_lasting(self) -> bool {
-        self.key & 1 == 1
-    }
-
     /// What stands among a wrapper's needs if it would be wrong with a second copy of the share that has this key.
     pub fn need(key: u64) -> String {
         format!("{SHARE_NEED}{key:x}")

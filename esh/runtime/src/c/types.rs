@@ -332,7 +332,7 @@ pub struct CTypes {
     records: boxcar::Vec<Record>,
     by_key: Mutex<FxHashMap<Key, Type>>,
     /// Records by identity, so that a struct is one type whichever header it came from. Those of one identity differ
-    /// in what they point to.
+    /// in what they point to, or in the variables that their methods use.
     by_identity: Mutex<FxHashMap<Identity, Vec<Interned<Record>>>>,
 }
 
@@ -372,7 +372,9 @@ impl CTypes {
         let mut by_identity = self.by_identity.lock();
         let namesakes = by_identity.entry(identity).or_default();
         for &known in namesakes.iter() {
-            if agree((known.module.glue(), &known.description), (module.glue(), &description))? {
+            if agree((known.module.glue(), &known.description), (module.glue(), &description))?
+                && known.module.has_state_of(module, &description.spelling)
+            {
                 return Ok(self.plain(Kind::Record(known)));
             }
         }

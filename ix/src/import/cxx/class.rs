@@ -10,6 +10,7 @@ use esh_glue::cxx::{self, Base, Class, Position, Trait, Traits, special};
 
 use super::{Reader, names, standard};
 use crate::import::clang::{ClangType, Cursor};
+use crate::import::source;
 
 /// How many containers get their most used members before they are asked for.
 const CONTAINER_BUDGET: usize = 16;
@@ -88,6 +89,9 @@ fn hash_origin(ty: ClangType, hasher: &mut impl Hasher) {
                 .declaration()
                 .location()
                 .filter(|_| ty.declaration().pattern().is_none() && !is_plain_struct(ty));
+            // A text may be corrected, and a template's instances with it.
+            let template = ty.declaration().pattern().and_then(Cursor::definition).and_then(Cursor::location);
+            let file = file.or(template.filter(|location| source::is_text(&location.file)));
             file.as_ref().and_then(|location| Path::new(&location.file).file_name()).hash(hasher);
             ty.template_arguments().into_iter().for_each(|argument| hash_origin(argument, hasher));
         }

@@ -157,6 +157,7 @@ impl<'a> Reader<'a> {
         let Built { library, faults, has_unshared_state } =
             self.thunks.build(self.job, sources, shared, &libraries, watch)?;
         self.declare_cxx(cxx::FAULTS.to_owned(), cxx::Entity::Faults(faults), None);
+        self.declare_cxx(cxx::TIES.to_owned(), cxx::Entity::Ties(shared.ties.clone()), None);
         for declaration in self.declarations.values_mut() {
             if let Entity::Skipped { reason, .. } = &mut declaration.entity {
                 *reason = sources.tidy(reason);

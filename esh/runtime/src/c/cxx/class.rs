@@ -241,7 +241,7 @@ impl Class {
             return Ok(Some(found));
         }
         self.runtime()
-            .instantiate(self.name(), None)
+            .instantiate(self.name(), Some(self.module))
             .map_err(|reason| Error::new(ErrorKind::Import, reason).about(self.name()))?;
         self.loaded_entity(name)
     }

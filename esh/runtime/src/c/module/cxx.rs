@@ -1,6 +1,6 @@
 //! The modules of C++: their thunks, the meanings of their names, and the instances that are compiled for them.
 
-use esh_glue::cxx::{self, Fault, Thunk};
+use esh_glue::cxx::{self, Fault, Thunk, Tie};
 use esh_glue::{Entity, Glue, Source};
 use once_cell::sync::OnceCell;
 
@@ -13,6 +13,7 @@ pub(super) struct Code {
     /// Whether it was compiled on demand, and so declares no header.
     is_instance: bool,
     faults: OnceCell<Vec<(Thunk, Fault)>>,
+    ties: OnceCell<Vec<Tie>>,
     is_connected: OnceCell<()>,
 }
 
@@ -20,7 +21,12 @@ impl Code {
     pub fn of(glue: &Glue) -> Option<Self> {
         let recipe = glue.recipe().ok().filter(|recipe| recipe.is_cxx())?;
         let is_instance = recipe.sources.last() == Some(&Source::Text(String::new()));
-        Some(Self { is_instance, faults: OnceCell::new(), is_connected: OnceCell::new() })
+        Some(Self {
+            is_instance,
+            faults: OnceCell::new(),
+            ties: OnceCell::new(),
+            is_connected: OnceCell::new(),
+        })
     }
 }
 
@@ -42,11 +48,37 @@ impl Module {
         Ok(if let Some(Entity::Cxx(entity)) = entity { Some(entity) } else { None })
     }
 
-    /// Whether it has members of a class outside the standard library.
-    pub(super) fn has_methods(&self) -> bool {
-        self.glue().names().filter(|name| !name.starts_with("std::")).any(|name| {
-            matches!(self.cxx_entity(name), Ok(Some(cxx::Entity::Functions(own))) if own.class.is_some())
-        })
+    /// The files whose variables its classes may use.
+    pub(super) fn ties(&self) -> &[Tie] {
+        let read = || match self.cxx_entity(cxx::TIES) {
+            Ok(Some(cxx::Entity::Ties(ties))) => ties,
+            _ => Vec::new(),
+        };
+        self.cxx.as_ref().map_or(&[], |code| code.ties.get_or_init(read))
+    }
+
+    /// Whether its `name` is an instance of a template that a text has defined anew, in the scope of `home` or else in
+    /// the latest import.
+    pub(super) fn is_outdated(&self, name: &str, home: Option<&'static Self>) -> bool {
+        let Some((template, _)) = name.split_once('<').filter(|_| !name.starts_with("std::")) else {
+            return false;
+        };
+        let mut imports = home.into_iter().chain(self.runtime.cxx_imports().rev());
+        imports
+            .find(|module| module.glue().contains(template))
+            .is_some_and(|definer| definer.is_text() && !self.follows(definer))
+    }
+
+    /// Whether this and `other` are texts of different scopes, which both declare what `request` starts with.
+    fn has_namesake_in(&self, other: &Self, request: &str) -> bool {
+        let name = request.split(['<', '(']).next().unwrap_or(request);
+        [self, other].iter().all(|module| module.is_text() && module.glue().contains(name))
+            && !self.follows(other)
+            && !other.follows(self)
+    }
+
+    fn is_text(&self) -> bool {
+        self.request.as_ref().is_some_and(|request| request.is_text)
     }
 
     /// The type that it declares as `name`.
@@ -191,7 +223,9 @@ impl Runtime {
     ) -> std::result::Result<&'static Module, String> {
         let context = self.context_of(request);
         let mut nearer = context.clone();
-        nearer.retain(|module| home.is_none_or(|home| !home.is_apart_from(module)));
+        nearer.retain(|module| {
+            home.is_none_or(|home| !home.is_apart_from(module) && !home.has_namesake_in(module, request))
+        });
         if (1..context.len()).contains(&nearer.len())
             && let Ok(module) = self.instantiate_in(&nearer, request)
         {

@@ -173,9 +173,11 @@ impl Runtime {
     /// The type that a typedef name or a tag has in the latest import that knows it, or else in libc. An
     /// import that only mentions a tag gives way to one that defines it.
     pub(super) fn type_named(&self, name: &str) -> Result<Option<Type>> {
-        let mut incomplete = None;
+        let (mut incomplete, home) = (None, PREFERRED.get().map(|id| self.module(id)));
         for module in self.modules_by_precedence() {
-            if let Some(Declaration { entity: Entity::Type(index), .. }) = module.glue.0.declaration(name)? {
+            if let Some(Declaration { entity: Entity::Type(index), .. }) = module.glue.0.declaration(name)?
+                && !module.is_outdated(name, home)
+            {
                 let ty = module.ty(index)?;
                 if ty.size().is_some() || !matches!(ty.kind, Kind::Record(_)) {
                     return Ok(Some(ty));
@@ -187,7 +189,7 @@ impl Runtime {
             return Ok(incomplete);
         }
         Ok(self
-            .instantiate(name, None)
+            .instantiate(name, home)
             .map_err(|reason| crate::Error::new(crate::ErrorKind::Import, reason))?
             .type_named(name))
     }

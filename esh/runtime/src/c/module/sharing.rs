@@ -17,6 +17,10 @@ use super::Module;
 pub(super) struct Copies(Vec<(Share, u64)>);
 
 impl Copies {
+    fn number(&self, key: u64) -> Option<u64> {
+        self.0.iter().find(|(share, _)| share.key == key).map(|&(_, copy)| copy)
+    }
+
     /// The shared library `image`, with the numbers of these copies.
     pub fn stamp<'a>(&self, image: &'a [u8], is_cxx: bool) -> Cow<'a, [u8]> {
         let spell = if is_cxx { Share::tag } else { Share::version };
@@ -40,8 +44,7 @@ impl Module {
     fn choose_copies(&self) -> Result<Copies, String> {
         let choose = |share: Share| {
             let lent = self.lender(share).or_else(|| self.keeper(share)).map(Module::lend).transpose()?;
-            let lent = lent.and_then(|copies| copies.0.iter().find(|(own, _)| own.key == share.key));
-            Ok((share, lent.map_or_else(fresh_copy, |&(_, copy)| copy)))
+            Ok((share, lent.and_then(|copies| copies.number(share.key)).unwrap_or_else(fresh_copy)))
         };
         let shares = self.glue().shares().map_err(|error| error.to_string())?;
         shares.into_iter().map(choose).collect::<Result<_, _>>().map(Copies)
@@ -80,11 +83,22 @@ impl Module {
     /// A class that is imported again is the same class, with the methods that it had. So the variables that those
     /// may use must stay the same too.
     fn keeper(&self, share: Share) -> Option<&'static Module> {
-        let may_be_kept = self.is_cxx() && share.is_lasting();
-        let modules = may_be_kept.then(|| self.runtime.cxx_modules())?;
+        let modules = self.is_cxx().then(|| self.runtime.cxx_modules())?;
         modules
             .take_while(|&module| !std::ptr::eq(module, self))
-            .find(|module| module.tenure(share.key).is_some() && module.has_methods())
+            .find(|module| module.ties().iter().any(|tie| tie.key == share.key))
+    }
+
+    /// Whether the methods of the class with this `spelling` use the same variables here as in `other`. If they do not,
+    /// the two must be different classes. One of the two may have more sources, and so know of more variables.
+    pub(in crate::c) fn has_state_of(&self, other: &Module, spelling: &str) -> bool {
+        let copy = |module: &Module, key: u64| module.copies().ok()?.number(key);
+        let words = || spelling.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let is_within = |one: &Module, another: &Module| {
+            let mut ties = one.ties().iter().filter(|tie| words().any(|word| word == tie.class));
+            ties.all(|tie| copy(one, tie.key) == copy(another, tie.key))
+        };
+        is_within(self, other) || is_within(other, self)
     }
 
     /// Whether `other` is or follows another import of the same source instead of this one, and so has other variables.

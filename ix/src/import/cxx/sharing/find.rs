@@ -151,7 +151,7 @@ pub fn is_function(kind: CXCursorKind) -> bool {
     names::is_function(kind) || kind == CXCursor_Destructor
 }
 
-fn is_class_or_template(kind: CXCursorKind) -> bool {
+pub fn is_class_or_template(kind: CXCursorKind) -> bool {
     names::is_class(kind) || is_class_template(kind)
 }
 

@@ -10,11 +10,13 @@ mod expansion;
 mod find;
 mod rewrite;
 mod symbols;
+mod ties;
 
 use std::collections::{BTreeMap, HashSet};
 use std::{fs, io};
 
 use clang_sys::CXCursor_MacroDefinition;
+use esh_glue::cxx::Tie;
 
 use self::find::Definition;
 pub use self::symbols::{Symbols, Unshared};
@@ -29,6 +31,7 @@ use crate::job::Job;
 pub struct Shared<'unit> {
     definitions: Vec<Definition<'unit>>,
     pub symbols: Symbols,
+    pub ties: Vec<Tie>,
     /// The one that shares most comes first, and the original last.
     pub editions: Vec<Edition>,
 }
@@ -46,8 +49,9 @@ impl<'unit> Shared<'unit> {
         let mut definitions = find::definitions(cursors, &files.compiled);
         definitions.retain(|definition| definition.is_in_text || !definition.is_shared_already());
         let symbols = Symbols::new(&definitions, &files.foreign);
+        let ties = ties::find(|| files.items(cursors, &files.compiled), &definitions);
         definitions.retain(|definition| definition.is_in_text || !definition.is_namespace());
-        Shared { definitions, symbols, editions: Vec::new() }
+        Shared { definitions, symbols, ties, editions: Vec::new() }
     }
 
     /// Makes the editions of the sources that `cursors` were parsed from.

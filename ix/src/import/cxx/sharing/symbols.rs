@@ -13,7 +13,6 @@ use object::elf::{FileHeader64, STB_GNU_UNIQUE, STB_WEAK, STV_DEFAULT, SectionHe
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind};
 
 use super::find::{self, Definition, Form, TYPE_OF, UNNAMED_NAMESPACE};
-use crate::import::clang::Cursor;
 use crate::import::cxx::names;
 use crate::import::source;
 
@@ -147,10 +146,7 @@ impl Symbols {
             let share = *shares
                 .entry(file)
                 .or_insert_with(|| Share::new(source::key(file), !own_files.contains(file)));
-            symbols.types.extend(PrivateType::all_of(definition, share.part(false)));
-            let is_unnamed = |scope: Cursor| scope.kind() == CXCursor_Namespace && scope.name().is_empty();
-            let share =
-                share.part(definition.is_in_text && !find::lineage(definition.cursor).any(is_unnamed));
+            symbols.types.extend(PrivateType::all_of(definition, share));
             for name in &definition.variables {
                 let state = |path| State { path, name: name.clone(), share };
                 symbols.states.extend(paths(definition, name).into_iter().map(state));
