@@ -23,6 +23,7 @@ struct pair { int first, second; };
 #define FENCED_TAIL(s) ({ __asm__(\"\"); strlen((s)+1) + strlen(s)*10; })
 #define MANY(a, b, c, d, e) ((a)-1 + (b)-1 + (c)-1 + (d)-1 + (e)-1)
 #define FENCED(t, x) ({ __asm__(\"\"); (t)+x; })
+#define FENCED_FIRST(t, x) ({ __asm__(\"\"); *((t)+x); })
 #define FENCED_SIZE(t) ({ __asm__(\"\"); sizeof(t); })")
 (show (PLUS (c-type "unsigned char") 257) (PLUS uint8_t 257) (PLUS 1 257) (MINUS uint8_t 1) (MINUS 5 1))
 ;> 1 1 258 255 4
@@ -38,19 +39,21 @@ struct pair { int first, second; };
 (fails (MANY uint8_t uint8_t uint8_t uint8_t uint8_t))
 ;> MANY: it cannot take types for all of these arguments at once
 
-;; A string is a type only where text makes no sense.
-(show (c-string (PLUS "text" 1)) (c-string (SKIP "long" 1)) (c-string (PLUS "long" 1)) (c-string (BEFORE "long" -2)))
-;> "ext" "ong" "ong" "ng"
-(show (TAIL "int") (LOW "int") (FENCED_TAIL "int") (IS_SIGNED "int") (IS_SIGNED "unsigned") (STAR "uint8_t" number))
+;; A string is a type only where text makes no sense, and is refused where it could be either.
+(show (c-string (PLUS "text" 1)) (c-string (SKIP "long" 1)) (c-string (PLUS (c-cast "char *" "long") 1)) (c-string (BEFORE "text" -2)))
+;> "ext" "ong" "ong" "xt"
+(show (TAIL "one") (LOW "int") (FENCED_TAIL "int") (IS_SIGNED "int") (IS_SIGNED "unsigned") (STAR "uint8_t" number))
 ;> 2 9 32 1 0 2
-(fails (PLUS "unsigned char" 257))
-;> PLUS: an offset leaves the string in argument 1; for a cast, pass (c-type "unsigned char")
+(fails (PLUS "unsigned char" 1))
+;> PLUS: argument 1 may be text or name a type: for the type, pass (c-type "unsigned char"); for text, pass (c-cast "char *" STRING)
 (fails (MINUS "long" 1))
-;> MINUS: an offset leaves the string in argument 1; for a cast, pass (c-type "long")
+;> MINUS: argument 1 may be text or name a type: for the type, pass (c-type "long"); for text, pass (c-cast "char *" STRING)
 
-(show (FENCED 1 2))
-;> 3
+(show (FENCED 1 2) (FENCED_FIRST "text" 1) (FENCED_FIRST (c-cast "char *" "long") 1))
+;> 3 101 111
+(fails (FENCED "long" 1))
+;> FENCED: argument 1 may be text or name a type: this macro is compiled, so it takes no type; for text, pass (c-cast "char *" STRING)
 (fails (FENCED (c-type "int") 2))
 ;> FENCED: expected a value, since this macro is compiled, as argument 1, got #<c-type int>
 (fails (FENCED_SIZE "int"))
-;> FENCED_SIZE: expected a value, since this macro is compiled, as argument 1, got "int"
+;> FENCED_SIZE: argument 1 may be text or name a type: this macro is compiled, so it takes no type; for text, pass (c-cast "char *" STRING)

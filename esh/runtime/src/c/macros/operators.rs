@@ -109,8 +109,10 @@ impl Evaluation<'_> {
             | (Operand::Number(count), Binary::Add, Operand::Pointer(pointer)) => {
                 let distance = (count.integer()? as usize).wrapping_mul(stride(pointer)?);
                 let distance = if operator == Binary::Add { distance } else { distance.wrapping_neg() };
-                let moved = Pointer { address: pointer.address.wrapping_add(distance), ..pointer };
-                return self.check_offset(moved).map(|()| Operand::Pointer(moved));
+                return Ok(Operand::Pointer(Pointer {
+                    address: pointer.address.wrapping_add(distance),
+                    ..pointer
+                }));
             }
             (Operand::Pointer(left), Binary::Subtract, Operand::Pointer(right)) => {
                 let distance = left.address.wrapping_sub(right.address) as isize;

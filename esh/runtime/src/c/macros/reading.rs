@@ -1,32 +1,40 @@
 //! Chooses among a macro's trees. `(t)-x * y` groups one way if `t` is a type and another if it is a value, so the
 //! importer parses it for both, and the arguments of each call decide.
 
-use esh_glue::{Binary, Node, NodeIndex};
+use esh_glue::{Binary, Node, NodeIndex, Unary};
 use smallvec::SmallVec;
 
 use super::Definition;
 use super::arithmetic::compare;
-use super::evaluate::Evaluation;
 use super::operand::misuse;
-use crate::c::pointer::Pointer;
+use crate::c::Type;
 use crate::{Error, ErrorKind, Result, Thread, TypeId, Value};
 
 impl Definition {
-    /// The macro as it reads with these arguments. A string that names a type is that type, where it cannot be text.
+    /// The macro as it reads with these arguments. A string that names a type is that type where it cannot be text,
+    /// and is refused where it can.
     pub(super) fn reading_for(
         &'static self,
         thread: &mut Thread,
         arguments: &[Value],
     ) -> Result<&'static Self> {
-        let mut is_type = |position: u32, value: Value| {
-            value.is(TypeId::C_TYPE)
-                || value.is(TypeId::STRING) && self.rules_out_text(position) && thread.c_type(value).is_ok()
-        };
-        let types: SmallVec<[u32; 4]> = (self.ambiguous_positions())
-            .filter(|&position| {
-                arguments.get(position as usize).is_some_and(|&value| is_type(position, value))
-            })
-            .collect();
+        let (mut types, is_compiled) = (SmallVec::<[u32; 4]>::new(), self.description.needs_compiler());
+        for position in self.ambiguous_positions() {
+            match arguments.get(position as usize) {
+                Some(value) if value.is(TypeId::C_TYPE) => types.push(position),
+                Some(&value)
+                    if value.is(TypeId::STRING)
+                        && !self.has_no_other_reading(position)
+                        && let Ok(ty) = thread.c_type(value) =>
+                {
+                    if is_compiled || !self.rules_out_text(position) {
+                        return Err(type_or_text(position as usize, ty, is_compiled));
+                    }
+                    types.push(position);
+                }
+                _ => {}
+            }
+        }
         let Some(first) = types.first().map(|&first| first as usize) else { return Ok(self) };
         match self.readings.iter().find(|(own, _)| own[..] == types[..]) {
             Some((_, reading)) if !reading.description.needs_compiler() => Ok(reading),
@@ -40,6 +48,17 @@ impl Definition {
     /// Those of the arguments that may be types or values.
     fn ambiguous_positions(&self) -> impl Iterator<Item = u32> {
         self.readings.iter().filter_map(|(types, _)| if let [only] = types[..] { Some(only) } else { None })
+    }
+
+    /// Whether the reading with a type for this argument has nothing to offer: it is the macro's own tree, or it takes a
+    /// number's address, as in `*(s)&15`.
+    fn has_no_other_reading(&self, position: u32) -> bool {
+        let readings = self.readings.iter().filter(|(types, _)| types[..] == [position]);
+        readings.map(|(_, reading)| &reading.description.nodes).any(|nodes| {
+            !nodes.is_empty() && *nodes == self.description.nodes || nodes.iter().any(|node| {
+                matches!(*node, Node::Unary(Unary::Address, operand) if matches!(nodes[operand as usize], Node::Integer(..)))
+            })
+        })
     }
 
     /// Whether text makes no sense for this argument: the macro would call it or take it for a number, or give the
@@ -65,28 +84,20 @@ impl Definition {
             Some(Node::Sequence(statements)) => statements.last().map(|&last| &nodes[last as usize]),
             root => root,
         };
-        result.is_none_or(is_before_it) || nodes.iter().any(misuses)
+        result.is_some_and(is_before_it) || nodes.iter().any(misuses)
     }
 }
 
-impl Evaluation<'_> {
-    /// Refuses a pointer that has left an argument which was taken for text, but may have been meant as a type.
-    pub fn check_offset(&mut self, pointer: Pointer) -> Result<()> {
-        let Pointer { address, bounds, .. } = pointer;
-        if !self.is_dry
-            && !(bounds.start..=bounds.end).contains(&address)
-            && let Some(&(position, _)) = self.copies.iter().find(|(_, copy)| copy.address == bounds.start)
-            && self.definition.ambiguous_positions().any(|own| own as usize == position)
-            && let Ok(ty) = self.thread.c_type(self.arguments[position])
-        {
-            let message = format!(
-                "an offset leaves the string in argument {}; for a cast, pass (c-type \"{ty}\")",
-                position + 1
-            );
-            return Err(Error::new(ErrorKind::Range, message));
-        }
-        Ok(())
-    }
+fn type_or_text(position: usize, ty: Type, is_compiled: bool) -> Error {
+    let for_type = match is_compiled {
+        true => "this macro is compiled, so it takes no type".to_owned(),
+        false => format!("for the type, pass (c-type \"{ty}\")"),
+    };
+    let message = format!(
+        "argument {} may be text or name a type: {for_type}; for text, pass (c-cast \"char *\" STRING)",
+        position + 1
+    );
+    Error::new(ErrorKind::Type, message)
 }
 
 pub(super) fn compiled_takes_no_type(position: usize, ty: Value) -> Error {

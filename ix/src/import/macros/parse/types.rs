@@ -36,9 +36,12 @@ pub fn type_parameters<'a>(tokens: &[&'a str]) -> HashSet<&'a str> {
     positions.map(|position| tokens[position]).collect()
 }
 
+/// The words after which a parenthesis starts an operand, rather than a call's arguments or a statement's test.
+const BEFORE_OPERAND: [&str; 4] = ["case", "do", "else", "__extension__"];
+
 /// The positions of the other parameters that may be types, because they stand as in `(t)-x` or `(t)(x)`. A tree
 /// leaves `sizeof(t)` open by itself, and its parse rules out those that are values elsewhere. Without one, they are
-/// those that are only measured, since a string for any other is a value or does not compile.
+/// those that are only measured, added to or subtracted from, since a string for any other is a value or does not compile.
 pub fn ambiguous_parameters(tokens: &[&str], has_tree: bool) -> BTreeSet<u32> {
     let certain = type_parameters(tokens);
     let (mut ambiguous, mut values) = (BTreeSet::new(), BTreeSet::new());
@@ -46,9 +49,11 @@ pub fn ambiguous_parameters(tokens: &[&str], has_tree: bool) -> BTreeSet<u32> {
         let Some(own) = parameter(token) else { continue };
         let may_be_type = match (&tokens[..position], &tokens[position + 1..]) {
             ([.., outer, "("], [")", ..]) if MEASURES.contains(outer) || TYPE_OF.contains(outer) => !has_tree,
-            ([.., "("], [")", next, ..]) => {
-                has_tree && matches!(*next, "+" | "-" | "*" | "&" | "(" | "++" | "--")
+            ([.., "("], [")", next, ..]) if has_tree => {
+                matches!(*next, "+" | "-" | "*" | "&" | "(" | "++" | "--")
             }
+            ([.., outer, "("], _) if tokens::is_word(outer) && !BEFORE_OPERAND.contains(outer) => false,
+            ([.., "("], [")", "+" | "-", ..]) => true,
             _ => false,
         };
         if may_be_type { &mut ambiguous } else { &mut values }.insert(own);
