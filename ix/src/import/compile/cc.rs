@@ -10,7 +10,7 @@ use object::elf::{STB_WEAK, Sym64};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol};
 
 use super::definitions::Definitions;
-use super::linkage;
+use super::linkage::{self, Extent};
 use crate::import::source::{Sources, scratch_folder};
 use crate::import::watch::Watch;
 use crate::importer::COMPILER;
@@ -124,22 +124,32 @@ pub fn flags_for(header: &str, watch: &mut Watch) -> Option<[String; 3]> {
 
 impl Compiler<'_> {
     /// Compiles `text` after the headers. If rewriting them breaks them, as it does when assembly or an alias names
-    /// something `static`, they are compiled as written, and their `static` things are not shared.
+    /// something `static`, only their constructors and destructors are shared. Failing that they are compiled as
+    /// written, unless an earlier import's would then run again.
     pub fn compile(&self, text: &str, definitions: &Definitions) -> Result<Library, Failure> {
-        if definitions.needs_rewriting() {
-            match self.compile_as(text, definitions, true) {
-                Err(Failure::Refused(_)) => {}
+        match self.compile_shared(text, definitions) {
+            Err(Failure::Refused(_)) if definitions.needs_rewriting() => {}
+            outcome => return outcome,
+        }
+        if definitions.hooks().next().is_some() {
+            match self.compile_as(text, definitions, Some(Extent::Hooks)) {
+                Err(Failure::Refused(_)) if definitions.hooks().all(|hook| !hook.is_borrowed) => {}
                 outcome => return outcome,
             }
         }
-        self.compile_as(text, definitions, false)
+        self.compile_as(text, definitions, None)
     }
 
-    pub(super) fn compile_as(
+    /// The same, but only so that all is shared.
+    pub fn compile_shared(&self, text: &str, definitions: &Definitions) -> Result<Library, Failure> {
+        self.compile_as(text, definitions, definitions.needs_rewriting().then_some(Extent::Whole))
+    }
+
+    fn compile_as(
         &self,
         text: &str,
         definitions: &Definitions,
-        rewrites: bool,
+        extent: Option<Extent>,
     ) -> Result<Library, Failure> {
         let folder = scratch_folder()?;
         let [source, script, output] =
@@ -148,10 +158,10 @@ impl Compiler<'_> {
         // A header's inline functions are many and small; the user's own code is worth more time.
         let level = if definitions.external().next().is_none() { "-O1" } else { "-O2" };
         let (mut command, mut opened) = (self.command(level), HashSet::new());
-        if rewrites {
+        if let Some(extent) = extent {
             let rewritten;
             (rewritten, opened) =
-                linkage::rewrite(&self.run(self.command(level).arg("-E").arg(&source))?, definitions);
+                linkage::rewrite(&self.run(self.command(level).arg("-E").arg(&source))?, definitions, extent);
             fs::write(&source, rewritten)?;
             // Without `static`, a function named `abs` would be taken for the standard one.
             command.args(["-x", "cpp-output"]).args(opened.iter().map(|name| format!("-fno-builtin-{name}")));

@@ -29,7 +29,8 @@ pub struct Definition {
     pub is_unique: bool,
     /// Whether it is or holds a `static` variable that can change.
     has_state: bool,
-    is_hook: bool,
+    /// Whether it is a constructor or a destructor.
+    pub is_hook: bool,
     /// The functions and variables that it names.
     uses: HashSet<String>,
 }
@@ -87,7 +88,8 @@ impl Definitions {
                 let symbol = attributes::asm_label(cursor).unwrap_or(symbol);
                 let is_own = own_files.contains(&file);
                 let is_borrowed = !is_own || imported_files.contains(&file);
-                let (key, uses) = (key(&file, is_static), uses(&parts));
+                // A constructor is shared even where the other `static` things cannot be.
+                let (key, uses) = (key(&file, is_static && !is_hook), uses(&parts));
                 let definition = Definition {
                     symbol,
                     file,
@@ -167,6 +169,11 @@ impl Definitions {
     /// Takes every file for one that an earlier import has.
     pub fn borrow_all(&mut self) {
         self.by_name.values_mut().for_each(|own| own.is_borrowed = true);
+    }
+
+    /// The constructors and destructors.
+    pub fn hooks(&self) -> impl Iterator<Item = &Definition> {
+        self.by_name.values().filter(|definition| definition.is_hook)
     }
 
     /// Those that are not `static`.

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::definitions::Definitions;
+use super::definitions::{Definition, Definitions};
 use super::outline::{self, Declaration, Declarator};
 use crate::import::attributes::HOOKS;
 use crate::import::macros::tokens;
@@ -14,13 +14,22 @@ use crate::import::template::fill;
 
 const HOOK: &str = include_str!("hook.c");
 
+/// Which of the `static` things get symbols.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// Constructors and destructors.
+    Hooks,
+    /// All that must exist only once.
+    Whole,
+}
+
 /// The preprocessed C in `bytes` as it is to be compiled, and the names that are no longer `static` there.
-pub fn rewrite<'a>(bytes: &[u8], definitions: &'a Definitions) -> (String, HashSet<&'a str>) {
+pub fn rewrite<'a>(bytes: &[u8], definitions: &'a Definitions, extent: Extent) -> (String, HashSet<&'a str>) {
     let text = decoded(bytes);
     let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
     let tokens: Vec<_> = code.flat_map(|line| tokens::split(line, true)).collect();
     let declarations = outline::declarations(&tokens, |name| definitions.by_name.contains_key(name));
-    let opened = opened(&declarations, &tokens, definitions);
+    let opened = opened(&declarations, &tokens, definitions, extent);
 
     let mut rewriter = Rewriter::new(&text, &tokens);
     let mut hooks = Vec::new();
@@ -91,7 +100,9 @@ fn opened<'a>(
     declarations: &[Declaration],
     tokens: &[&str],
     definitions: &'a Definitions,
+    extent: Extent,
 ) -> HashSet<&'a str> {
+    let is_wanted = |own: &Definition| if extent == Extent::Whole { own.is_unique } else { own.is_hook };
     let mut opened = HashSet::new();
     loop {
         let count = opened.len();
@@ -101,7 +112,7 @@ fn opened<'a>(
                 .filter(|(_, definition)| definition.is_static);
             if statics
                 .clone()
-                .any(|(name, definition)| definition.is_unique || opened.contains(name.as_str()))
+                .any(|(name, definition)| is_wanted(definition) || opened.contains(name.as_str()))
             {
                 opened.extend(statics.map(|(name, _)| name.as_str()));
             }

@@ -195,7 +195,7 @@ impl<'unit> Wrappers<'unit> {
         if !self.texts.is_empty() {
             self.definitions.borrow_all();
             let text: String = self.texts.into_values().collect();
-            let library = compiler.compile_as(&text, &self.definitions, self.definitions.needs_rewriting());
+            let library = compiler.compile_shared(&text, &self.definitions);
             let library = library.inspect_err(|failure| failure.note(COMPILER, watch));
             contents.statics.library = library.ok().map(|library| library.bytes);
         }
