@@ -30,5 +30,6 @@ pub struct HeaderRequest {
 /// Starts the name of a foreign global that is a type in C's syntax, to be read with its header's names first.
 pub const TYPE_NAME_MARK: &str = "c-type ";
 
-/// Starts the name of a foreign global that is an enumerator of C++ together with its type, or else `#f`.
+/// Starts the name of a foreign global that is an enumerator of C++ together with its type, the type of a
+/// variable that holds one, or else `#f`.
 pub const ENUMERATOR_MARK: &str = "c++-enumerator ";

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::bytecode::Procedure;
+use crate::bytecode::{GlobalName, Procedure};
 use crate::unit::{Store, Unit};
 use crate::{Datum, Error, ErrorKind, Expander, HeaderRequest, Opaque, Source};
 
@@ -21,8 +21,13 @@ pub trait Host {
     /// The C library, unless this host leaves it out.
     fn libc(&mut self) -> Option<Foreign>;
 
-    /// Whether `name` may be an enumerator of C++ in the foreign module that has this number.
+    /// Whether `name` may be an enumerator of C++, or a variable that holds one, in the foreign module that has this number.
     fn may_be_enumerator(&mut self, _module: u32, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether a call of this foreign function or accessor may give an enumerator of C++.
+    fn may_give_enumerator(&mut self, _callee: &GlobalName) -> bool {
         false
     }
 

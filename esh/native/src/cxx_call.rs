@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use esh_gc::Format;
-use esh_runtime::c::cxx::{Callee, Direct, Key, Method, Outcome, Pass, is_twin_of};
+use esh_runtime::c::cxx::{Callee, Direct, Key, Method, Outcome, Pass, enumeration_from, is_twin_of};
 use esh_runtime::c::{ByValue, Form, IS_LENT_OFFSET, IS_RELEASED_OFFSET, Kind, LEND, Type};
 use esh_runtime::object::Owned;
 use esh_runtime::primitives::accessor::Accessor;
@@ -83,18 +83,34 @@ impl Translator<'_> {
     /// What `%enumerator-for` gives, where the function is known, or the method for the type that the call has seen.
     pub fn inline_enumerator(&mut self, primitive: Value, arguments: &[Operand]) -> Option<Operand> {
         let &[value, twin, callee, object] = arguments else { return None };
-        let (callee, is_twin) =
-            (callee.constant()?, is_twin_of(self.thread, twin.constant()?, value.constant()?));
-        let choose = |callee: &Callee| if is_twin && callee.minds_types() { twin } else { value };
-        let Some(accessor) = callee.to::<Owned<Accessor>>() else {
-            return if callee.is(TypeId::CLOSURE) { Some(value) } else { callee.to().map(choose) };
-        };
+        let (callee, known) = (callee.constant()?, twin.constant()?);
+        if !known.is_true() || matches!(callee.type_id(), TypeId::CLOSURE | TypeId::C_FUNCTION) {
+            return Some(value);
+        }
+        // A twin that a type stands for has to be made.
+        let typed = value.constant().filter(|_| !known.is(TypeId::C_TYPE));
+        let typed = typed.map(|own| if is_twin_of(self.thread, known, own) { twin } else { value });
+        let choose = |callee: &Callee| if callee.minds_types() { typed } else { Some(value) };
+        let Some(accessor) = callee.to::<Owned<Accessor>>() else { return callee.to().and_then(choose) };
         let (&[selector], id) = (&*accessor.path, self.receiver_type(object)?) else { return None };
         let member: &dyn std::any::Any = &**self.thread.method_of(id, selector)?;
-        let chosen = choose(member.downcast_ref::<Method>()?.known_callee()?);
+        let chosen = choose(member.downcast_ref::<Method>()?.known_callee()?)?;
         self.instead_of_calling(primitive, arguments, |this| {
             this.as_typed(object, id);
             chosen
+        })
+    }
+
+    /// What `%result-enumeration` gives, in the same cases.
+    pub fn inline_enumeration(&mut self, primitive: Value, arguments: &[Operand]) -> Option<Operand> {
+        let &[source, object] = arguments else { return None };
+        let source = source.constant()?;
+        let id = self.receiver_type(object).filter(|_| source.is(TypeId::ACCESSOR));
+        let enumeration = Operand::Constant(enumeration_from(self.thread, source, id)?);
+        let Some(id) = id else { return Some(enumeration) };
+        self.instead_of_calling(primitive, arguments, |this| {
+            this.as_typed(object, id);
+            enumeration
         })
     }
 

@@ -129,6 +129,7 @@ impl Translator<'_> {
             ("%enumerator-for", _) if let Some(result) = self.inline_enumerator(callee, arguments) => {
                 Some(result)
             }
+            ("%result-enumeration", _) => self.inline_enumeration(callee, arguments),
             ("char->integer", &[character]) => self.instead_of_calling(callee, arguments, |this| {
                 let word = this.as_typed(character, TypeId::CHAR);
                 let code = this.payload(word);

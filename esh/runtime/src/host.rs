@@ -213,6 +213,10 @@ impl esh_front::Host for ExpanderHost<'_> {
         self.runtime.may_be_enumerator(module, name)
     }
 
+    fn may_give_enumerator(&mut self, callee: &esh_front::bytecode::GlobalName) -> bool {
+        self.runtime.may_give_enumerator(callee)
+    }
+
     fn has_statics(&mut self, module: u32, name: &str) -> bool {
         self.runtime.has_statics(module, name)
     }

@@ -75,6 +75,7 @@ impl<'a> Expansion<'a> {
         let unrun: Vec<_> = globals.iter().filter_map(|global| self.awaiting.remove_entry(global)).collect();
         let mut value = self.expression(&value)?;
         self.awaiting.extend(unrun);
+        self.note_definition(globals, &value);
         self.guard_tests(&mut value, false);
         self.separate_uses(&mut value);
         let expression = match defines {

@@ -131,6 +131,7 @@ impl Expansion<'_> {
             }
             Binding::Defined(global) => {
                 self.integrations.check_assignable(&global, None, &place)?;
+                self.world.environment(self.environment).enumerators.remove(&global);
                 Kind::SetGlobal(global)
             }
             Binding::Late { own, default } => {

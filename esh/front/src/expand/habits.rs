@@ -11,6 +11,7 @@ use crate::{Datum, EnvironmentId, Opaque, Syntax};
 impl Expansion<'_> {
     /// Guards each call in `expression` that may give a C integer straight to a test.
     pub(super) fn guard_tests(&mut self, expression: &mut Expression, is_test: bool) {
+        self.note_bindings(expression);
         self.type_enumerators(expression);
         let (count, tails) = (expression.parts.len(), expression.tails().len());
         let is_call = matches!(expression.kind, Kind::Call);

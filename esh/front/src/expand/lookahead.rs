@@ -2,7 +2,7 @@
 //!
 //! This runs before the file's macros and imports exist, so it goes by how forms are spelled. A name
 //! that it misses is still defined when its form is expanded. One that it takes wrongly for assigned
-//! only loses a declared integration.
+//! only loses a declared integration, or an enumerator's type.
 
 use super::forms::generic_names;
 use super::{EXTENSIBLE, Special};
@@ -14,9 +14,10 @@ fn spelled(form: &Syntax) -> Option<(Special, &[Syntax])> {
     Some((Special::named(head.as_word()?)?, operands))
 }
 
-/// Gives `environment` the variables that the top-level `form` defines.
+/// Gives `environment` the variables that the top-level `form` defines, and the names that it assigns.
 pub(crate) fn declare_definitions(environment: &mut Environment, form: &Syntax) {
     declare(environment, form, true);
+    each_assigned(form, &mut |name| _ = environment.assigned.insert(name.clone()));
 }
 
 /// Unless `is_certain`, the form may be left out, so its names are only foreseen.

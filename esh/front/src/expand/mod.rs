@@ -22,7 +22,7 @@ use std::mem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use forms::{C_CHECK_HOOK, Found};
-pub use forms::{EXTENSIBLE, FEATURES};
+pub use forms::{EXTENSIBLE, FEATURES, OPERATOR_COUNT};
 pub(crate) use lookahead::declare_definitions;
 pub(crate) use procedural::{CompiledPattern, CompiledTemplate, MacroStep, PatternBinding, Transformer};
 pub(crate) use rules::Macro;
@@ -63,6 +63,8 @@ pub(crate) struct Expansion<'a> {
     awaiting: FxHashMap<GlobalName, Syntax>,
     /// The local variables that the forms so far assign.
     assigned: FxHashSet<Variable>,
+    /// What is known of those that are never assigned, for the choice among overloads.
+    known: FxHashMap<Variable, enumerators::Known>,
     nesting: u32,
     fuel: Fuel,
     /// The texts of the files included so far.
@@ -107,6 +109,7 @@ impl<'a> Expansion<'a> {
             transformer_depth: 0,
             awaiting: FxHashMap::default(),
             assigned: FxHashSet::default(),
+            known: FxHashMap::default(),
             nesting: 0,
             fuel: Fuel(BASE_FUEL),
             included: FxHashSet::default(),

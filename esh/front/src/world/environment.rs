@@ -15,6 +15,10 @@ pub(crate) struct Environment {
     pub definitions: FxHashMap<Identifier, Binding>,
     /// The names that it may define further down, depending on features or on what they mean by then.
     pub foreseen: FxHashSet<Symbol>,
+    /// The names that a `set!` has been seen for, also further down.
+    pub assigned: FxHashSet<Symbol>,
+    /// Its variables that were defined as enumerators of C++, each with the name that has the enumerator's type.
+    pub enumerators: FxHashMap<GlobalName, GlobalName>,
     /// Imported libraries, glue and headers. Later ones win.
     pub imports: Vec<Import>,
     /// The ids of the headers that it has included.
@@ -44,12 +48,14 @@ pub(crate) struct Block {
 
 impl Environment {
     pub fn new(home: Home, is_open: bool) -> Self {
-        let (definitions, foreseen) = Default::default();
+        let (definitions, foreseen, assigned, enumerators) = Default::default();
         Self {
             home,
             is_open,
             definitions,
             foreseen,
+            assigned,
+            enumerators,
             imports: Vec::new(),
             headers: Vec::new(),
             needs: Vec::new(),

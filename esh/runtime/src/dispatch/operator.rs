@@ -3,7 +3,7 @@
 //! A program's methods come first, then the kernel's for the left operand's type, then those for the right's. Longer
 //! calls are made of binary ones, and `>`, `<=` and `>=` of `<` and `=`, unless they have methods of their own.
 
-use esh_front::EXTENSIBLE;
+use esh_front::{EXTENSIBLE, OPERATOR_COUNT};
 
 use super::Selector;
 use super::extension::Extensible;
@@ -33,7 +33,7 @@ use Operator::*;
 
 impl Operator {
     /// Every operator.
-    pub const ALL: [Self; 9] =
+    pub const ALL: [Self; OPERATOR_COUNT] =
         [Add, Subtract, Multiply, Divide, Equal, Less, Greater, LessOrEqual, GreaterOrEqual];
 
     /// The selector under which the kernel has its methods.

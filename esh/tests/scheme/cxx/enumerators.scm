@@ -69,7 +69,7 @@
 
 ;; Anywhere else it is an integer, which is an `int` to an overload.
 (define (same x) x)
-(show (same Color::Green) (list Large) (+ Large 1) (let ((color Color::Red)) (f color)) (f (c-by-value (c-new Color 0))))
+(show (same Color::Green) (list Large) (+ Large 1) (f (same Color::Red)) (f (c-by-value (c-new Color 0))))
 ;> 1 (1) 2 1 2
 (define-method (- (left Pen) (right <integer>)) (list 'scheme right))
 (show (- pen Large))

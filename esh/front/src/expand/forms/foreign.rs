@@ -95,8 +95,7 @@ impl Expansion<'_> {
         let (mut name, mut variables, mut values) = (Datum::Boolean(false), Vec::new(), Vec::new());
         if let (None, Some([callee, ..])) = (special, operand.as_list()) {
             name = callee.as_identifier().map_or(name, |callee| Datum::Symbol(callee.name.clone()));
-            // An enumerator stays an argument, so that it can choose an overload.
-            for part in checked.parts.iter_mut().filter(|part| self.typed_enumerator(part).is_none()) {
+            for part in &mut checked.parts {
                 let variable = Variable::temporary();
                 values.push(std::mem::replace(part, Expression::local(&variable)));
                 variables.push(variable);

@@ -22,6 +22,9 @@ pub const EXTENSIBLE: &[&str] = &[
     "no-next-method", "object-hash",
 ];
 
+/// How many of those are operators.
+pub const OPERATOR_COUNT: usize = 9;
+
 /// The options of a slot whose values are names of generic functions.
 const GENERIC_OPTIONS: [&str; 3] = ["accessor", "getter", "setter"];
 

@@ -16,7 +16,7 @@ mod splice;
 pub(super) use binding::parameters;
 pub(super) use conditional::disjunction;
 pub(crate) use foreign::C_CHECK_HOOK;
-pub use generic::EXTENSIBLE;
+pub use generic::{EXTENSIBLE, OPERATOR_COUNT};
 pub(super) use generic::{generic_names, method_addition, method_expression};
 pub(crate) use load::Found;
 pub(super) use options::lambda_with_options;

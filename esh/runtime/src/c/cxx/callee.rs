@@ -14,7 +14,7 @@ use super::rank::{self, Argument, Rank, Tier};
 use super::request;
 use crate::c::call::ByValue;
 use crate::c::module::Module;
-use crate::c::{Form, Interned, Kind};
+use crate::c::{Form, Interned, Kind, Type};
 use crate::{Error, ErrorKind, FromValue, Result, Runtime, Thread, TypeId, Value};
 
 /// How many candidates an error lists.
@@ -207,6 +207,14 @@ impl Callee {
             first.prototype.parameters.iter().skip(first.description.has_receiver.into()).any(converts)
         }) || overloads.next().is_some()
             || self.groups.iter().any(|group| !group.templates.is_empty())
+    }
+
+    /// The enumeration that all its overloads give.
+    pub(super) fn result_enumeration(&self) -> Option<Type> {
+        let mut results = self.overloads().map(|overload| overload.prototype.result.ty);
+        let first = results.next().filter(|ty| ty.enumeration().is_some())?;
+        let has_templates = self.groups.iter().any(|group| !group.templates.is_empty());
+        (!has_templates && results.all(|ty| ty.enumeration() == first.enumeration())).then_some(first)
     }
 
     fn skipped(&self, has_receiver: bool) -> usize {

@@ -1,4 +1,4 @@
-//! Enumerators that are written as arguments. Each has a twin that has its type, as `c-by-value` would give it, and
+//! Enumerators that the source shows to be arguments. Each has a twin that has its type, as `c-by-value` would give it, and
 //! that stands in for it only where a [`Callee`] will get it.
 
 use esh_macros::primitive;
@@ -6,19 +6,19 @@ use esh_macros::primitive;
 use super::callee::Callee;
 use super::member::{self, APPLY, Method, SUBSCRIPT};
 use crate::c::call::ByValue;
-use crate::c::{Kind, Type};
+use crate::c::{CField, Kind, Type};
 use crate::dispatch::Operator;
 use crate::object::Owned;
 use crate::primitives::accessor::Accessor;
-use crate::{IntoValue, Primitive, Result, Thread, TypeId, Value};
+use crate::{Primitive, Result, Thread, TypeId, Value};
 
 impl Thread {
     /// The twin of a constant, or `#f` if its type is no enumeration.
-    pub(in crate::c) fn typed_enumerator(&mut self, ty: Type, integer: i128) -> Result<Value> {
+    pub(in crate::c) fn typed_enumerator(&mut self, ty: Type, integer: Value) -> Result<Value> {
         if ty.enumeration().is_none() {
             return Ok(Value::FALSE);
         }
-        let (ty, integer) = (self.runtime().c_types.unqualified(ty), integer.into_value(self)?);
+        let ty = self.runtime().c_types.unqualified(ty);
         let pointer = crate::c::new::c_new(self, ty.value(), &[integer])?;
         Ok(self.object(TypeId::C_BY_VALUE, [pointer]))
     }
@@ -35,8 +35,30 @@ impl Thread {
     }
 }
 
-/// What to give `callee` for the enumerator `value`: its `twin` if C++ may choose by that. `other` is the first
-/// argument, or an operator's other operand.
+/// The enumeration that the function `source` gives, or the accessor for `receiver`, or else `#f`.
+#[primitive("%result-enumeration")]
+fn result_enumeration(thread: &mut Thread, source: Value, receiver: Value) -> Value {
+    enumeration_from(thread, source, Some(receiver.type_id())).unwrap_or(Value::FALSE)
+}
+
+/// The same for any receiver of a type. It is absent unless that is a field, or a function that has been called.
+pub fn enumeration_from(thread: &Thread, source: Value, receiver: Option<TypeId>) -> Option<Value> {
+    let ty = if let Some(callee) = source.to::<&Callee>() {
+        callee.result_enumeration()
+    } else {
+        let &[selector] = &*source.to::<Owned<Accessor>>()?.path else { return None };
+        let is_of_cxx = thread.pointer_metaobject(receiver?)?.pointee.is_of_cxx();
+        let member: &dyn std::any::Any = &**thread.method_of(receiver?, selector)?;
+        match member.downcast_ref::<CField>() {
+            Some(CField(field)) => field.ty.enumeration().filter(|_| is_of_cxx).map(|_| field.ty),
+            None => member.downcast_ref::<Method>()?.known_callee()?.result_enumeration(),
+        }
+    };
+    Some(ty.map_or(Value::FALSE, Type::value))
+}
+
+/// What to give `callee` for the enumerator `value`: its `twin` if C++ may choose by that. Where the value is not
+/// constant, its type stands for the twin. `other` is the first argument, or an operator's other operand.
 #[primitive("%enumerator-for", shortcut = plainly)]
 fn enumerator_for(
     thread: &mut Thread,
@@ -45,7 +67,11 @@ fn enumerator_for(
     callee: Value,
     other: Value,
 ) -> Result<Value> {
-    Ok(if chooses(thread, twin, callee, other) && is_twin_of(thread, twin, value) { twin } else { value })
+    let find = |thread: &mut Thread| match twin.to::<Type>() {
+        Some(ty) => value.as_integer().and_then(|_| thread.typed_enumerator(ty, value).ok()),
+        None => is_twin_of(thread, twin, value).then_some(twin),
+    };
+    Ok(if chooses(thread, find, callee, other) { find(thread).unwrap_or(value) } else { value })
 }
 
 /// Whether `twin` stands for `value`. The enumerator's name may have been defined anew since a call was compiled.
@@ -62,7 +88,12 @@ fn plainly(_: &mut Thread, arguments: &[Value]) -> Option<Value> {
 }
 
 /// Whether a call of `callee` comes to a choice among overloads. What goes wrong here is for the call to report.
-fn chooses(thread: &mut Thread, twin: Value, callee: Value, other: Value) -> bool {
+fn chooses(
+    thread: &mut Thread,
+    find_twin: impl Fn(&mut Thread) -> Option<Value>,
+    callee: Value,
+    other: Value,
+) -> bool {
     let pointee =
         |value: Value| thread.unpack(value).map(|pointer| pointer.pointee).filter(|ty| ty.is_of_cxx());
     let has_choice = |object: Value, name: &str| {
@@ -91,7 +122,8 @@ fn chooses(thread: &mut Thread, twin: Value, callee: Value, other: Value) -> boo
             let Some((sign, Kind::Record(record))) = sign.zip(pointee(other).map(|ty| ty.kind)) else {
                 return false;
             };
-            member::takes_enumerator(thread, record, sign, [other, twin])
+            find_twin(thread)
+                .is_some_and(|twin| member::takes_enumerator(thread, record, sign, [other, twin]))
         }
     }
 }

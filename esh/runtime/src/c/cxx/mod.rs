@@ -30,7 +30,7 @@ use rustc_hash::FxHashMap;
 pub use self::callee::{Callee, Key, Pass};
 pub(super) use self::class::Extension;
 pub use self::direct::{Direct, Outcome};
-pub use self::enumerator::is_twin_of;
+pub use self::enumerator::{enumeration_from, is_twin_of};
 pub(super) use self::invoke::Storage;
 pub use self::member::Method;
 pub(super) use self::member::{dereferenced, inner_field, resolve, subscript, truth};

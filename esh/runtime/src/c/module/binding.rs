@@ -174,7 +174,12 @@ impl Thread {
         let module = self.runtime().module(module).definer_of(name).map_err(|error| error.within(name))?;
         let entity = match module.entity(name) {
             Ok(Entity::Constant { ty, value: Literal::Integer(integer) }) if enumerator.is_some() => {
+                let integer = integer.into_value(self)?;
                 return self.typed_enumerator(module.ty(ty)?, integer).map(Binding::Value);
+            }
+            Ok(Entity::Cxx(cxx::Entity::Variable { ty, .. })) if enumerator.is_some() => {
+                let ty = Some(module.ty(ty)?).filter(|ty| ty.enumeration().is_some());
+                return Ok(Binding::Value(ty.map_or(Value::FALSE, Type::value)));
             }
             _ if enumerator.is_some() => return Ok(Binding::Value(Value::FALSE)),
             // It is a function template with some of its arguments.

@@ -176,17 +176,6 @@ impl Runtime {
         self.module(id).is_cxx()
     }
 
-    /// Whether `name` is an enumerator in this import of C++, or only the compiler can tell.
-    pub(crate) fn may_be_enumerator(&self, id: u32, name: &str) -> bool {
-        let module = self.module(id);
-        module.is_cxx()
-            && match module.entity(name) {
-                Ok(Entity::Constant { ty, .. }) => module.ty(ty).is_ok_and(|ty| ty.enumeration().is_some()),
-                Ok(entity) => entity == Entity::Cxx(cxx::Entity::OnDemand),
-                Err(_) => !name.ends_with('>') && !name.starts_with(esh_front::TYPE_NAME_MARK),
-            }
-    }
-
     /// The imports that declare the names in `request`. One that has a name of the standard library will do for it.
     fn context_of(&self, request: &str) -> Vec<&'static Module> {
         let words = request.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter));

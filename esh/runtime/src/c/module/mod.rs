@@ -4,6 +4,7 @@ mod agreement;
 mod binding;
 mod code;
 mod cxx;
+mod enumerators;
 mod instance;
 mod sharing;
 mod uses;
@@ -20,7 +21,7 @@ use esh_glue::{Declaration, Entity, Glue, Literal, MacroKind, Step, TypeIndex};
 use libloading::os::unix::Library;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use self::agreement::agree;
 pub(crate) use self::binding::Binding;
@@ -51,6 +52,8 @@ pub(super) struct Module {
     code: OnceCell<std::result::Result<code::Loaded, String>>,
     copies: OnceCell<sharing::Copies>,
     uses: uses::Uses,
+    /// The names of its fields and methods that give enumerators.
+    enumerated_members: OnceCell<FxHashSet<String>>,
     /// The names that its macros have used.
     globals: boxcar::Vec<Global>,
     globals_by_name: Mutex<FxHashMap<Box<str>, &'static Global>>,
@@ -116,6 +119,7 @@ impl Runtime {
             code: Default::default(),
             copies: OnceCell::new(),
             uses: Default::default(),
+            enumerated_members: OnceCell::new(),
             globals: boxcar::Vec::new(),
             globals_by_name: Mutex::default(),
             definitions: boxcar::Vec::new(),
