@@ -33,3 +33,16 @@ pub const TYPE_NAME_MARK: &str = "c-type ";
 /// Starts the name of a foreign global that is an enumerator of C++ together with its type, the type of a
 /// variable that holds one, or else `#f`.
 pub const ENUMERATOR_MARK: &str = "c++-enumerator ";
+
+/// What a name is, that leads to an enumerator of C++.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EnumeratorSource {
+    /// The enumerator's own.
+    Constant,
+    /// A variable that holds one.
+    Variable,
+    /// A function that gives one.
+    Function,
+    /// A field or a method of some class.
+    Member,
+}

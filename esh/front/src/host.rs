@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::bytecode::{GlobalName, Procedure};
+use crate::bytecode::Procedure;
 use crate::unit::{Store, Unit};
-use crate::{Datum, Error, ErrorKind, Expander, HeaderRequest, Opaque, Source};
+use crate::{Datum, EnumeratorSource, Error, ErrorKind, Expander, HeaderRequest, Opaque, Source};
 
 /// The expander's way to files, libraries and C. An error with no span gets that of the asking form.
 pub trait Host {
@@ -21,13 +21,8 @@ pub trait Host {
     /// The C library, unless this host leaves it out.
     fn libc(&mut self) -> Option<Foreign>;
 
-    /// Whether `name` may be an enumerator of C++, or a variable that holds one, in the foreign module that has this number.
-    fn may_be_enumerator(&mut self, _module: u32, _name: &str) -> bool {
-        false
-    }
-
-    /// Whether a call of this foreign function or accessor may give an enumerator of C++.
-    fn may_give_enumerator(&mut self, _callee: &GlobalName) -> bool {
+    /// Whether `name` may lead to an enumerator of C++ in this way, in the foreign module that has this number.
+    fn may_give_enumerator(&mut self, _module: u32, _name: &str, _way: EnumeratorSource) -> bool {
         false
     }
 

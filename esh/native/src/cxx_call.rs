@@ -90,7 +90,7 @@ impl Translator<'_> {
         // A twin that a type stands for has to be made.
         let typed = value.constant().filter(|_| !known.is(TypeId::C_TYPE));
         let typed = typed.map(|own| if is_twin_of(self.thread, known, own) { twin } else { value });
-        let choose = |callee: &Callee| if callee.minds_types() { typed } else { Some(value) };
+        let choose = |callee: &Callee| if callee.minds(known) { typed } else { Some(value) };
         let Some(accessor) = callee.to::<Owned<Accessor>>() else { return callee.to().and_then(choose) };
         let (&[selector], id) = (&*accessor.path, self.receiver_type(object)?) else { return None };
         let member: &dyn std::any::Any = &**self.thread.method_of(id, selector)?;

@@ -209,12 +209,8 @@ impl esh_front::Host for ExpanderHost<'_> {
         self.runtime.libc()
     }
 
-    fn may_be_enumerator(&mut self, module: u32, name: &str) -> bool {
-        self.runtime.may_be_enumerator(module, name)
-    }
-
-    fn may_give_enumerator(&mut self, callee: &esh_front::bytecode::GlobalName) -> bool {
-        self.runtime.may_give_enumerator(callee)
+    fn may_give_enumerator(&mut self, module: u32, name: &str, way: esh_front::EnumeratorSource) -> bool {
+        self.runtime.may_give_enumerator(module, name, way)
     }
 
     fn has_statics(&mut self, module: u32, name: &str) -> bool {

@@ -7,20 +7,23 @@
 use super::{EXTENSIBLE, Expansion, OPERATOR_COUNT};
 use crate::bytecode::{GlobalName, Home};
 use crate::tree::{Expression, Kind, Target, Variable};
-use crate::{Datum, ENUMERATOR_MARK};
+use crate::world::Origin;
+use crate::{Datum, ENUMERATOR_MARK, EnumeratorSource};
 
 /// The primitives that may call C++ for their first argument.
 const RECEIVER_TAKERS: [&str; 4] = ["c++-new", "c++-super", "c-new", "c-ref"];
 
-/// What the source shows of a value.
+/// What the source shows of a value that may be an enumerator.
 #[derive(Clone)]
 pub(super) enum Known {
-    /// It may be an enumerator, whose type this global has.
-    Named(GlobalName),
-    /// It may be one that this function gave, or this accessor for that receiver.
+    /// This global is its twin.
+    Constant(GlobalName),
+    /// It was in a variable of C++'s, and this global is its type.
+    Held(GlobalName),
+    /// This function gave it, or this accessor for that receiver.
     Result(GlobalName, Option<Variable>),
-    /// It is a procedure of Scheme's.
-    Procedure,
+    /// This local variable has its type.
+    Typed(Variable),
 }
 
 /// The variables of a `let`, and their values.
@@ -30,24 +33,53 @@ impl Expansion<'_> {
     fn known(&mut self, expression: &Expression) -> Option<Known> {
         let global = match &expression.kind {
             Kind::Local(variable) => return self.known.get(variable).cloned(),
-            Kind::Lambda(_) => return Some(Known::Procedure),
-            Kind::Call => {
-                let callee = expression.parts[0].kind.global()?;
-                let origin = self.origin(callee).filter(|origin| self.host.may_give_enumerator(origin))?;
-                let receiver = (origin.home == Home::Accessor).then(Variable::temporary);
-                let is_whole = receiver.is_none() || expression.parts.len() > 1;
-                return is_whole.then(|| Known::Result(callee.clone(), receiver));
-            }
+            Kind::Call => return self.known_result(expression),
             kind => kind.global()?,
         };
-        if let Some(typed) = self.world.environment(self.environment).enumerators.get(global) {
-            return Some(Known::Named(typed.clone()));
+        if let Some(twin) = self.world.environment(self.environment).enumerators.get(global) {
+            return Some(Known::Constant(twin.clone()));
         }
         let GlobalName { home: home @ Home::Foreign(module), name } = self.origin(global)? else {
             return None;
         };
-        let typed = || GlobalName { home, name: format!("{ENUMERATOR_MARK}{name}").as_str().into() };
-        self.host.may_be_enumerator(module, name.as_str()).then(typed).map(Known::Named)
+        let marked = || GlobalName { home, name: format!("{ENUMERATOR_MARK}{name}").as_str().into() };
+        let mut is = |way| self.host.may_give_enumerator(module, name.as_str(), way);
+        match is(EnumeratorSource::Constant) {
+            true => Some(Known::Constant(marked())),
+            false => is(EnumeratorSource::Variable).then(marked).map(Known::Held),
+        }
+    }
+
+    /// Only this scope's own imports count for a member, or a compiled library would depend on what was loaded before it.
+    fn known_result(&mut self, call: &Expression) -> Option<Known> {
+        let callee = call.parts[0].kind.global()?;
+        let GlobalName { home, name } = self.origin(callee)?;
+        let mut gives = |module, way| self.host.may_give_enumerator(module, name.as_str(), way);
+        match home {
+            Home::Foreign(module) => {
+                gives(module, EnumeratorSource::Function).then(|| Known::Result(callee.clone(), None))
+            }
+            Home::Accessor if call.parts.len() > 1 => {
+                let mut imports = self.world.environment(self.environment).imports.iter();
+                imports
+                    .any(|import| matches!(&import.origin, Origin::Foreign(foreign) if gives(foreign.id, EnumeratorSource::Member)))
+                    .then(|| Known::Result(callee.clone(), Some(Variable::temporary())))
+            }
+            _ => None,
+        }
+    }
+
+    /// What gives the twin of a value, its type, or else `#f`.
+    fn twin(&mut self, known: Known) -> Expression {
+        match known {
+            Known::Constant(marked) | Known::Held(marked) => Kind::Global(marked).with([]),
+            Known::Typed(variable) => Expression::local(&variable),
+            Known::Result(source, receiver) => {
+                let receiver =
+                    receiver.as_ref().map_or(Expression::literal(Datum::Boolean(false)), Expression::local);
+                self.call_built_in("%result-enumeration", [Kind::Global(source).with([]), receiver])
+            }
+        }
     }
 
     /// Notes that the top level defines `globals` by `value`. Another top level is not told, as it would not be if this
@@ -56,7 +88,7 @@ impl Expansion<'_> {
         for global in globals {
             let (known, environment) = (self.known(value), self.world.environment(self.environment));
             match known {
-                Some(Known::Named(typed)) if !environment.assigned.contains(global.name.written()) => {
+                Some(Known::Constant(typed)) if !environment.assigned.contains(global.name.written()) => {
                     environment.enumerators.insert(global.clone(), typed)
                 }
                 _ => environment.enumerators.remove(global),
@@ -76,17 +108,19 @@ impl Expansion<'_> {
                 Kind::Letrec(_) => None,
                 _ => return,
             };
-            if let Some(variable) = variable.filter(|variable| !self.assigned.contains(variable)).cloned()
-                && let Some(known) = self.known(&expression.parts[position])
+            let variable = variable.filter(|variable| !self.assigned.contains(variable)).cloned();
+            if matches!(expression.parts[position].kind, Kind::Lambda(_)) {
+                self.local_procedures.extend(variable);
+            } else if let Some(variable) = variable
+                && let Some(mut known) = self.known(&expression.parts[position])
             {
-                if let Some((receiver, value)) = known.take_receiver(&mut expression.parts[position]) {
-                    match &mut expression.kind {
-                        Kind::Letrec(targets) => targets.insert(position, Target::Variable(receiver)),
-                        Kind::Let(variables) => variables.insert(position, receiver),
-                        _ => unreachable!("only those two bind variables here"),
-                    }
-                    expression.parts.insert(position, value);
-                    position += 1;
+                // The type is found at once, so that no closure has to keep the receiver.
+                if let Some(receiver) = known.take_receiver(&mut expression.parts[position]) {
+                    let ty = Variable::temporary();
+                    insert_binding(expression, position, receiver);
+                    position += 2;
+                    insert_binding(expression, position, (ty.clone(), self.twin(known)));
+                    known = Known::Typed(ty);
                 }
                 self.known.insert(variable, known);
             }
@@ -106,12 +140,11 @@ impl Expansion<'_> {
     /// Rewrites `call`, if it is one that has enumerators among its arguments.
     pub(super) fn type_enumerators(&mut self, call: &mut Expression) {
         let (Kind::Call, [callee, arguments @ ..]) = (&call.kind, &call.parts[..]) else { return };
-        let typed = |argument| self.known(argument).filter(|known| !matches!(known, Known::Procedure));
-        let mut typed: Vec<_> = arguments.iter().map(typed).collect();
+        let mut typed: Vec<_> = arguments.iter().map(|argument| self.known(argument)).collect();
         // A named `let` has a `letrec` for its callee.
         if typed.iter().all(Option::is_none)
-            || matches!(callee.kind, Kind::Letrec(_))
-            || matches!(self.known(callee), Some(Known::Procedure))
+            || matches!(callee.kind, Kind::Letrec(_) | Kind::Lambda(_))
+            || matches!(&callee.kind, Kind::Local(variable) if self.local_procedures.contains(variable))
         {
             return;
         }
@@ -158,16 +191,7 @@ impl Expansion<'_> {
         });
         let arguments: Vec<_> = arguments.collect();
         for (index, typed) in typed.into_iter().enumerate() {
-            let typed = match typed {
-                Some(Known::Named(typed)) => Kind::Global(typed).with([]),
-                Some(Known::Result(source, receiver)) => {
-                    let receiver = receiver
-                        .as_ref()
-                        .map_or(Expression::literal(Datum::Boolean(false)), Expression::local);
-                    self.call_built_in("%result-enumeration", [Kind::Global(source).with([]), receiver])
-                }
-                _ => continue,
-            };
+            let Some(typed) = typed.map(|known| self.twin(known)) else { continue };
             let callee = imported.clone().map_or_else(Kind::Local, Kind::Global).with([]);
             let (value, other) = (&arguments[index], &arguments[if is_operator { 1 - index } else { 0 }]);
             let facts = [Expression::local(value), typed, callee, Expression::local(other)];
@@ -186,6 +210,16 @@ impl Known {
         let (Known::Result(_, Some(receiver)), Kind::Call) = (self, &call.kind) else { return None };
         Some((receiver.clone(), std::mem::replace(&mut call.parts[1], Expression::local(receiver))))
     }
+}
+
+/// Adds a binding to a `let` or a body.
+fn insert_binding(expression: &mut Expression, position: usize, (variable, value): (Variable, Expression)) {
+    match &mut expression.kind {
+        Kind::Letrec(targets) => targets.insert(position, Target::Variable(variable)),
+        Kind::Let(variables) => variables.insert(position, variable),
+        _ => unreachable!("only those two bind variables here"),
+    }
+    expression.parts.insert(position, value);
 }
 
 /// Moves `part` into a new variable of `bindings`.

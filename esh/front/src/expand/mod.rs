@@ -65,6 +65,8 @@ pub(crate) struct Expansion<'a> {
     assigned: FxHashSet<Variable>,
     /// What is known of those that are never assigned, for the choice among overloads.
     known: FxHashMap<Variable, enumerators::Known>,
+    /// Those that are procedures of Scheme's, whose calls choose nothing.
+    local_procedures: FxHashSet<Variable>,
     nesting: u32,
     fuel: Fuel,
     /// The texts of the files included so far.
@@ -110,6 +112,7 @@ impl<'a> Expansion<'a> {
             awaiting: FxHashMap::default(),
             assigned: FxHashSet::default(),
             known: FxHashMap::default(),
+            local_procedures: FxHashSet::default(),
             nesting: 0,
             fuel: Fuel(BASE_FUEL),
             included: FxHashSet::default(),

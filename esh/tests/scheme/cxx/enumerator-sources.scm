@@ -59,3 +59,24 @@
 (do ((i 0 (+ i 1))) ((= i 20000)) (by-size pen))
 (show (by-size pen) (by-size (c-new Box)))
 ;> 31 11
+
+;; A call that C++ would make is not ambiguous for an overload that takes an integer as an enumerator.
+(c++-inline "int span(int, int) { return 1; }
+             int span(Size, Size) { return 2; }
+             int tags;
+             struct Tag { Size size = Large; Tag() { tags++; } ~Tag() { tags--; } };")
+(show (span (.size pen) 0) (span Large 0) (span Large (.size pen)))
+;> 1 1 2
+
+;; A top-level variable that has had the value of C++'s may be defined anew.
+(define latest current)
+(define (paint-latest) (paint latest))
+(define latest 7)
+(show (paint-latest))
+;> 17
+
+;; A closure does not keep the object that an enumerator came from.
+(define painters (map (lambda (n) (let ((size (.size (c-new Tag)))) (lambda () (paint size)))) (make-list 100 0)))
+(collect-garbage)
+(show (< tags 10) ((car painters)))
+;> #t 31

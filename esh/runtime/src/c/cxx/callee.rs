@@ -14,7 +14,7 @@ use super::rank::{self, Argument, Rank, Tier};
 use super::request;
 use crate::c::call::ByValue;
 use crate::c::module::Module;
-use crate::c::{Form, Interned, Kind, Type};
+use crate::c::{Form, Interned, Kind};
 use crate::{Error, ErrorKind, FromValue, Result, Runtime, Thread, TypeId, Value};
 
 /// How many candidates an error lists.
@@ -28,7 +28,7 @@ pub struct Callee {
     /// What the importer calls it: a name, `.method`, `new TYPE` or an operator. It is empty if only the declared
     /// overloads count.
     pub(super) request: Box<str>,
-    groups: Vec<&'static Group>,
+    pub(super) groups: Vec<&'static Group>,
     /// The import that its name was found in.
     pub(super) home: Option<&'static Module>,
     pub(super) purpose: Purpose,
@@ -189,7 +189,7 @@ impl Callee {
         Value::typed(TypeId::CXX_FUNCTION, ptr::from_ref(self) as usize)
     }
 
-    fn overloads(&self) -> impl Iterator<Item = &'static Overload> {
+    pub(super) fn overloads(&self) -> impl Iterator<Item = &'static Overload> {
         let is_wanted =
             |overload: &&Overload| self.purpose != Purpose::Conversion || overload.description.converts;
         self.groups.iter().flat_map(|&group| &group.overloads).filter(is_wanted)
@@ -197,24 +197,6 @@ impl Callee {
 
     pub(super) fn is_empty(&self) -> bool {
         self.groups.iter().all(|group| group.overloads.is_empty() && group.templates.is_empty())
-    }
-
-    /// Whether the type of a number can matter to a call, as it can where there is a choice or a constructor to run.
-    pub fn minds_types(&self) -> bool {
-        let converts = |slot: &Slot| slot.takes_temporary() && slot.ty.is_class();
-        let mut overloads = self.overloads();
-        overloads.next().is_none_or(|first| {
-            first.prototype.parameters.iter().skip(first.description.has_receiver.into()).any(converts)
-        }) || overloads.next().is_some()
-            || self.groups.iter().any(|group| !group.templates.is_empty())
-    }
-
-    /// The enumeration that all its overloads give.
-    pub(super) fn result_enumeration(&self) -> Option<Type> {
-        let mut results = self.overloads().map(|overload| overload.prototype.result.ty);
-        let first = results.next().filter(|ty| ty.enumeration().is_some())?;
-        let has_templates = self.groups.iter().any(|group| !group.templates.is_empty());
-        (!has_templates && results.all(|ty| ty.enumeration() == first.enumeration())).then_some(first)
     }
 
     fn skipped(&self, has_receiver: bool) -> usize {
@@ -283,6 +265,11 @@ impl Callee {
             && candidates.iter().all(|candidate| candidate.ranks.iter().any(|rank| rank.0 == Tier::User))
         {
             candidates = viable(true);
+        }
+        // What C++ itself would call is not rivalled by what only Scheme allows.
+        let is_plain = |candidate: &Candidate| candidate.ranks.iter().all(|rank| rank.0 < Tier::Loose);
+        if candidates.iter().any(is_plain) {
+            candidates.retain(|candidate| candidate.ranks.iter().all(|rank| rank.0 != Tier::Loose));
         }
         let unbeaten: Vec<bool> =
             candidates.iter().map(|own| !candidates.iter().any(|other| other.beats(own))).collect();

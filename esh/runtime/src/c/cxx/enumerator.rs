@@ -1,10 +1,13 @@
 //! Enumerators that the source shows to be arguments. Each has a twin that has its type, as `c-by-value` would give it, and
 //! that stands in for it only where a [`Callee`] will get it.
 
+use std::ffi::c_int;
+
 use esh_macros::primitive;
 
 use super::callee::Callee;
 use super::member::{self, APPLY, Method, SUBSCRIPT};
+use super::overload::{Overload, Slot};
 use crate::c::call::ByValue;
 use crate::c::{CField, Kind, Type};
 use crate::dispatch::Operator;
@@ -32,6 +35,41 @@ impl Thread {
     /// The same for each.
     pub(super) fn all_untyped(&mut self, values: &[Value]) -> Result<Vec<Value>> {
         values.iter().map(|&value| self.untyped(value)).collect()
+    }
+}
+
+impl Callee {
+    /// Whether it can matter to a call that an integer comes as `twin`, as it can where there is a choice or a constructor
+    /// to run. A twin that a type stands for takes time to make, so then only a choice that may go another way counts.
+    pub fn minds(&self, twin: Value) -> bool {
+        let slots = |overload: &'static Overload| {
+            overload.prototype.parameters.iter().skip(overload.description.has_receiver.into())
+        };
+        let converts =
+            |slot: &Slot| slot.takes_temporary() && slot.ty.class().is_some_and(|class| !class.is_text());
+        let is_number = |slot: &Slot| matches!(slot.ty.kind, Kind::Scalar(_));
+        let has_rivals = match twin.to::<Type>() {
+            None => self.overloads().count() != 1,
+            // An enumeration of the size of an `int` is promoted to that.
+            Some(ty) => {
+                self.overloads().filter(|&own| slots(own).any(is_number)).count() > 1
+                    && (ty.size() != Some(size_of::<c_int>())
+                        || self.overloads().flat_map(slots).any(|slot| slot.ty.enumeration().is_some()))
+            }
+        };
+        has_rivals || self.has_any_template() || self.overloads().flat_map(slots).any(converts)
+    }
+
+    fn has_any_template(&self) -> bool {
+        self.groups.iter().any(|group| !group.templates.is_empty())
+    }
+
+    /// The enumeration that all its overloads give.
+    fn result_enumeration(&self) -> Option<Type> {
+        let mut results = self.overloads().map(|overload| overload.prototype.result.ty);
+        let first = results.next().filter(|ty| ty.enumeration().is_some())?;
+        (!self.has_any_template() && results.all(|ty| ty.enumeration() == first.enumeration()))
+            .then_some(first)
     }
 }
 
@@ -71,7 +109,7 @@ fn enumerator_for(
         Some(ty) => value.as_integer().and_then(|_| thread.typed_enumerator(ty, value).ok()),
         None => is_twin_of(thread, twin, value).then_some(twin),
     };
-    Ok(if chooses(thread, find, callee, other) { find(thread).unwrap_or(value) } else { value })
+    Ok(if chooses(thread, twin, find, callee, other) { find(thread).unwrap_or(value) } else { value })
 }
 
 /// Whether `twin` stands for `value`. The enumerator's name may have been defined anew since a call was compiled.
@@ -83,13 +121,14 @@ pub fn is_twin_of(thread: &mut Thread, twin: Value, value: Value) -> bool {
 fn plainly(_: &mut Thread, arguments: &[Value]) -> Option<Value> {
     let &[value, twin, callee, _] = arguments else { return None };
     let is_plain = matches!(callee.type_id(), TypeId::CLOSURE | TypeId::C_FUNCTION)
-        || callee.to::<&Callee>().is_some_and(|callee| !callee.minds_types());
+        || callee.to::<&Callee>().is_some_and(|callee| !callee.minds(twin));
     (is_plain || !twin.is_true()).then_some(value)
 }
 
 /// Whether a call of `callee` comes to a choice among overloads. What goes wrong here is for the call to report.
 fn chooses(
     thread: &mut Thread,
+    twin: Value,
     find_twin: impl Fn(&mut Thread) -> Option<Value>,
     callee: Value,
     other: Value,
@@ -98,16 +137,18 @@ fn chooses(
         |value: Value| thread.unpack(value).map(|pointer| pointer.pointee).filter(|ty| ty.is_of_cxx());
     let has_choice = |object: Value, name: &str| {
         let class = pointee(object).and_then(|ty| ty.class()).filter(|class| class.has_member(name));
-        class.is_some_and(|class| class.method(name).is_ok_and(Callee::minds_types))
+        class.is_some_and(|class| class.method(name).is_ok_and(|callee| callee.minds(twin)))
     };
     if let Some(callee) = callee.to::<&Callee>() {
-        return callee.minds_types();
+        return callee.minds(twin);
     } else if let Some(accessor) = callee.to::<Owned<Accessor>>() {
         // Only a method takes more arguments, here or at the end of a path or a smart pointer.
         let member = pointee(other).and_then(|_| thread.method(other, accessor.path[0]));
         return member.is_some_and(|member| {
             match (&**member as &dyn std::any::Any).downcast_ref::<Method>() {
-                Some(method) if accessor.path.len() == 1 => method.callee().is_ok_and(Callee::minds_types),
+                Some(method) if accessor.path.len() == 1 => {
+                    method.callee().is_ok_and(|callee| callee.minds(twin))
+                }
                 _ => true,
             }
         });

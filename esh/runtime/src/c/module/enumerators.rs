@@ -1,6 +1,6 @@
 //! Tells the expander which names may stand for enumerators of C++, or give them.
 
-use esh_front::bytecode::{GlobalName, Home};
+use esh_front::EnumeratorSource;
 use esh_glue::{Entity, Type, TypeIndex, cxx};
 use rustc_hash::FxHashSet;
 
@@ -8,28 +8,25 @@ use super::Module;
 use crate::Runtime;
 
 impl Runtime {
-    /// Whether `name` is or holds an enumerator in this import of C++, or only the compiler can tell.
-    pub(crate) fn may_be_enumerator(&self, id: u32, name: &str) -> bool {
+    /// Whether `name` leads to an enumerator in this way in an import of C++, or only the compiler can tell.
+    pub(crate) fn may_give_enumerator(&self, id: u32, name: &str, way: EnumeratorSource) -> bool {
+        use EnumeratorSource::*;
+        if !self.is_cxx_module(id) {
+            return false;
+        }
         let module = self.module(id);
-        module.is_cxx()
-            && match module.entity(name) {
-                Ok(Entity::Constant { ty, .. } | Entity::Cxx(cxx::Entity::Variable { ty, .. })) => {
-                    module.ty(ty).is_ok_and(|ty| ty.enumeration().is_some())
-                }
-                Ok(entity) => entity == Entity::Cxx(cxx::Entity::OnDemand),
-                Err(_) => !name.ends_with('>') && !name.starts_with(esh_front::TYPE_NAME_MARK),
-            }
-    }
-
-    /// Whether a function of C++ that `callee` names, or a member that it reaches, is declared to give an enumeration.
-    pub(crate) fn may_give_enumerator(&self, callee: &GlobalName) -> bool {
-        let name = callee.name.as_str();
-        match callee.home {
-            Home::Foreign(id) => self.is_cxx_module(id) && self.module(id).gives_enumerator(name),
-            Home::Accessor => self.cxx_imports().any(|module| {
+        match way {
+            Function => module.gives_enumerator(name),
+            Member => {
                 module.enumerated_members.get_or_init(|| module.find_enumerated_members()).contains(name)
-            }),
-            _ => false,
+            }
+            Constant | Variable => match (module.entity(name), way) {
+                (Ok(Entity::Constant { ty, .. }), Constant)
+                | (Ok(Entity::Cxx(cxx::Entity::Variable { ty, .. })), Variable) => module.is_enumeration(ty),
+                (Ok(entity), Constant) => entity == Entity::Cxx(cxx::Entity::OnDemand),
+                (Err(_), Constant) => !name.ends_with('>') && !name.starts_with(esh_front::TYPE_NAME_MARK),
+                _ => false,
+            },
         }
     }
 }
