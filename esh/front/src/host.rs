@@ -31,6 +31,11 @@ pub trait Host {
         false
     }
 
+    /// Whether `name` is a type or a constant, other than a pointer, in the foreign module that has this number.
+    fn is_c_constant(&mut self, _module: u32, _name: &str) -> bool {
+        false
+    }
+
     /// The way to compiled code, unless this host loads none.
     fn store(&mut self) -> Option<&mut dyn Store> {
         None

@@ -121,21 +121,36 @@ impl<'a> ExpanderHost<'a> {
             if may_fail {
                 let outcome =
                     thread.unhandled(|thread| work(thread).and_then(|value| thread.datum_of(value)));
-                return outcome.map_err(|error| match thread.settle(error) {
-                    Unwinding::Failure(_) | Unwinding::Exit(_) if !thread.watch.is_halted() => {}
-                    reason => drop(thread.unsettle(reason)),
-                });
+                return outcome.map_err(|error| thread.settle_quietly(error));
             }
-            work(thread)
-                .and_then(|value| thread.datum_of(value))
-                .map_err(|error| thread.fail_expansion(error, form.as_ref()))
+            work(thread).and_then(|value| thread.datum_of(value)).map_err(|error| {
+                thread.fail_expansion(error, form.as_ref());
+                UNFINISHED.to_owned()
+            })
         });
         mem::swap(expander, place);
-        outcome.map_err(|()| Error::new(ErrorKind::Syntax, "a transformer did not return", None))
+        outcome.map_err(|message| Error::new(ErrorKind::Syntax, message, None))
     }
 }
 
+const UNFINISHED: &str = "a transformer did not return";
+
 impl Thread {
+    /// Stops a failure or an `exit` of code that ran for the compiler, and says what it was. Any other unwinding goes on.
+    fn settle_quietly(&mut self, error: crate::Error) -> String {
+        match self.settle(error) {
+            Unwinding::Failure(condition) if !self.watch.is_halted() => {
+                let place = condition.span.as_ref().map_or(String::new(), |span| format!(" (at {span})"));
+                condition.describe(self) + &place
+            }
+            Unwinding::Exit(status) if !self.watch.is_halted() => format!("it exits with status {status}"),
+            reason => {
+                drop(self.unsettle(reason));
+                UNFINISHED.to_owned()
+            }
+        }
+    }
+
     /// Lets `work` use the expander in a way that may run transformers. This is a safe point.
     pub(crate) fn expand<T>(
         &mut self,
@@ -215,6 +230,10 @@ impl esh_front::Host for ExpanderHost<'_> {
 
     fn has_statics(&mut self, module: u32, name: &str) -> bool {
         self.runtime.has_statics(module, name)
+    }
+
+    fn is_c_constant(&mut self, module: u32, name: &str) -> bool {
+        self.runtime.is_c_constant(module, name)
     }
 
     fn store(&mut self) -> Option<&mut dyn Store> {

@@ -12,6 +12,7 @@ use esh_kernel::Cache;
 use crate::c::Boundary;
 use crate::embedding::Watch;
 use crate::engine::{Caller, HandBack, Stack, Stretch};
+use crate::primitives::port::PortUses;
 use crate::threads::Presence;
 use crate::tools::Supervisor;
 use crate::{Options, Runtime, Value};
@@ -39,8 +40,7 @@ pub struct Thread {
     pub(crate) method_cache: Cache,
     pub(crate) presence: Presence,
     pub(crate) watch: Watch,
-    /// How often it has had dealings outside the interpreter. A macro that has any is not expanded ahead of time.
-    pub(crate) outside_contacts: u64,
+    pub(crate) port_uses: PortUses,
     /// Whether it has started the body of a library during this outermost call.
     pub(crate) has_claimed: bool,
     pub(crate) supervisor: Option<&'static dyn Supervisor>,
@@ -145,7 +145,7 @@ impl Thread {
             method_cache: Cache::new(),
             presence: Presence::new(),
             watch: Watch::new(),
-            outside_contacts: 0,
+            port_uses: PortUses::default(),
             has_claimed: false,
             supervisor: None,
             runtime,

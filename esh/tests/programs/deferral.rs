@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{ESH, Folder, IX, run};
+use super::{ESH, ESHC, Folder, run};
 
 const REGISTRY: &str = "(define-library (registry) (export note noted add!) (import (scheme base) (esh))
   (begin (define all '())
@@ -21,7 +21,7 @@ const HELPERS: &str = "(define-library (helpers) (export suffixed reserved? tabl
          (define-syntax bump! (syntax-rules () ((_) (increment! n))))
          (define-syntax (level form) n)))";
 
-fn libraries() -> Folder {
+pub fn libraries() -> Folder {
     let folder = Folder::new();
     folder.write("registry.sld", REGISTRY);
     folder.write("helpers.sld", HELPERS);
@@ -40,7 +40,7 @@ fn listing_of(folder: &Folder, script: &str, output: &str) -> String {
 }
 
 /// Runs `program` where it can find no libclang, compiler or cache.
-fn run_bare(folder: &Folder, program: &str, arguments: &[&str]) -> String {
+pub fn run_bare(folder: &Folder, program: &str, arguments: &[&str]) -> String {
     let mut command = folder.command(program, arguments);
     command.env("PATH", "").env("LIBCLANG_PATH", "/nonexistent").env("ESH_CACHE", folder.path("empty"));
     run(&mut command, "").succeeds()
@@ -115,50 +115,6 @@ fn libraries_and_a_program_share_a_registry_with_their_sources_gone() {
 }
 
 #[test]
-fn what_stands_below_a_macro_that_fails_when_compiled_is_packed() {
-    let folder = libraries();
-    folder.write("glued.h", "enum { GLUED = 3 };");
-    run(&mut folder.command(IX, &["glued.h"]), "").succeeds();
-    folder.write("size.h", "#define SIZE (2 * BASE)\n");
-    folder.write("part.scm", "(define part 4)");
-    folder.write(
-        "late.sld",
-        r#"(define-library (late) (export first size) (import (scheme base) (esh) (esh c) (registry))
-             (begin (define-syntax (define-first form) (datum->syntax form `(define first ',(car (noted)))))
-                    (define-first)
-                    (c-inline "enum { BASE = 10 };") (c-include "size.h") (define size SIZE)))"#,
-    );
-    folder.write(
-        "app.scm",
-        r#"(import (registry)) (add! 'a)
-           (define-syntax (checked form) (if (null? (noted)) (exit 3) 1))
-           (define one (checked))
-           (import (late) (glued))
-           (c-inline "enum { BASE = 1 };") (c-include "size.h") (include "part.scm")
-           (write (list one SIZE GLUED part first size (cond-expand ((library (helpers)) 'yes) (else 'no))))"#,
-    );
-    let output = "(1 2 3 4 a 20 yes)";
-    assert_eq!(folder.esh(&["app.scm"]).succeeds(), output);
-    folder.eshc(&["--bytecode", "app.scm"]).succeeds();
-    folder.eshc(&["app.scm"]).succeeds();
-    folder.remove(&["app.scm", "part.scm"]);
-    assert_eq!(folder.esh(&["app.eshb"]).succeeds(), output);
-    folder.remove(&["glued.h", "glued.glue", "size.h", "late.sld", "registry.sld", "helpers.sld"]);
-    assert_eq!(run_bare(&folder, "./app", &[]), output);
-}
-
-#[test]
-fn a_deferred_file_reports_a_missing_header_at_once_and_bad_syntax_when_it_runs() {
-    let folder = libraries();
-    folder.write("app.scm", r#"(import (registry)) (note a) (c-include "absent.h")"#);
-    folder.eshc(&["--bytecode", "app.scm"]).fails(70, "absent.h");
-    folder.write("app.scm", "(import (registry)) (note a)\n(if)");
-    folder.eshc(&["--bytecode", "app.scm"]).succeeds();
-    folder.remove(&["app.scm"]);
-    folder.esh(&["app.eshb"]).fails(70, "app.scm:2:1");
-}
-
-#[test]
 fn a_deferred_file_gives_functions_to_c() {
     let folder = libraries();
     folder.write(
@@ -223,4 +179,61 @@ fn a_deferred_shared_library_is_expanded_once_when_it_is_imported() {
     assert_eq!(folder.esh(&["-p", script]).succeeds(), "(2 (a user))\n");
     folder.remove(&["registry.sld"]);
     assert_eq!(folder.esh(&["-p", "(import (user) (registry)) (list n (noted))"]).succeeds(), "(1 (user))\n");
+}
+
+const STAMP: &str = r#"(define-library (stamp) (export version) (import (scheme base) (scheme file) (scheme read) (esh))
+  (begin (define-syntax (embed form) (with-input-from-file "version.txt" read))
+         (define version (embed))))"#;
+
+#[test]
+fn a_macro_sees_the_files_clock_and_environment_of_the_compiler() {
+    let folder = Folder::new();
+    folder.write("version.txt", "5");
+    folder.write("stamp.sld", STAMP);
+    folder.write(
+        "app.scm",
+        r#"(import (stamp))
+           (define-syntax (embed form) (call-with-input-file "version.txt" read-line))
+           (define-syntax (builder form) (get-environment-variable "BUILDER"))
+           (define-syntax (now form) (current-second))
+           (define started (current-second))
+           (write (list version (embed) (builder) (< (now) started)))"#,
+    );
+    let outcome = run(folder.command(ESHC, &["app.scm"]).env("BUILDER", "me"), "");
+    assert_eq!((outcome.status, &*outcome.errors), (Some(0), ""));
+    folder.remove(&["version.txt"]);
+    assert_eq!(run_bare(&folder, "./app", &[]), r#"(5 "5" "me" #t)"#);
+}
+
+#[test]
+fn the_cache_keeps_nothing_that_a_macro_has_made_of_a_file() {
+    let folder = Folder::new();
+    folder.write("stamp.sld", STAMP);
+    folder.write(
+        "user.sld",
+        "(define-library (user) (export seen) (import (scheme base) (esh) (stamp))
+           (begin (define-syntax (peek form) version) (define seen (peek))))",
+    );
+    for version in ["1", "2", "2", "1"] {
+        folder.write("version.txt", version);
+        let output = folder.esh(&["-p", "(import (user) (stamp)) (list version seen)"]).succeeds();
+        assert_eq!(output, format!("({version} {version})\n"));
+    }
+}
+
+#[test]
+fn a_mistake_in_a_self_contained_macro_is_a_compile_error() {
+    let folder = Folder::new();
+    folder.write("app.scm", "(define-syntax (size form)\n  (lenght form))\n(size)");
+    folder.eshc(&["app.scm"]).fails(70, "unbound variable: lenght\n --> app.scm:2:4");
+}
+
+#[test]
+fn a_definition_of_several_values_runs_once_for_a_macro() {
+    let folder = Folder::new();
+    let forms = r#"(define-values (a b) (begin (display "ran ") (values 1 2))) (define-syntax (sum form) (+ a b)) (sum)"#;
+    for script in [forms.to_owned(), format!("(begin {forms})")] {
+        folder.write("app.scm", &script);
+        assert_eq!(folder.eshc(&["--bytecode", "app.scm"]).succeeds(), "ran ");
+    }
 }

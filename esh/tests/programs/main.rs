@@ -8,6 +8,7 @@ mod fuzz;
 mod linking;
 mod macros;
 mod memory;
+mod rehearsal;
 
 use std::fs;
 use std::io::{Read, Write};

@@ -30,6 +30,14 @@ enum Defines<Place> {
     Nothing,
 }
 
+/// A definition of the top level that a macro may need before its turn.
+#[derive(Clone)]
+pub(super) struct Awaited {
+    /// Its variables, if it is a `define-values`.
+    formals: Option<Formals<GlobalName>>,
+    value: Syntax,
+}
+
 /// Binds a name that a definition introduces.
 type Definer<'a, Place> = fn(&mut Expansion<'a>, &Syntax) -> Result<Place>;
 
@@ -54,11 +62,7 @@ impl<'a> Expansion<'a> {
                 self.bind(name, old.clone())?;
             }
         }
-        let expressions = steps.into_iter().filter_map(|step| {
-            let expression = self.top_level_step(step);
-            self.excused(expression).map(Option::flatten).transpose()
-        });
-        expressions.collect()
+        steps.into_iter().filter_map(|step| self.top_level_step(step).transpose()).collect()
     }
 
     fn top_level_step(
@@ -136,10 +140,16 @@ impl<'a> Expansion<'a> {
         define: Definer<'a, Place>,
         steps: &mut Vec<Step<Place>>,
     ) -> Result<()> {
-        forms.iter().try_for_each(|form| {
-            let outcome = self.sweep_form(form, define, steps);
-            self.excused(outcome).map(drop)
-        })
+        for form in forms {
+            if let Err(error) = self.sweep_form(form, define, steps) {
+                steps.push(Step {
+                    defines: Defines::Nothing,
+                    value: self.stand_in(form, error)?,
+                    form: form.clone(),
+                });
+            }
+        }
+        Ok(())
     }
 
     fn sweep_form<Place>(
@@ -177,7 +187,7 @@ impl<'a> Expansion<'a> {
                 let defined = identifier(&name)?;
                 let defines = Defines::Variable(define(self, &name)?, defined.name.clone());
                 if is_top_level && let Binding::Defined(global) = self.resolve(defined) {
-                    self.awaiting.insert(global, value.clone());
+                    self.awaiting.insert(global, Awaited { formals: None, value: value.clone() });
                 }
                 steps.push(Step { defines, value, form: form.form.clone() });
             }
@@ -185,7 +195,7 @@ impl<'a> Expansion<'a> {
                 let [formals, value] = form.exactly()?;
                 let defines = Defines::Values(parameters(formals, |name| define(self, name))?);
                 if is_top_level {
-                    self.await_values(formals, value, Builder(form.form));
+                    self.await_values(formals, value)?;
                 }
                 steps.push(Step { defines, value: value.clone(), form: form.form.clone() });
             }
@@ -229,16 +239,28 @@ impl<'a> Expansion<'a> {
         Ok(true)
     }
 
-    /// Notes how a macro can have each variable of a `define-values` before that has run.
-    fn await_values(&mut self, formals: &Syntax, value: &Syntax, builder: Builder) {
-        let (required, rest) = formals.spine();
-        for name in required.iter().chain(rest) {
-            if let Some(Binding::Defined(global)) = name.as_identifier().map(|name| self.resolve(name)) {
-                let clause = builder.list([formals.clone(), value.clone()]);
-                let form = builder.form(Special::LetValues.name(), [builder.list([clause]), name.clone()]);
-                self.awaiting.insert(global, form);
-            }
-        }
+    /// Notes that a macro can have the variables of a `define-values` before that has run.
+    fn await_values(&mut self, names: &Syntax, value: &Syntax) -> Result<()> {
+        let formals = parameters(names, |name| {
+            Ok(self.resolve(identifier(name)?).global().expect("it has just been defined").clone())
+        })?;
+        let awaited = Awaited { formals: Some(formals.clone()), value: value.clone() };
+        self.awaiting.extend(formals.variables.into_iter().map(|global| (global, awaited.clone())));
+        Ok(())
+    }
+
+    /// Expands the definition of `global` ahead of its turn, if it has been met and has not run.
+    pub(super) fn take_awaited(&mut self, global: &GlobalName) -> Result<Option<Expression>> {
+        let Some(Awaited { formals, value }) = self.awaiting.remove(global) else { return Ok(None) };
+        formals
+            .iter()
+            .flat_map(|formals| &formals.variables)
+            .for_each(|other| _ = self.awaiting.remove(other));
+        let value = self.outside_scopes(&value)?;
+        Ok(Some(match formals {
+            Some(formals) => Expression::spread(formals, value, Kind::DefineGlobal),
+            None => Kind::DefineGlobal(global.clone()).with([value.named(&global.name)]),
+        }))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{Datum, Error, Syntax};
 
 impl Expansion<'_> {
     pub(super) fn expression(&mut self, form: &Syntax) -> Result<Expression> {
-        self.nested(form, |this| {
+        let outcome = self.nested(form, |this| {
             let (form, special) = this.expand_head(form)?;
             let expression = match (special, form.shape()) {
                 (Some(special), _) => this.special(Use::new(special, &form)?),
@@ -30,7 +30,8 @@ impl Expansion<'_> {
                 (None, Shape::Dotted(..)) => Err(form.error("a call cannot have a dot")),
             };
             Ok(expression?.at(form.span()))
-        })
+        });
+        outcome.or_else(|error| self.pass_over(form, error).map(|()| Expression::unspecified()))
     }
 
     pub(super) fn expressions(&mut self, forms: &[Syntax]) -> Result<Vec<Expression>> {

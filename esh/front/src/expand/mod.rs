@@ -12,6 +12,7 @@ mod habits;
 mod integrate;
 mod lookahead;
 mod procedural;
+mod rehearsal;
 mod rules;
 mod scopes;
 mod special;
@@ -25,6 +26,7 @@ pub(crate) use forms::{C_CHECK_HOOK, Found};
 pub use forms::{EXTENSIBLE, FEATURES, OPERATOR_COUNT};
 pub(crate) use lookahead::declare_definitions;
 pub(crate) use procedural::{CompiledPattern, CompiledTemplate, MacroStep, PatternBinding, Transformer};
+pub(crate) use rehearsal::Setbacks;
 pub(crate) use rules::Macro;
 pub(crate) use special::Special;
 
@@ -35,6 +37,7 @@ use crate::tree::{Expression, Kind, Variable};
 use crate::unit::Recorder;
 use crate::world::{Binding, CORE_SITE, EnvironmentId, World};
 use crate::{Error, Host, MAX_NESTING, Symbol, Syntax};
+use body::Awaited;
 use integrate::Integrations;
 use scopes::Scopes;
 use special::Use;
@@ -59,8 +62,8 @@ pub(crate) struct Expansion<'a> {
     scopes: Scopes,
     /// How many scopes are around the transformer that is being expanded; 0 outside any.
     transformer_depth: u32,
-    /// The values of the top-level definitions that have been met and have not run.
-    awaiting: FxHashMap<GlobalName, Syntax>,
+    /// The top-level definitions that have been met and have not run, under each of their variables.
+    awaiting: FxHashMap<GlobalName, Awaited>,
     /// The local variables that the forms so far assign.
     assigned: FxHashSet<Variable>,
     /// What is known of those that are never assigned, for the choice among overloads.

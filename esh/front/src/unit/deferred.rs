@@ -23,6 +23,8 @@ pub(super) struct Deferral {
     pub reason: String,
     /// Whether it holds only libraries.
     pub is_library_file: bool,
+    /// Whether the libraries that it imports are packed with it, so that it runs without its library path.
+    pub is_packed: bool,
 }
 
 impl Unit {
@@ -31,6 +33,11 @@ impl Unit {
         let original = self.original();
         self.head.deferral.as_ref()?;
         self.text(original.name.clone(), original.path.clone(), original.digest)
+    }
+
+    /// Why it carries its source, if it does.
+    pub fn deferral(&self) -> Option<&str> {
+        Some(&self.head.deferral.as_ref()?.reason)
     }
 
     fn text(&self, name: String, path: Option<PathBuf>, digest: u64) -> Option<Arc<Source>> {
@@ -56,13 +63,22 @@ impl Unit {
         })
     }
 
+    /// Whether only the library path that it was compiled with could tell that there is no library `wanted`.
+    pub(crate) fn should_know(&self, wanted: &[String], world: &World) -> bool {
+        let is_carried = |key: &LibraryKey| carried(world, &Attachment::Library(key.clone())).is_some();
+        let is_packed = self.head.deferral.as_ref().is_some_and(|deferral| deferral.is_packed);
+        (is_packed || self.head.libraries.iter().any(is_carried)) && !self.defines(wanted)
+    }
+
     fn defines(&self, name: &[String]) -> bool {
         self.head.libraries.iter().any(|key| key.name == name)
     }
 
     /// The key by which others know the library that has now come out as `key`: its macros may have included other things.
     pub(crate) fn promised_key(&self, key: &LibraryKey) -> Option<&LibraryKey> {
-        self.head.libraries.iter().filter(|own| own.name == key.name).max_by_key(|own| *own == key)
+        let promised = &self.head.libraries;
+        let last_of_its_name = || promised.iter().rfind(|own| own.name == key.name);
+        promised.iter().find(|own| *own == key).or_else(last_of_its_name)
     }
 
     /// The library or glue that it imported by this name, if that has been packed with it.

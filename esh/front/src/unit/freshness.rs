@@ -57,13 +57,15 @@ impl Replay {
             Input::File { path, digest: expected } => {
                 return Ok(digest(host.read_source(&self.tables.relocated(path))?.text()) == *expected);
             }
+            // The cache keeps no such unit, and a bytecode file is meant to hold what its macros found.
+            Input::Outside { .. } => return Ok(true),
             Input::Library { key, .. } if self.unit.head.libraries.contains(key) => return Ok(true),
             Input::Library { key, glue } => {
                 let Found::Library(id) = Expansion::new(world, host, CORE).library_named(&key.name)? else {
                     return Ok(false);
                 };
                 let now = &world.libraries[id].provenance;
-                return Ok(now.key == *key && now.glue == *glue && !now.is_deferred);
+                return Ok(now.key == *key && now.glue == *glue && now.deferral.is_none());
             }
             Input::Presence { name, exists } => {
                 let is_own = self.unit.head.libraries.iter().any(|key| key.name == *name);

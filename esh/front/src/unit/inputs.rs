@@ -22,16 +22,19 @@ pub(crate) enum Input {
     Glue { name: Vec<String>, digest: u64 },
     /// A header that was included. Its `earlier` headers are positions among the inputs.
     Header { request: HeaderRequest, digest: u64 },
+    /// The result of a macro that may use files, the clock or the environment. It cannot be asked for again.
+    Outside { digest: u64 },
 }
 
 /// What a library was made from.
 #[derive(Clone)]
 pub(crate) struct Provenance {
     pub key: LibraryKey,
-    /// A digest of the glue that went into it. That differs between systems, so it is no part of the fingerprint.
+    /// A digest of the glue that went into it, and of what its macros took from outside. Those differ between systems, so
+    /// they are no part of the fingerprint.
     pub glue: u64,
-    /// Whether it may expand in another way each time, so that what imports it cannot be expanded ahead of time either.
-    pub is_deferred: bool,
+    /// Why it must be expanded each time that it runs, if it must. So then must what imports it.
+    pub deferral: Option<String>,
     /// The compiled file that defines it.
     pub unit: Option<Unit>,
 }
@@ -50,7 +53,9 @@ impl Provenance {
                 Input::File { digest, .. } => (digest, 0),
                 Input::Library { ref key, glue } => (key.fingerprint, glue),
                 Input::Presence { exists, .. } => (exists.into(), 0),
-                Input::Glue { digest, .. } | Input::Header { digest, .. } => (0, digest),
+                Input::Glue { digest, .. } | Input::Header { digest, .. } | Input::Outside { digest } => {
+                    (0, digest)
+                }
             };
             scheme.update(&of_scheme.to_le_bytes());
             c.update(&of_c.to_le_bytes());
@@ -58,7 +63,7 @@ impl Provenance {
         Self {
             key: LibraryKey { name, fingerprint: scheme.digest() },
             glue: c.digest(),
-            is_deferred: false,
+            deferral: None,
             unit: None,
         }
     }

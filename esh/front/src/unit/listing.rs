@@ -38,8 +38,8 @@ impl Listing {
 
     pub(super) fn print(self, unit: &Unit, world: &mut World, host: &mut dyn Host) -> String {
         let mut text = format!("Listing of {}\n", unit.original().name);
-        if let Some(deferral) = &unit.head.deferral {
-            let _ = writeln!(text, "  Carried as source, since {}", deferral.reason);
+        if let Some(reason) = unit.deferral() {
+            let _ = writeln!(text, "  Carried as source, since {reason}");
         }
         let mut groups = Groups::new();
         for input in &unit.head.inputs {
@@ -48,7 +48,7 @@ impl Listing {
                 Input::Library { key, .. } => ("Imports", key.written()),
                 Input::Glue { name, .. } => ("Imports", written(name)),
                 Input::Header { request, .. } if !request.is_text => ("Includes", request.header.clone()),
-                Input::Header { .. } | Input::Presence { .. } => continue,
+                Input::Header { .. } | Input::Presence { .. } | Input::Outside { .. } => continue,
             };
             groups.entry(heading.to_owned()).or_default().insert(name);
         }

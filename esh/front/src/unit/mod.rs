@@ -33,7 +33,7 @@ pub(crate) use self::inputs::{Input, Provenance};
 pub(crate) use self::record::{Layout, Recorder};
 pub use self::replay::Replay;
 pub use self::script::{Compiled, Order, Packing};
-pub(crate) use self::state::{Doubt, Knowledge, Surveyor, is_computed};
+pub(crate) use self::state::{Doubt, Knowledge, Reach, Surveyor, is_computed};
 use crate::{Error, Foreign, HeaderRequest};
 
 /// The ending of a bytecode file's name.
@@ -85,8 +85,8 @@ pub trait Store {
     fn link(&mut self, glue: Bytes, request: Option<HeaderRequest>, carrier: &Path)
     -> Result<Foreign, Error>;
 
-    /// A count that grows whenever running code has dealings outside the interpreter.
-    fn outside_contacts(&self) -> u64;
+    /// A count that grows whenever code which is run for the expander uses a current port that it has not bound itself.
+    fn port_uses(&self) -> u64;
 }
 
 /// What a slot holds.
@@ -111,6 +111,11 @@ pub(crate) struct LibraryKey {
 }
 
 impl LibraryKey {
+    /// Makes it a key that no compiled code asks for.
+    fn withdraw(&mut self) {
+        self.fingerprint = digest(format!("withdrawn {}", self.fingerprint));
+    }
+
     pub fn written(&self) -> String {
         written(&self.name)
     }

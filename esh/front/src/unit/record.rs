@@ -14,7 +14,7 @@ use super::part::{Part, Survey};
 use super::{CExport, Input, Knowledge, LibraryKey, Need, Original, Surveyor, Unit, digest};
 use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
-use crate::tree::Expression;
+use crate::tree::{Expression, Kind};
 use crate::world::{CORE, Library, Origin, World};
 use crate::{EnvironmentId, Error, ErrorKind, Foreign, HeaderRequest, Host, Source, Span};
 
@@ -73,6 +73,28 @@ impl Recorder {
         self.writer.is_some()
     }
 
+    /// Whether expanding the file again would give the same, while its inputs are the same.
+    pub fn is_repeatable(&self) -> bool {
+        self.deferral.is_none() && !self.inputs.iter().any(|input| matches!(input, Input::Outside { .. }))
+    }
+
+    /// Notes the definitions that a step of the script's top level makes.
+    pub(super) fn note_unrun(&mut self, step: &Expression) {
+        self.unrun.extend(defined_by(step).into_iter().map(|global| (global.clone(), step.clone())));
+    }
+
+    /// The step that defines `global`, if that has not run. It then counts as run for all its variables.
+    pub fn take_unrun(&mut self, global: &GlobalName) -> Option<Expression> {
+        let step = self.unrun.remove(global)?;
+        for other in defined_by(&step) {
+            // One that has been defined again since is still due.
+            if self.unrun.get(other).is_some_and(|due| defined_by(due) == defined_by(&step)) {
+                self.unrun.remove(other);
+            }
+        }
+        Some(step)
+    }
+
     /// Has the file expanded each time that it runs, because of what stands at `span`.
     pub fn defer(&mut self, subject: &str, span: Option<&Span>, predicate: &str) {
         let place = span.map_or(String::new(), |span| format!(" at {span}"));
@@ -103,9 +125,10 @@ impl Recorder {
     }
 
     /// `outcome`, or `None` for an error in a rehearsal. What is missing would be missing at run time too.
-    pub fn excused<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+    pub fn excused<T>(&self, outcome: Result<T>, world: &mut World) -> Result<Option<T>> {
         match outcome {
             Err(error) if self.is_ahead && self.deferral.is_some() && error.kind == ErrorKind::Syntax => {
+                world.setbacks.errors.push(error);
                 Ok(None)
             }
             outcome => outcome.map(Some),
@@ -119,9 +142,7 @@ impl Recorder {
 
     pub fn note_library(&mut self, library: &Library) {
         let provenance = &library.provenance;
-        if provenance.is_deferred {
-            self.defer(&provenance.key.written(), None, "is expanded when it runs");
-        }
+        self.deferral = self.deferral.take().or_else(|| provenance.deferral.clone());
         self.inputs.push(Input::Library { key: provenance.key.clone(), glue: provenance.glue });
     }
 
@@ -222,7 +243,11 @@ impl Recorder {
             libraries,
             exports,
             parts,
-            deferral: self.deferral.clone().map(|reason| Deferral { reason, is_library_file }),
+            deferral: self.deferral.clone().map(|reason| Deferral {
+                reason,
+                is_library_file,
+                is_packed: world.is_packing,
+            }),
             attachments: Vec::new(),
         };
         let unit = Unit::new(head, &pieces, world.image.digest())
@@ -234,6 +259,16 @@ impl Recorder {
     /// Whether the library is one of those that were defined while this was recording.
     pub fn has_defined(&self, key: &LibraryKey) -> bool {
         self.libraries.contains(key)
+    }
+}
+
+/// The variables that a step of a top level defines.
+fn defined_by(step: &Expression) -> Vec<&GlobalName> {
+    match &step.kind {
+        Kind::DefineGlobal(global) => vec![global],
+        Kind::Receive(_) => defined_by(&step.parts[1]),
+        Kind::Sequence => step.parts.iter().flat_map(defined_by).collect(),
+        _ => Vec::new(),
     }
 }
 

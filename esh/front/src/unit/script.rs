@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::expand::{Expansion, Special};
 use crate::tree::{Expression, Kind};
 use crate::world::{Binding, Origin, World};
-use crate::{EnvironmentId, Expander, Foreign, Host, Reader, Source, Span, Symbol, Syntax};
+use crate::{EnvironmentId, Error, Expander, Foreign, Host, Reader, Source, Span, Symbol, Syntax};
 
 /// How a file is to be compiled.
 #[derive(Clone, Copy)]
@@ -43,6 +43,8 @@ pub struct Compiled {
     pub unit: Unit,
     /// What it defines, uses and has integrated, for people to read; empty unless it was asked for.
     pub listing: String,
+    /// The errors that were passed over, if the unit carries its source.
+    pub passed_over: Vec<Error>,
 }
 
 /// A file's top level while it is compiled, and how much of it the parts so far hold.
@@ -68,10 +70,7 @@ impl Script<'_> {
         if imports.iter().any(|import| !matches!(import.origin, Origin::Foreign(_))) {
             self.recorder.knowledge.events.push(Event::Import);
         }
-        for step in &steps {
-            let defined = defined_by(step).into_iter();
-            self.recorder.unrun.extend(defined.map(|global| (global.clone(), step.clone())));
-        }
+        steps.iter().for_each(|step| self.recorder.note_unrun(step));
         Ok(steps)
     }
 
@@ -150,16 +149,6 @@ impl Script<'_> {
     }
 }
 
-/// The variables that a step of a top level defines.
-fn defined_by(step: &Expression) -> Vec<&GlobalName> {
-    match &step.kind {
-        Kind::DefineGlobal(global) => vec![global],
-        Kind::Receive(_) => defined_by(&step.parts[1]),
-        Kind::Sequence => step.parts.iter().flat_map(defined_by).collect(),
-        _ => Vec::new(),
-    }
-}
-
 impl Expander {
     /// Compiles a script, a program or a file of libraries.
     pub fn compile_file(
@@ -183,6 +172,7 @@ impl Expander {
         (recorder.listing, recorder.is_ahead) = (is_listed.then(Listing::default), true);
         let (was_compiling, count) =
             (mem::replace(&mut self.world.is_compiling, true), self.world.libraries.iter().count());
+        let outer_setbacks = mem::take(&mut self.world.setbacks);
         let mut script = Script {
             world: &mut self.world,
             host,
@@ -202,20 +192,26 @@ impl Expander {
             script.write(None, None);
             forms.iter().try_for_each(|form| {
                 let outcome = script.compile(form);
-                script.recorder.excused(outcome).map(drop)
+                script.recorder.excused(outcome, script.world).map(drop)
             })
         };
         let Script { world, host, mut recorder, .. } = script;
         // Compiling a library does not define it.
         recorder.libraries.iter().for_each(|key| world.libraries.restore_name(&key.written(), &names));
         world.is_compiling = was_compiling;
+        let (mut passed_over, mut seen) =
+            (mem::replace(&mut world.setbacks, outer_setbacks).errors, FxHashSet::default());
+        passed_over.retain(|error| seen.insert(error.to_string()));
         // Whoever loads a bytecode file shares its top level.
         recorder.knowledge.is_open_to_all = packing == Packing::Headers;
         recorder.review(0, None, world, host);
         // Nor may what a rehearsal has made of a library be taken for it.
         for provenance in world.libraries.iter_mut().skip(count).map(|library| &mut library.provenance) {
-            if provenance.is_deferred && provenance.unit.is_none() && recorder.has_defined(&provenance.key) {
-                provenance.key.fingerprint = !provenance.key.fingerprint;
+            if provenance.deferral.is_some()
+                && provenance.unit.is_none()
+                && recorder.has_defined(&provenance.key)
+            {
+                provenance.key.withdraw();
             }
         }
         outcome?;
@@ -237,7 +233,7 @@ impl Expander {
         let unit = recorder.finish(world, source.original(), Some(&source), layout)?;
         let listing =
             recorder.listing.take().map(|listing| listing.print(&unit, world, host)).unwrap_or_default();
-        Ok(Compiled { unit: pack(&unit, packing, &recorder, world, host), listing })
+        Ok(Compiled { unit: pack(&unit, packing, &recorder, world, host), listing, passed_over })
     }
 }
 

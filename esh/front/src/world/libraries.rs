@@ -86,7 +86,8 @@ impl Libraries {
     pub fn name_deferred(&mut self, original: &Original) -> bool {
         let is_copy = |unit: &Unit| unit.original().digest == original.digest;
         let copies = self.all.iter().map(|library| &library.provenance).enumerate();
-        let copies = copies.filter(|(_, copy)| copy.is_deferred && copy.unit.as_ref().is_some_and(is_copy));
+        let copies =
+            copies.filter(|(_, copy)| copy.deferral.is_some() && copy.unit.as_ref().is_some_and(is_copy));
         let names = Vec::from_iter(copies.map(|(id, copy)| (copy.key.written(), LibraryId(id))));
         self.by_name.extend(names.iter().cloned());
         !names.is_empty()

@@ -21,6 +21,7 @@ pub(crate) use libraries::{Body, Libraries, Library, LibraryId};
 pub use names::Explanation;
 
 use crate::bytecode::{GlobalName, Home, Procedure};
+use crate::expand::Setbacks;
 use crate::expand::{Macro, Special};
 use crate::image::{Definition, Image};
 use crate::syntax::{Identifier, Site};
@@ -64,6 +65,7 @@ pub(crate) struct World {
     pub is_packing: bool,
     /// Whether a file is being compiled ahead of time.
     pub is_compiling: bool,
+    pub setbacks: Setbacks,
     /// The loaded units that carry libraries or glue.
     pub carriers: Vec<Unit>,
     /// Headers that were imported to check a unit which proved stale, and that its source is about to ask for.
@@ -85,6 +87,7 @@ impl World {
             dump: None,
             is_packing: false,
             is_compiling: false,
+            setbacks: Setbacks::default(),
             carriers: Vec::new(),
             spare_headers: Vec::new(),
             loads: 0,

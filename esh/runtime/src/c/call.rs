@@ -116,7 +116,6 @@ impl Thread {
         after: impl FnOnce(&mut Self, &Arguments),
     ) -> Result<Value> {
         Arity::new(function.parameters.len(), function.variadic).check(values.len())?;
-        self.outside_contacts += 1;
         let plan = function.plan()?;
         let releases = self.begin_release_by_hand(callee, values)?;
         let mut arguments = Arguments::default();

@@ -213,8 +213,8 @@ impl Store for ExpanderHost<'_> {
         self.runtime.add_module(glue.kept_in(carrier), request).map_err(import_error)
     }
 
-    fn outside_contacts(&self) -> u64 {
-        self.thread().map_or(0, |thread| thread.outside_contacts)
+    fn port_uses(&self) -> u64 {
+        self.thread().map_or(0, Thread::current_port_uses)
     }
 }
 

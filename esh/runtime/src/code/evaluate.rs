@@ -153,7 +153,6 @@ fn next_step(thread: &mut Thread, program: Owned<Program>) -> Result<Option<Valu
 /// A program of one form.
 #[primitive("%form->program")]
 fn form_to_program(thread: &mut Thread, form: Value, environment: Value) -> Result<Owned<Program>> {
-    thread.outside_contacts += 1;
     let mut parts = || Ok((environment.expect()?, thread.syntax_of(form, None)?));
     let (top_level, form) = parts().map_err(|error: Error| error.within("eval"))?;
     Ok(thread.program(top_level, vec![form]).holding(environment))
@@ -162,7 +161,6 @@ fn form_to_program(thread: &mut Thread, form: Value, environment: Value) -> Resu
 /// The program in a file.
 #[primitive("%file->program")]
 fn file_to_program(thread: &mut Thread, file: Value, environment: Value) -> Result<Owned<Program>> {
-    thread.outside_contacts += 1;
     let mut open = || {
         let (environment, path) = (environment.expect()?, file.expect::<Text>()?.as_str(thread)?.to_owned());
         Ok((environment, thread.read_code(Path::new(&path))?))
@@ -174,7 +172,6 @@ fn file_to_program(thread: &mut Thread, file: Value, environment: Value) -> Resu
 /// A fresh environment, and the program that imports `sets` into it.
 #[primitive("%new-environment")]
 fn new_environment(thread: &mut Thread, sets: Value) -> Result<(Value, Owned<Program>)> {
-    thread.outside_contacts += 1;
     let mut form = vec![Datum::Symbol("import".into())];
     for set in sets.elements()? {
         form.push(thread.datum_of(set)?);

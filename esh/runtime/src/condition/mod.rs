@@ -132,6 +132,9 @@ impl Thread {
 /// Raises an error object with a message and the values that it is about.
 #[primitive("error")]
 fn error(thread: &mut Thread, message: Value, irritants: &[Value]) -> Result<()> {
+    // With a copy, no handler can change the caller's literal. The judgement of macros counts on that.
+    let text = message.to::<Text>().map(|text| text.as_str(thread).map(str::to_owned)).transpose()?;
+    let message = text.map_or(Ok(message), |text| thread.string(&text).map(Text::value))?;
     let irritants = thread.list(irritants);
     Err(Error::raise(thread.own(thread.condition(ErrorKind::General, message, irritants)).value()))
 }

@@ -28,7 +28,6 @@ fn features(thread: &mut Thread) -> Result<Value> {
 /// The name of the script and its arguments, as a list of strings.
 #[primitive("command-line")]
 fn command_line(thread: &mut Thread) -> Result<Value> {
-    thread.outside_contacts += 1;
     let arguments = &thread.runtime().command_line;
     list_of(thread, arguments, |thread, argument| Ok(thread.string(argument)?.value()))
 }
@@ -43,7 +42,6 @@ fn environment_string(thread: &mut Thread, variable: &OsStr, text: &OsStr) -> Re
 /// The value of an environment variable, or `#f`.
 #[primitive("get-environment-variable")]
 fn get_environment_variable(thread: &mut Thread, name: Text) -> Result<Option<Value>> {
-    thread.outside_contacts += 1;
     let name = OsStr::new(name.as_str(thread)?);
     env::var_os(name).map(|value| environment_string(thread, name, &value)).transpose()
 }
@@ -51,7 +49,6 @@ fn get_environment_variable(thread: &mut Thread, name: Text) -> Result<Option<Va
 /// The environment, as an association list of strings.
 #[primitive("get-environment-variables")]
 fn get_environment_variables(thread: &mut Thread) -> Result<Value> {
-    thread.outside_contacts += 1;
     list_of(thread, env::vars_os(), |thread, (name, value)| {
         let entry = (environment_string(thread, &name, &name)?, environment_string(thread, &name, &value)?);
         Ok(thread.cons(entry.0, entry.1))
@@ -60,12 +57,7 @@ fn get_environment_variables(thread: &mut Thread) -> Result<Value> {
 
 /// The seconds since the start of 1970, as POSIX counts them.
 #[primitive("current-second")]
-pub(crate) fn current_second(thread: &mut Thread) -> f64 {
-    thread.outside_contacts += 1;
-    seconds_since_epoch()
-}
-
-pub(crate) fn seconds_since_epoch() -> f64 {
+pub(crate) fn current_second() -> f64 {
     SystemTime::UNIX_EPOCH
         .elapsed()
         .map_or_else(|before| -before.duration().as_secs_f64(), |since| since.as_secs_f64())
@@ -73,9 +65,8 @@ pub(crate) fn seconds_since_epoch() -> f64 {
 
 /// The jiffies since some moment in this run of the program. The count never goes down.
 #[primitive("current-jiffy")]
-fn current_jiffy(thread: &mut Thread) -> u128 {
+fn current_jiffy() -> u128 {
     static EPOCH: Lazy<Instant> = Lazy::new(Instant::now);
-    thread.outside_contacts += 1;
     EPOCH.elapsed().as_nanos()
 }
 

@@ -17,8 +17,7 @@ slots!(Time {
 /// The time now.
 #[primitive("current-time")]
 fn current_time(thread: &mut Thread) -> Value {
-    let seconds = current_second(thread);
-    seconds_to_time(thread, seconds)
+    seconds_to_time(thread, current_second())
 }
 
 /// Whether `object` is a time.

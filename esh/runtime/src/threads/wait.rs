@@ -12,7 +12,7 @@ use super::blocking;
 use super::system::Bell;
 use super::time::Time;
 use crate::engine::poll;
-use crate::primitives::process::seconds_since_epoch;
+use crate::primitives::process::current_second;
 use crate::{FromValue, Result, Thread, Value};
 
 /// Threads that wait to be called, the first first.
@@ -87,7 +87,7 @@ impl FromValue for Timeout {
     fn from_value(value: Value) -> Option<Self> {
         let seconds = match value.to::<Time>() {
             _ if !value.is_true() => return Some(Self(None)),
-            Some(time) => time.seconds().to_real()? - seconds_since_epoch(),
+            Some(time) => time.seconds().to_real()? - current_second(),
             None => value.to_real().filter(|seconds| !seconds.is_nan())?,
         };
         Some(Duration::try_from_secs_f64(seconds.max(0.0)).map_or(Self(None), Self::after))

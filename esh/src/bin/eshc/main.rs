@@ -67,12 +67,15 @@ fn compile(scheme: &mut Context, options: &Options) -> Result<()> {
     c_code.iter().try_for_each(|library| Program::load_c_code(library))?;
 
     let packing = if *product == Product::Bytecode { Packing::Headers } else { Packing::Everything };
-    let Compiled { unit, listing: text } = scheme.with_thread(|thread| {
+    let Compiled { unit, listing: text, passed_over } = scheme.with_thread(|thread| {
         thread.compile_file(
             source,
             Order { packing, is_listed: listing.is_some(), top_level: Some(thread.top_level().0) },
         )
     })?;
+    unit.deferral()
+        .inspect(|reason| eprintln!("eshc: {} is carried as source, since {reason}", source.display()));
+    passed_over.iter().for_each(|error| eprintln!("eshc: passed over {error}"));
     check_exports(scheme, &unit)?;
     let has_header = options.header.is_some()
         || !unit.exports().is_empty() && matches!(product, Product::Shared | Product::Object);

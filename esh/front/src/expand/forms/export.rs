@@ -1,5 +1,6 @@
 //! `define-c-export`: a procedure that C calls by name.
 
+use super::splice::carrier_of;
 use crate::error::Result;
 use crate::expand::{Builder, Expansion, Use};
 use crate::syntax::Shape;
@@ -15,6 +16,14 @@ impl Expansion<'_> {
         let (name, ty) = name_and_type(declaration).ok_or_else(|| {
             text.error("expected the declaration of a C function, such as \"int score(const char *)\"")
         })?;
+        // A macro may have written another declaration in the rehearsal, which is the one that C goes by.
+        let exported =
+            carrier_of(form.form).and_then(|unit| unit.exports().iter().find(|old| old.name == name));
+        if let Some(old) = exported.map(|old| &old.declaration).filter(|old| *old != declaration) {
+            return Err(text.error(format!(
+                "{name} is declared as \"{declaration}\", but C was given \"{old}\" when this file was compiled"
+            )));
+        }
         let headers = &self.world.environment(self.environment).headers;
         if let Some(recorder) = &mut self.recorder {
             if recorder.exports.iter().any(|other| other.name == name) {

@@ -93,9 +93,18 @@ impl Expansion<'_> {
     }
 
     pub(super) fn library_exists(&mut self, name: &LibraryName) -> Result<bool> {
-        let carried = carrier_of(&name.form).and_then(|unit| unit.presence(&name.parts));
+        let carrier = carrier_of(&name.form);
+        let carried = carrier.and_then(|unit| unit.presence(&name.parts));
         let exists =
             carried.map_or_else(|| self.has_library(&name.parts), Ok).map_err(located(&name.form))?;
+        if !exists
+            && carried.is_none()
+            && carrier.is_some_and(|unit| unit.should_know(&name.parts, self.world))
+        {
+            return Err(name.error(format!(
+                "it is not known whether there is a library {name}: this question did not come up when the file was compiled"
+            )));
+        }
         self.record(|recorder| recorder.inputs.push(Input::Presence { name: name.parts.clone(), exists }));
         Ok(exists)
     }

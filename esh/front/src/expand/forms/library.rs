@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::expand::{Builder, Expansion, Special, Use, identifier};
 use crate::syntax::Identifier;
 use crate::tree::Expression;
-use crate::unit::{Provenance, Recorder};
+use crate::unit::{Provenance, Recorder, Unit};
 use crate::world::{Binding, Body, Import, Library, Origin};
 use crate::{Datum, Symbol, Syntax};
 
@@ -72,6 +72,7 @@ impl Expansion<'_> {
 
         let mut provenance = Provenance::new(parts, form, &recorder.inputs[first_input..]);
         let promised = carrier_of(form).and_then(|unit| unit.promised_key(&provenance.key));
+        let carried = carrier_of(form).filter(|_| promised.is_some()).and_then(Unit::deferral);
         provenance.key = promised.cloned().unwrap_or(provenance.key);
         let exported = recorder.exports[first_export..].iter_mut();
         exported.for_each(|export| export.library = Some(provenance.key.fingerprint));
@@ -79,7 +80,7 @@ impl Expansion<'_> {
         let mut library = Library { exports: Arc::new(exports), passed_on, body, environment, provenance };
         recorder.review(first_computed, Some(&library), self.world, self.host);
         recorder.add_library(self.world, self.host, &library, form.span());
-        library.provenance.is_deferred = recorder.deferral.is_some() || promised.is_some();
+        library.provenance.deferral = carried.or(recorder.deferral.as_deref()).map(str::to_owned);
         self.world.libraries.add(Some(name), library);
         Ok(())
     }
@@ -102,7 +103,9 @@ impl Expansion<'_> {
         let mut exports = FxHashMap::default();
         for export in declarations.exports {
             let binding = self.exported(&export);
-            let Some(binding) = self.excused(binding)? else { continue };
+            // A macro that has failed in a rehearsal may define the name when the library runs.
+            let own = self.world.environment(self.environment).own(export.internal.name.clone());
+            let binding = self.excused(binding)?.unwrap_or(Binding::Imported(own));
             if exports
                 .insert(export.external.clone(), binding.clone())
                 .is_some_and(|other| !other.is_same(&binding))

@@ -145,18 +145,18 @@ impl Expansion<'_> {
             self.record(|importer| _ = importer.deferral.get_or_insert_with(|| reason.clone()));
         }
         outcome?;
-        let is_deferred = recorder.deferral.is_some();
-        let unit = (self.world.is_packing || is_kept && !is_deferred).then(|| {
+        let is_kept = is_kept && recorder.is_repeatable();
+        let unit = (self.world.is_packing || is_kept).then(|| {
             recorder.finish(self.world, original.clone(), source.map(Arc::as_ref), Layout::Libraries)
         });
         let unit = if self.world.is_packing { unit.transpose()? } else { unit.and_then(Result::ok) };
         for provenance in self.world.libraries.iter_mut().map(|library| &mut library.provenance) {
             if recorder.has_defined(&provenance.key) {
-                provenance.is_deferred |= is_deferred;
+                provenance.deferral = provenance.deferral.take().or_else(|| recorder.deferral.clone());
                 provenance.unit = unit.clone();
             }
         }
-        if let Some((store, unit)) = self.host.store().zip(unit).filter(|_| is_kept && !is_deferred) {
+        if let Some((store, unit)) = self.host.store().zip(unit).filter(|_| is_kept) {
             store.keep(&unit);
         }
         Ok(original.name)

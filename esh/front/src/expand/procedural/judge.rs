@@ -1,7 +1,4 @@
 //! Puts off to run time the expansion of a file whose macros may have state.
-//!
-//! The rest of such a file is still expanded when it is compiled, but only as a *rehearsal*, to learn what it includes,
-//! imports and exports. What fails then may do so only because the code above has not run, and is passed over.
 
 use std::sync::Arc;
 
@@ -12,17 +9,15 @@ use crate::expand::Expansion;
 use crate::unit::{Doubt, Knowledge, Surveyor, is_computed};
 
 impl Expansion<'_> {
-    /// Defers the file if `judge` has a doubt about the macro that `form` uses or makes.
-    pub(super) fn judge(
+    /// Defers the file if `judge` has a doubt about the macro that `form` uses or makes, and else gives what that found.
+    pub(super) fn judge<T>(
         &mut self,
         form: &Syntax,
-        judge: impl FnOnce(&mut Knowledge, &mut Surveyor) -> Result<(), Doubt>,
-    ) {
-        if let Some(recorder) = self.recorder.as_deref_mut().filter(|recorder| recorder.deferral.is_none())
-            && let Err(doubt) = judge(&mut recorder.knowledge, &mut Surveyor::new(self.world, self.host))
-        {
-            recorder.defer_for_macro(form.span(), &doubt);
-        }
+        judge: impl FnOnce(&mut Knowledge, &mut Surveyor) -> Result<T, Doubt>,
+    ) -> Option<T> {
+        let recorder = self.recorder.as_deref_mut().filter(|recorder| recorder.deferral.is_none())?;
+        let verdict = judge(&mut recorder.knowledge, &mut Surveyor::new(self.world, self.host));
+        verdict.inspect_err(|doubt| recorder.defer_for_macro(form.span(), doubt)).ok()
     }
 
     /// Judges a transformer where it is made, if that runs code. From a unit the code runs later, so the file's end must too.
@@ -33,26 +28,13 @@ impl Expansion<'_> {
         }
     }
 
-    /// Does `work`, which runs code of a macro, and defers the file if that has dealings outside the interpreter.
+    /// Does `work`, which runs code of a macro, and defers the file if that uses a current port which it has not bound.
     pub(super) fn watching<T>(&mut self, form: &Syntax, work: impl FnOnce(&mut Self) -> T) -> T {
-        let contacts = |this: &mut Self| this.host.store().map(|store| store.outside_contacts());
-        let (earlier, outcome) = (contacts(self), work(self));
-        if contacts(self) != earlier {
+        let uses = |this: &mut Self| this.host.store().map(|store| store.port_uses());
+        let (earlier, outcome) = (uses(self), work(self));
+        if uses(self) != earlier {
             self.record(|recorder| recorder.defer_for_macro(form.span(), "uses a current port"));
         }
         outcome
-    }
-
-    /// Whether a failure of a macro's code is nobody's concern.
-    pub(super) fn is_rehearsal(&self) -> bool {
-        self.world.is_compiling && self.recorder.as_ref().is_some_and(|recorder| recorder.deferral.is_some())
-    }
-
-    /// `outcome`, or `None` for an error that is passed over.
-    pub(in crate::expand) fn excused<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
-        match &self.recorder {
-            Some(recorder) => recorder.excused(outcome),
-            None => outcome.map(Some),
-        }
     }
 }

@@ -20,6 +20,7 @@ use super::{Expansion, NODE_COST, located};
 use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
 use crate::tree::{Expression, Kind};
+use crate::unit::{Input, Reach, digest};
 use crate::world::World;
 use crate::{Datum, EnvironmentId, Error, ErrorKind, Expander, Host, Opaque, Syntax, passes};
 
@@ -76,7 +77,7 @@ impl Expansion<'_> {
         self.step(form, |this| {
             let steps = this.define_wanted()?;
             let steps = this.judged_steps(form, steps)?;
-            this.judge(form, |knowledge, surveyor| knowledge.judge(&transformer.code, surveyor));
+            let reach = this.judge(form, |knowledge, surveyor| knowledge.judge(&transformer.code, surveyor));
             this.evaluate(form, steps, None)?;
             let procedure = match transformer.procedure.get() {
                 Some(procedure) => procedure,
@@ -92,14 +93,22 @@ impl Expansion<'_> {
                 })
             })?;
             this.fuel.spend(NODE_COST * parts(&result), form)?;
-            Ok(Syntax::from_datum_in(&result, None, form.span()))
+            let result = Syntax::from_datum_in(&result, None, form.span());
+            if reach == Some(Reach::Outside) {
+                this.record(|recorder| {
+                    recorder.inputs.push(Input::Outside { digest: digest(result.to_string()) })
+                });
+            }
+            Ok(result)
         })
     }
 
     /// The code of the definitions that are made early for `form`, if there are any.
     fn judged_steps(&mut self, form: &Syntax, steps: Vec<Expression>) -> Result<Option<Arc<Procedure>>> {
         let code = (!steps.is_empty()).then(|| compile(Expression::sequence(steps))).transpose()?;
-        Ok(code.inspect(|code| self.judge(form, |knowledge, surveyor| knowledge.judge_early(code, surveyor))))
+        Ok(code.inspect(|code| {
+            _ = self.judge(form, |knowledge, surveyor| knowledge.judge_early(code, surveyor))
+        }))
     }
 
     /// Runs `steps` and then `last`, after the libraries that have been imported: those must be whole before
@@ -110,18 +119,7 @@ impl Expansion<'_> {
         steps: Option<Arc<Procedure>>,
         last: Option<&Arc<Procedure>>,
     ) -> Result<Datum> {
-        let libraries = self.world.take_prerequisites(self.environment);
-        if !libraries.is_empty() {
-            // A library may count on what the code above would have done.
-            let may_fail = self.world.is_compiling && self.recorder.is_some();
-            self.lend(form, may_fail, |host, expander| host.evaluate(expander, libraries)).inspect_err(
-                |_| {
-                    self.record(|recorder| {
-                        recorder.defer_for_macro(form.span(), "needs a library that does not run yet")
-                    })
-                },
-            )?;
-        }
+        self.run_libraries(form)?;
         if steps.is_none() && last.is_none() {
             return Ok(Datum::Boolean(false));
         }
@@ -130,6 +128,30 @@ impl Expansion<'_> {
         self.watching(form, |this| {
             this.lend(form, this.is_rehearsal(), |host, expander| host.evaluate(expander, procedures))
         })
+    }
+
+    /// Runs the imported libraries that have not run. While a file is compiled each gets one try, and an `exit` is a failure.
+    fn run_libraries(&mut self, form: &Syntax) -> Result<()> {
+        let bodies = self.world.take_prerequisites(self.environment);
+        if bodies.is_empty() {
+            return Ok(());
+        } else if !self.world.is_compiling || self.recorder.is_none() {
+            return self.lend(form, false, |host, expander| host.evaluate(expander, bodies)).map(drop);
+        }
+        for body in bodies {
+            let complaint =
+                "an imported library must run for this macro, and fails when the file is compiled";
+            if self.world.setbacks.bodies.iter().any(|failed| Arc::ptr_eq(failed, &body)) {
+                return Err(form.error(complaint));
+            }
+            if let Err(error) =
+                self.lend(form, true, |host, expander| host.evaluate(expander, vec![body.clone()]))
+            {
+                self.world.setbacks.bodies.push(body);
+                return Err(Error { message: format!("{complaint}: {}", error.message), ..error });
+            }
+        }
+        Ok(())
     }
 
     /// Lets the host run code on behalf of `form`, which may ask what identifiers mean here, or use `eval`.
@@ -192,17 +214,10 @@ impl Expansion<'_> {
             if self.world.libraries.in_progress.is_empty() {
                 self.record(|recorder| {
                     recorder.wanted.insert(global.clone());
-                    unrun = recorder.unrun.remove(&global);
+                    unrun = recorder.take_unrun(&global);
                 });
             }
-            let mut definition = match (self.awaiting.remove(&global), unrun) {
-                (Some(form), _) => {
-                    let value = self.outside_scopes(&form)?.named(&global.name);
-                    Kind::DefineGlobal(global).with([value])
-                }
-                (None, Some(definition)) => definition,
-                (None, None) => continue,
-            };
+            let Some(mut definition) = self.take_awaited(&global)?.or(unrun) else { continue };
             self.define_early(&mut definition, steps)?;
             steps.push(definition);
         }

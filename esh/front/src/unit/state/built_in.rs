@@ -1,6 +1,5 @@
 //! What the built-in procedures may do for a macro. One that is not named here is taken to have state.
 
-use crate::EXTENSIBLE;
 use crate::image::Image;
 
 /// The libraries whose procedures depend on their arguments alone, but for [`SHARING`]. Whether one that takes a port
@@ -22,15 +21,27 @@ const LIBRARIES: [&str; 11] = [
 const SHARING: [&str; 4] =
     ["current-error-port", "current-input-port", "current-output-port", "make-parameter"];
 
-/// How the names of the others start, most of them being what built-in macros and libraries call.
+/// The others, most of them being what built-in macros and libraries call.
 #[rustfmt::skip]
-const STEMS: &[&str] = &[
-    "bound-identifier=?", "datum->syntax", "free-identifier=?", "generate-temporaries", "identifier?", "keyword",
-    "make-variable-transformer", "syntax", "%syntax", "%transformer",
-    "%all-pairs?", "%at-index", "%check", "%count?", "%for-each-index", "%map-indexes", "%options", "%refuse", "%shortest",
-    "%field-position", "%make-record-type", "%match", "%record",
+const PURE: &[&str] = &[
+    "bound-identifier=?", "datum->syntax", "free-identifier=?", "generate-temporaries", "identifier?", "keyword->symbol",
+    "keyword?", "make-variable-transformer", "syntax->datum", "syntax-violation", "%syntax", "%syntax-match",
+    "%syntax-mismatch", "%transformer",
+    "%all-pairs?", "%at-index", "%count?", "%for-each-index", "%map-indexes", "%options", "%shortest",
+    "%check-count", "%check-each", "%check-entries", "%check-integer", "%check-keywords", "%check-list", "%check-lists",
+    "%check-options", "%check-procedure", "%check-procedures", "%check-result", "%check-saying", "%check-string",
+    "%check-strings", "%check-vectors", "%refuse", "%refuse-argument", "%refuses-count?",
+    "%field-position", "%make-record-type", "%record", "%record-field", "%record-of-type?", "%record-ref", "%record-set!",
+    "%record?", "%match-count", "%match-datum?", "%match-search",
     "%eq-hash", "%equal-hash", "%eqv-hash", "%guard", "%make-promise", "%string-ci-hash",
+    "c-alignof", "c-offsetof", "c-sizeof", "c-type", "time->seconds",
 ];
+
+/// The libraries whose procedures deal with what is outside the interpreter, and with nothing in it but their arguments.
+const OUTSIDE_LIBRARIES: [&str; 2] = ["(scheme file)", "(scheme time)"];
+
+/// The other procedures that do so.
+const OUTSIDE: [&str; 3] = ["current-time", "get-environment-variable", "get-environment-variables"];
 
 /// Parts of the names of those that may change an argument: a port, a promise and a continuation have state too.
 const CHANGING: [&str; 10] =
@@ -43,22 +54,22 @@ const READING: &[&str] = &[
     "string=?", "syntax-violation", "write", "write-string",
 ];
 
-/// Those that call an extensible primitive for their callers.
-const DISPATCHING: [&str; 6] = ["%equal-hash", "%match-datum?", "assoc", "format", "member", "write-shared"];
-
 /// Those by which code can do anything to a script's variables.
 pub const EVALUATING: [&str; 2] = ["eval", "load"];
-
-/// The one by which code can change what an extensible primitive does.
-pub const EXTENDING: &str = "add-method!";
 
 /// Those that only wrap the procedure of a macro.
 pub const WRAPPING: [&str; 2] = ["%transformer", "make-variable-transformer"];
 
+fn is_exported(name: &str, libraries: &[&str], image: Image) -> bool {
+    libraries.iter().any(|library| image.library(library).is_some_and(|exports| exports.get(name).is_some()))
+}
+
 pub fn is_stateless(name: &str, image: Image) -> bool {
-    let is_exported = |library| image.library(library).is_some_and(|exports| exports.get(name).is_some());
-    !SHARING.contains(&name)
-        && (STEMS.iter().any(|stem| name.starts_with(stem)) || LIBRARIES.into_iter().any(is_exported))
+    !SHARING.contains(&name) && (PURE.contains(&name) || is_exported(name, &LIBRARIES, image))
+}
+
+pub fn looks_outside(name: &str, image: Image) -> bool {
+    OUTSIDE.contains(&name) || is_exported(name, &OUTSIDE_LIBRARIES, image)
 }
 
 pub fn may_change(name: &str) -> bool {
@@ -67,8 +78,4 @@ pub fn may_change(name: &str) -> bool {
 
 pub fn only_reads(name: &str) -> bool {
     READING.contains(&name)
-}
-
-pub fn takes_methods(name: &str) -> bool {
-    EXTENSIBLE.contains(&name) || DISPATCHING.contains(&name)
 }

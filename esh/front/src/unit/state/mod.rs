@@ -3,21 +3,26 @@
 //! Run from source, macros and code take turns in one process. A unit is expanded in another, before any of its code runs.
 //! That comes to the same only for a macro that is *self-contained*: all that it can reach is built-in procedures without
 //! state, variables that keep their first values, and data that nothing can change. Whatever cannot be shown to be so is
-//! taken to have state, since that costs only the time to expand the file when it runs.
+//! taken to have state, since that costs only the time to expand the file when it runs. Files, the clock and the
+//! environment are no such state: a macro is meant to see those of the compiler.
 //!
 //! A script's variables are judged by the code above the use. A library's are judged by what any importer could do.
 
 mod built_in;
+mod methods;
 mod survey;
+mod value;
+mod verdict;
 
 use std::mem;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::built_in::{EVALUATING, EXTENDING, is_stateless, may_change, takes_methods};
 pub(crate) use self::survey::Surveyor;
-use self::survey::{Definition, Mentions, Value};
+use self::survey::{Definition, Mentions};
+use self::value::Value;
+pub(crate) use self::verdict::Reach;
 use crate::bytecode::{GlobalName, Home, Instruction, Procedure};
 use crate::syntax::Shape;
 use crate::world::{Binding, Library};
@@ -50,6 +55,10 @@ pub(crate) struct Knowledge {
     touched: FxHashSet<GlobalName>,
     /// Those that the importers of a library can reach.
     offered: FxHashSet<GlobalName>,
+    /// Those whose procedures may be given methods, with `None` for a procedure that has no known variable.
+    extended: FxHashSet<Option<GlobalName>>,
+    /// Those that are defined as new generic functions.
+    generics: FxHashSet<GlobalName>,
 }
 
 /// A library as far as it is read.
@@ -85,7 +94,7 @@ impl Knowledge {
                 // The names that were evaluated above may mean something else from here on.
                 Event::Import => {
                     let evaluated = self.definitions.iter().filter(|(global, definition)| {
-                        matches!(definition.value, Value::Alias | Value::Computed)
+                        matches!(definition.value, Value::Alias | Value::Number | Value::Computed)
                             && !self.libraries.contains_key(&global.home)
                     });
                     self.unsteady.extend(evaluated.map(|(global, _)| global.clone()));
@@ -121,7 +130,7 @@ impl Knowledge {
             roots.extend(earlier.iter().flat_map(|earlier| earlier.mentions.variables.clone()));
             self.definitions.insert(global, definition);
         }
-        self.unsteady.extend(surveyor.assigned.drain(..));
+        self.learn_findings(surveyor);
         self.touch(roots, surveyor);
     }
 
@@ -144,7 +153,7 @@ impl Knowledge {
                 _ => {}
             }
         }
-        self.unsteady.extend(surveyor.assigned.drain(..));
+        self.learn_findings(surveyor);
         // A name in a template may end up in a `set!` of an importer's, though those of the built-in libraries do not.
         for global in bindings.iter().filter_map(Binding::global) {
             if surveyor.spelled.contains(global.name.written()) {
@@ -187,10 +196,11 @@ impl Knowledge {
         reached
     }
 
-    /// Whether code that has run can reach the built-in procedure `name`.
-    fn has_touched(&self, name: &str) -> bool {
-        let homes = [Home::Primitive, Home::BuiltIn];
-        homes.into_iter().any(|home| self.touched.contains(&GlobalName { home, name: name.into() }))
+    /// Learns what counts whether or not the code that was surveyed ever runs.
+    fn learn_findings(&mut self, surveyor: &mut Surveyor) {
+        self.unsteady.extend(surveyor.assigned.drain(..));
+        self.extended.extend(surveyor.extended.drain(..));
+        self.generics.extend(surveyor.generics.drain(..));
     }
 
     /// Learns the definitions that `code` makes ahead of their turn for a macro, and judges what it computes.
@@ -200,94 +210,22 @@ impl Knowledge {
         let computed =
             definitions.iter().find(|(_, definition)| definition.value == Value::Computed).cloned();
         self.definitions.extend(definitions);
-        self.unsteady.extend(surveyor.assigned.drain(..));
-        computed.map_or(Ok(()), |(_, definition)| self.judge_definition(&definition, surveyor))
+        self.learn_findings(surveyor);
+        computed.map_or(Ok(()), |(_, definition)| self.judge_definition(&definition, surveyor).map(drop))
     }
 
     /// Judges the macro whose procedure `code` gives.
-    pub fn judge(&mut self, code: &Procedure, surveyor: &mut Surveyor) -> Result<(), Doubt> {
+    pub fn judge(&mut self, code: &Procedure, surveyor: &mut Surveyor) -> Result<Reach, Doubt> {
         self.catch_up(surveyor);
         let definition = surveyor.transformer(code);
-        self.unsteady.extend(surveyor.assigned.drain(..));
+        self.learn_findings(surveyor);
         self.judge_definition(&definition, surveyor)
-    }
-
-    fn judge_definition(&self, root: &Definition, surveyor: &mut Surveyor) -> Result<(), Doubt> {
-        let evaluates = self.is_open_to_all || EVALUATING.iter().any(|name| self.has_touched(name));
-        let mut hazards = Hazards::default();
-        hazards.add(root, false);
-        for global in self.reach(root.mentions.variables.clone(), &FxHashSet::default(), surveyor) {
-            let name = global.name.written();
-            let doubt = |reason| Err(format!("depends on `{name}`, {reason}"));
-            let number = match global.home {
-                Home::Environment(number) => number,
-                Home::Primitive | Home::BuiltIn if is_stateless(name, surveyor.world.image) => {
-                    if takes_methods(name) && self.has_touched(EXTENDING) {
-                        return doubt("which may have been given methods");
-                    }
-                    hazards.changes_objects |= may_change(name);
-                    continue;
-                }
-                _ => return doubt("which may have state"),
-            };
-            if self.unsteady.contains(&global) {
-                return doubt("which may be assigned");
-            } else if evaluates && surveyor.world.environment(EnvironmentId(number)).is_open {
-                return doubt("which `eval` or `load` may assign");
-            }
-            let Some(definition) = self.definitions.get(&global) else {
-                match surveyor.inherited(&global) {
-                    Some(_) => continue,
-                    None => return doubt("which is not defined"),
-                }
-            };
-            let is_built_in = self.libraries.get(&global.home) == Some(&true);
-            let (is_touched, is_offered) = (self.touched.contains(&global), self.offered.contains(&global));
-            let is_exposed = match definition.value {
-                Value::Literal | Value::Computed => is_touched || is_offered,
-                // To change a literal of a procedure is an error, so only code that is in sight is suspected of that.
-                Value::Fixed | Value::Alias => {
-                    definition.mentions.has_literal && !is_built_in && (is_touched || is_offered && evaluates)
-                }
-            };
-            if is_exposed {
-                return doubt("which holds data that other code can reach");
-            }
-            hazards.add(definition, is_built_in);
-        }
-        if hazards.has_objects && hazards.changes_objects || hazards.has_literals && hazards.changes_literals
-        {
-            return Err("may change data that outlasts its use".to_owned());
-        }
-        Ok(())
     }
 }
 
 /// Whether the procedure that `code` gives depends on when that runs.
 pub(crate) fn is_computed(code: &Procedure, surveyor: &mut Surveyor) -> bool {
     surveyor.transformer(code).value == Value::Computed
-}
-
-/// What a macro can reach that outlasts its use, and whether it has the means to change that.
-#[derive(Default)]
-struct Hazards {
-    has_objects: bool,
-    changes_objects: bool,
-    has_literals: bool,
-    changes_literals: bool,
-}
-
-impl Hazards {
-    /// A built-in library changes no literal of its own, and one that it is given only if its name says so.
-    fn add(&mut self, Definition { value, mentions }: &Definition, is_built_in: bool) {
-        self.has_objects |= *value == Value::Computed;
-        self.changes_objects |= mentions.sets_locals;
-        if !is_built_in {
-            self.has_literals |= mentions.has_literal;
-            self.changes_literals |=
-                mentions.variables.iter().any(|global| global.name.written().ends_with('!'));
-        }
-    }
 }
 
 fn add_names(form: &Syntax, names: &mut FxHashSet<Symbol>) {

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::built_in::{WRAPPING, only_reads};
+use super::methods::EXTENDING;
+use super::value::{Value, can_change, new_generic, plain_value};
 use crate::bytecode::{Constant, GlobalName, Home, Instruction, Procedure, Register};
 use crate::expand::CompiledTemplate;
 use crate::world::World;
@@ -23,19 +25,6 @@ pub struct Mentions {
     pub sets_locals: bool,
 }
 
-/// How a variable comes by its value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Value {
-    /// It is an atom, a record type or a procedure that captures nothing.
-    Fixed,
-    /// It is that of another variable.
-    Alias,
-    /// It is a literal that can be changed.
-    Literal,
-    /// Code computes it, so it may be anything that the code can reach or make.
-    Computed,
-}
-
 #[derive(Clone)]
 pub struct Definition {
     pub value: Value,
@@ -47,6 +36,10 @@ pub struct Surveyor<'a> {
     pub world: &'a mut World,
     pub host: &'a mut dyn Host,
     pub assigned: Vec<GlobalName>,
+    /// The variables whose procedures are given methods, with `None` where that cannot be told.
+    pub extended: Vec<Option<GlobalName>>,
+    /// The variables that are defined as new generic functions.
+    pub generics: Vec<GlobalName>,
     /// The names in templates.
     pub spelled: FxHashSet<Symbol>,
 }
@@ -55,16 +48,19 @@ pub struct Surveyor<'a> {
 #[derive(Clone, Copy)]
 enum Content<'a> {
     Variable(&'a GlobalName),
-    Literal,
-}
-
-fn can_change(datum: &Datum) -> bool {
-    !matches!(datum, Datum::Opaque(_)) && datum.has_identity()
+    Literal { is_string: bool },
 }
 
 impl<'a> Surveyor<'a> {
     pub fn new(world: &'a mut World, host: &'a mut dyn Host) -> Self {
-        Self { world, host, assigned: Vec::new(), spelled: FxHashSet::default() }
+        Self {
+            world,
+            host,
+            assigned: Vec::new(),
+            extended: Vec::new(),
+            generics: Vec::new(),
+            spelled: FxHashSet::default(),
+        }
     }
 
     /// What `global` stands for while it is unbound.
@@ -73,12 +69,18 @@ impl<'a> Surveyor<'a> {
         Some(self.world.inherited(EnvironmentId(number), global.name.as_str(), self.host)?.global)
     }
 
-    /// Whether `global` is a built-in procedure whose name passes `test`, and its top level defines no such name.
-    fn is_built_in(&mut self, global: &GlobalName, test: impl Fn(&str) -> bool) -> bool {
-        let is_own = matches!(global.home, Home::Environment(number)
-            if self.world.environment(EnvironmentId(number)).definitions.contains_key(&global.name.clone().into()));
-        let meant = self.inherited(global).filter(|_| !is_own).unwrap_or_else(|| global.clone());
-        matches!(meant.home, Home::Primitive | Home::BuiltIn) && test(meant.name.as_str())
+    /// Whether the top level of `global` has a definition of it, which need not have run.
+    pub fn is_defined(&mut self, global: &GlobalName) -> bool {
+        let Home::Environment(number) = global.home else { return false };
+        let definitions = &self.world.environment(EnvironmentId(number)).definitions;
+        global.name.written() != global.name.as_str() || definitions.contains_key(&global.name.clone().into())
+    }
+
+    /// The name of the built-in procedure that `global` is or stands for.
+    fn built_in(&mut self, global: &GlobalName) -> Option<Symbol> {
+        let inherited = (!self.is_defined(global)).then(|| self.inherited(global)).flatten();
+        let meant = inherited.as_ref().unwrap_or(global);
+        matches!(meant.home, Home::Primitive | Home::BuiltIn).then(|| meant.name.clone())
     }
 
     /// The definitions that `code` makes, and what the part of it that computes mentions.
@@ -90,11 +92,16 @@ impl<'a> Surveyor<'a> {
             others.push(label);
             let Instruction::DefineGlobal { from, index } = *instruction else { continue };
             let global = code.globals[index as usize].clone();
-            let is_straight =
-                |(_, run): &(_, Range<usize>)| run.clone().all(|at| !targets.contains(&(at + 1)));
-            match plain_value(code, label, from).filter(is_straight) {
+            let is_straight = |run: &Range<usize>| run.clone().all(|at| !targets.contains(&(at + 1)));
+            if new_generic(code, label, from).is_some_and(|run| is_straight(&run)) {
+                self.generics.push(global.clone());
+            }
+            match plain_value(code, label, from).filter(|(_, run)| is_straight(run)) {
                 Some((value, run)) => {
-                    others.truncate(others.len() - run.len() - 1);
+                    // Arithmetic has used its operators, so that defining one below changes what it would give.
+                    if value != Value::Number {
+                        others.truncate(others.len() - run.len() - 1);
+                    }
                     definitions
                         .push((global, Definition { value, mentions: Arc::new(self.mentions(code, run)) }));
                 }
@@ -113,9 +120,9 @@ impl<'a> Surveyor<'a> {
     /// The code that gives the procedure of a macro, as the definition of that.
     pub fn transformer(&mut self, code: &Procedure) -> Definition {
         let is_fixed = code.code.iter().all(|instruction| match *instruction {
-            Instruction::Global { index, .. } => {
-                self.is_built_in(&code.globals[index as usize], |name| WRAPPING.contains(&name))
-            }
+            Instruction::Global { index, .. } => self
+                .built_in(&code.globals[index as usize])
+                .is_some_and(|name| WRAPPING.contains(&name.as_str())),
             Instruction::Closure { index, .. } => code.procedures[index as usize].captures.is_empty(),
             Instruction::Constant { index, .. } => {
                 matches!(code.constants[index as usize], Constant::Lifted { .. })
@@ -149,6 +156,8 @@ impl<'a> Surveyor<'a> {
         // Each content has the label at which it was loaded, and each target that of the first jump to it.
         let mut registers = FxHashMap::<Register, (Content, usize)>::default();
         let (mut jumps, mut literal_count) = (FxHashMap::default(), 0);
+        // How often `add-method!` has been loaded, and not called on a variable.
+        let mut loose_count = 0;
         for label in labels {
             if let Some(&jump) = jumps.get(&label) {
                 registers.retain(|_, (_, loaded)| *loaded < jump);
@@ -161,6 +170,10 @@ impl<'a> Surveyor<'a> {
                 Global { index, .. } => {
                     mentions.variables.push(code.globals[index as usize].clone());
                     content = Some(Content::Variable(&code.globals[index as usize]));
+                    loose_count += usize::from(
+                        self.built_in(&code.globals[index as usize])
+                            .is_some_and(|name| name.as_str() == EXTENDING),
+                    );
                 }
                 SetGlobal { index, .. } => {
                     mentions.variables.push(code.globals[index as usize].clone());
@@ -176,7 +189,7 @@ impl<'a> Surveyor<'a> {
                     }
                     self::Constant::Datum(datum) if can_change(datum) => {
                         literal_count += 1;
-                        content = Some(Content::Literal);
+                        content = Some(Content::Literal { is_string: matches!(datum, Datum::String(_)) });
                     }
                     _ => {}
                 },
@@ -185,13 +198,28 @@ impl<'a> Surveyor<'a> {
                 Binary { operation, .. } => primitive = Some(operation.name()),
                 Ternary { operation, .. } => primitive = Some(operation.name()),
                 Call { callee, count, .. } | TailCall { callee, count } => {
-                    let is_literal = |at: &_| matches!(registers.remove(at), Some((Content::Literal, _)));
-                    let lent = (callee + 1..=callee + count).filter(is_literal).count();
-                    if let Some((Content::Variable(called), _)) = registers.remove(&callee)
-                        && lent > 0
-                        && self.is_built_in(called, only_reads)
+                    let mut take = |register| registers.remove(&register).map(|(content, _)| content);
+                    let (called, arguments) =
+                        (take(callee), Vec::from_iter((callee + 1..=callee + count).map(take)));
+                    if let Some(Content::Variable(called)) = called
+                        && let Some(name) = self.built_in(called)
                     {
-                        literal_count -= lent;
+                        match (name.as_str(), &arguments[..]) {
+                            (EXTENDING, [Some(Content::Variable(target)), ..]) => {
+                                loose_count -= 1;
+                                self.extended.push(Some((*target).clone()));
+                            }
+                            // Its result is no built-in procedure that computes, and neither is it.
+                            ("%setter-generic", _) => content = Some(Content::Variable(called)),
+                            // It keeps a copy of its message.
+                            ("error", [Some(Content::Literal { is_string: true }), ..]) => literal_count -= 1,
+                            (name, _) if only_reads(name) => {
+                                let is_literal =
+                                    |argument: &&_| matches!(argument, Some(Content::Literal { .. }));
+                                literal_count -= arguments.iter().filter(is_literal).count();
+                            }
+                            _ => {}
+                        }
                     }
                 }
                 _ => {}
@@ -213,34 +241,6 @@ impl<'a> Surveyor<'a> {
             }
         }
         mentions.has_literal |= literal_count > 0;
+        self.extended.extend((loose_count > 0).then_some(None));
     }
-}
-
-/// What the definition at `label` takes from `register`, and the instructions that load that, unless it is computed.
-fn plain_value(code: &Procedure, label: usize, register: Register) -> Option<(Value, Range<usize>)> {
-    use Instruction::*;
-    // The variables of a `define-values` may share what the first is given.
-    if matches!(code.code.get(label + 1), Some(DefineGlobal { .. })) {
-        return None;
-    }
-    let (value, length) = match code.code[..label] {
-        [.., last] if last.writes().ne([register]) => return None,
-        [.., Closure { index, .. }] if code.procedures[index as usize].captures.is_empty() => {
-            (Value::Fixed, 1)
-        }
-        [.., Constant { index, .. }] => match &code.constants[index as usize] {
-            self::Constant::Datum(Datum::Opaque(_)) => return None,
-            self::Constant::Datum(datum) if can_change(datum) => (Value::Literal, 1),
-            _ => (Value::Fixed, 1),
-        },
-        [.., Global { .. }] => (Value::Alias, 1),
-        [.., Global { index, .. }, Constant { .. }, Constant { .. }, Call { count: 2, .. }]
-            if code.globals[index as usize]
-                == (GlobalName { home: Home::Primitive, name: "%make-record-type".into() }) =>
-        {
-            (Value::Fixed, 4)
-        }
-        _ => return None,
-    };
-    Some((value, label - length..label))
 }

@@ -8,7 +8,7 @@ use crate::c::cxx::Callee;
 use crate::c::macros::{Definition, Meaning};
 use crate::c::place::Place;
 use crate::c::{Address, Interned, Kind, Type};
-use crate::{Error, ErrorKind, IntoValue, Result, Thread, Value};
+use crate::{Error, ErrorKind, IntoValue, Result, Runtime, Thread, Value};
 
 /// What a C name stands for.
 pub(crate) enum Binding {
@@ -159,6 +159,20 @@ impl Module {
             }
             Entity::Skipped { reason, .. } => return Err(unusable(format!("not imported: {reason}"))),
         }))
+    }
+}
+
+impl Runtime {
+    /// Whether `name` stands for a type in a module, or for a constant that points nowhere.
+    pub(crate) fn is_c_constant(&self, module: u32, name: &str) -> bool {
+        let module = self.module(module);
+        name.starts_with(esh_front::TYPE_NAME_MARK)
+            || match module.entity(name.strip_prefix(esh_front::ENUMERATOR_MARK).unwrap_or(name)) {
+                Ok(Entity::Constant { ty, value: Literal::Integer(_) }) => {
+                    module.ty(ty).is_ok_and(|ty| !matches!(ty.kind, Kind::Pointer(_)))
+                }
+                entity => matches!(entity, Ok(Entity::Constant { .. } | Entity::Type(_))),
+            }
     }
 }
 

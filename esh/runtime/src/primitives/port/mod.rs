@@ -157,8 +157,26 @@ fn chosen(
 
 /// The value of `parameter`, which is a standard port unless it has been bound.
 fn current_port(thread: &mut Thread, parameter: Value, standard: Standard) -> Value {
-    thread.outside_contacts += 1;
-    thread.binding(parameter).unwrap_or_else(|| standard_port(thread, standard))
+    let bound = thread.binding(parameter);
+    thread.port_uses.all += 1;
+    thread.port_uses.standard += u64::from(bound.is_none());
+    bound.unwrap_or_else(|| standard_port(thread, standard))
+}
+
+/// How often a thread has used a current port. A macro that does so is not expanded ahead of time.
+#[derive(Default)]
+pub(crate) struct PortUses {
+    all: u64,
+    standard: u64,
+}
+
+impl Thread {
+    /// A count that grows if a call made from here uses one of the ports that are current now.
+    pub(crate) fn current_port_uses(&self) -> u64 {
+        let parameters = [&CURRENT_INPUT_PORT, &CURRENT_OUTPUT_PORT, &CURRENT_ERROR_PORT];
+        let is_redirected = parameters.iter().any(|parameter| self.binding(parameter.value()).is_some());
+        if is_redirected { self.port_uses.all } else { self.port_uses.standard }
+    }
 }
 
 fn standard_port(thread: &mut Thread, standard: Standard) -> Value {

@@ -85,7 +85,6 @@ fn open_stream(path: &str, direction: Direction) -> io::Result<Stream> {
 }
 
 fn open_file(thread: &mut Thread, path: Text, direction: Direction, content: Content) -> Result<Owned<Port>> {
-    thread.outside_contacts += 1;
     let path = path.as_str(thread)?.to_owned();
     // Opening a named pipe waits for its other end.
     let mut stream = blocking(|| open_stream(&path, direction));
@@ -126,7 +125,6 @@ fn open_binary_output_file(thread: &mut Thread, path: Text) -> Result<Owned<Port
 /// Whether there is a file or folder at `path`.
 #[primitive("file-exists?")]
 fn file_exists(thread: &mut Thread, path: Text) -> Result<bool> {
-    thread.outside_contacts += 1;
     Ok(Path::new(path.as_str(thread)?).exists())
 }
 
