@@ -62,7 +62,7 @@ fn what_stands_beside_and_inside_a_macro_that_fails_is_packed() {
                    (write (list (late) (include "one.scm") (main) (three) (suffixed 'a)
                                 (cond-expand ((library (registry)) 'yes) (else 'no))
                                 (late (cond-expand ((library (absent)) 'yes) (else 'no)))))"#;
-    folder.write("app.scm", &format!("{LATE}{forms}"));
+    folder.write("app.scm", format!("{LATE}{forms}"));
     folder.eshc(&["app.scm"]).succeeds();
     folder.remove(&["app.scm", "one.scm", "two.scm", "helpers.sld", "registry.sld"]);
     assert_eq!(run_bare(&folder, "./app", &[]), "(#t 1 2 3 a-x yes no)");
@@ -71,7 +71,7 @@ fn what_stands_beside_and_inside_a_macro_that_fails_is_packed() {
 #[test]
 fn the_compiler_says_why_it_carries_a_file_and_what_it_has_passed_over() {
     let folder = libraries();
-    folder.write("app.scm", &format!("{LATE}(list (late) ())"));
+    folder.write("app.scm", format!("{LATE}(list (late) ())"));
     assert_eq!(
         folder.eshc(&["app.scm"]).errors,
         "eshc: app.scm is carried as source, since the macro at app.scm:3:7 depends on `ready`, which may be assigned\n\
@@ -116,19 +116,35 @@ fn a_function_is_not_given_to_c_with_another_type_than_its_header_has() {
 }
 
 #[test]
+fn a_function_is_not_given_to_c_with_a_type_that_has_changed_its_meaning() {
+    let folder = Folder::new();
+    let script = r#"(define type "int") (set! type "TYPE")
+        (define-syntax (declare-number form) (datum->syntax form `(c-inline ,(string-append "typedef " type " number;"))))
+        (declare-number)
+        (define-c-export "number half(number)" (lambda (x) (/ x 2)))
+        (display (c:half 8))"#;
+    folder.write("app.scm", script.replace("TYPE", "int"));
+    folder.eshc(&["app.scm"]).succeeds();
+    assert_eq!(run_bare(&folder, "./app", &[]), "4");
+    folder.write("app.scm", script.replace("TYPE", "double"));
+    folder.eshc(&["app.scm"]).succeeds();
+    run(&mut folder.command("./app", &[]), "").fails(70, "half is declared with number, from a header");
+}
+
+#[test]
 fn a_library_that_fails_is_run_once_and_is_an_error_outside_a_rehearsal() {
     let folder = Folder::new();
     for (failure, complaint) in [("(car 5)", "user.sld:2:1"), ("(exit 2)", "it exits with status 2")] {
         let library = "(define-library (user) (export one) (import (scheme base) (scheme process-context) (scheme write) (esh))";
         folder.write(
             "user.sld",
-            &format!("{library} (begin (display 'ran)\n{failure} (define-syntax (one form) 1)))"),
+            format!("{library} (begin (display 'ran)\n{failure} (define-syntax (one form) 1)))"),
         );
         folder.write("app.scm", "(import (user))\n(one) (one)");
         let outcome = folder.eshc(&["app.scm"]);
         assert!(outcome.output == "ran" && outcome.errors.contains("app.scm:2:1"), "{}", outcome.errors);
         outcome.fails(70, complaint);
-        folder.write("app.scm", &format!("{LATE}(late) (import (user)) (one) (one) (one)"));
+        folder.write("app.scm", format!("{LATE}(late) (import (user)) (one) (one) (one)"));
         assert_eq!(folder.eshc(&["app.scm"]).succeeds(), "ran");
     }
 }
@@ -147,6 +163,13 @@ fn a_library_exports_what_a_macro_that_fails_would_have_defined() {
         "(import (registry)) (add! 'a) (import (only (user) a) (rename (other) (b c))) (write (list a c))",
     );
     folder.eshc(&["app.scm"]).succeeds();
-    folder.remove(&["user.sld", "other.sld", "registry.sld"]);
-    assert_eq!(run_bare(&folder, "./app", &[]), "(42 42)");
+    folder.eshc(&["--bytecode", "user.sld"]).succeeds();
+    folder.remove(&["user.sld"]);
+    folder.eshc(&["app.scm", "-o", "again"]).succeeds();
+    folder.eshc(&["--bytecode", "app.scm"]).succeeds();
+    assert_eq!(folder.esh(&["app.eshb"]).succeeds(), "(42 42)");
+    folder.remove(&["user.eshb", "other.sld", "registry.sld"]);
+    for program in ["./app", "./again"] {
+        assert_eq!(run_bare(&folder, program, &[]), "(42 42)");
+    }
 }

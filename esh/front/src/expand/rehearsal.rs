@@ -34,11 +34,11 @@ impl Expansion<'_> {
         }
     }
 
-    /// Gives `error` back, unless it is excused: then `form`, which has failed with it, is only gleaned.
+    /// Gives `error` back, unless it is excused: then the parts of `form`, which has failed with it, are only gleaned.
     #[cold]
     pub(super) fn pass_over(&mut self, form: &Syntax, error: Error) -> Result<()> {
         self.excused::<()>(Err(error))?;
-        self.glean(form);
+        form.spine().0.iter().for_each(|part| self.glean(part));
         Ok(())
     }
 

@@ -137,6 +137,15 @@ impl Unit {
             .map_or(Ok(None), |(_, digest)| Replay::carried_glue(digest, Some(wanted.clone()), world, host))
     }
 
+    /// Whether it included this very header.
+    pub(crate) fn has_header(&self, header: &Foreign) -> bool {
+        let wanted = digest(header.names.bytes());
+        self.head
+            .inputs
+            .iter()
+            .any(|input| matches!(input, Input::Header { digest, .. } if *digest == wanted))
+    }
+
     /// Defines the libraries of `source`, which is its own. Those that are `is_nameless` displace none of their names.
     pub(super) fn define_libraries(
         &self,

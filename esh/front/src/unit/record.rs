@@ -101,6 +101,11 @@ impl Recorder {
         self.deferral.get_or_insert_with(|| format!("{subject}{place} {predicate}"));
     }
 
+    /// Has it share the `deferral` of a library that it imports.
+    pub fn defer_with(&mut self, deferral: Option<&str>) {
+        self.deferral = self.deferral.take().or_else(|| deferral.map(str::to_owned));
+    }
+
     pub fn defer_for_macro(&mut self, span: Option<&Span>, doubt: &str) {
         self.defer("the macro", span, doubt);
     }
@@ -142,7 +147,7 @@ impl Recorder {
 
     pub fn note_library(&mut self, library: &Library) {
         let provenance = &library.provenance;
-        self.deferral = self.deferral.take().or_else(|| provenance.deferral.clone());
+        self.defer_with(provenance.deferral.as_deref());
         self.inputs.push(Input::Library { key: provenance.key.clone(), glue: provenance.glue });
     }
 

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::expand::{Builder, Expansion, Use};
 use crate::syntax::Shape;
 use crate::unit::CExport;
+use crate::world::Origin;
 use crate::{Datum, Symbol, Syntax};
 
 impl Expansion<'_> {
@@ -16,14 +17,7 @@ impl Expansion<'_> {
         let (name, ty) = name_and_type(declaration).ok_or_else(|| {
             text.error("expected the declaration of a C function, such as \"int score(const char *)\"")
         })?;
-        // A macro may have written another declaration in the rehearsal, which is the one that C goes by.
-        let exported =
-            carrier_of(form.form).and_then(|unit| unit.exports().iter().find(|old| old.name == name));
-        if let Some(old) = exported.map(|old| &old.declaration).filter(|old| *old != declaration) {
-            return Err(text.error(format!(
-                "{name} is declared as \"{declaration}\", but C was given \"{old}\" when this file was compiled"
-            )));
-        }
+        self.check_promise(form.form, name, declaration).map_err(|complaint| text.error(complaint))?;
         let headers = &self.world.environment(self.environment).headers;
         if let Some(recorder) = &mut self.recorder {
             if recorder.exports.iter().any(|other| other.name == name) {
@@ -38,6 +32,30 @@ impl Expansion<'_> {
         let callback = builder.form("c-callback", [string(&ty)].into_iter().chain(operands.iter().cloned()));
         let variable = builder.node(Shape::Identifier(Symbol::from(format!("c:{name}")).into()));
         Ok(builder.form("define", [variable, builder.form("%c-export", [string(name), callback])]))
+    }
+
+    /// C goes by the declaration that a file's rehearsal gave, and a macro may have written another now.
+    fn check_promise(&mut self, form: &Syntax, name: &str, declaration: &str) -> Result<(), String> {
+        let Some(unit) = carrier_of(form) else { return Ok(()) };
+        let Some(promised) = unit.exports().iter().find(|export| export.name == name) else { return Ok(()) };
+        if promised.declaration != declaration {
+            let old = &promised.declaration;
+            return Err(format!(
+                "{name} is declared as \"{declaration}\", but C was given \"{old}\" when this file was compiled"
+            ));
+        }
+        let words = promised.ty.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let mut types =
+            words.flat_map(|word| ["", "struct ", "union ", "enum "].map(|tag| format!("{tag}{word}")));
+        let unseen = Vec::from_iter(self.included_headers().filter_map(|import| match import.origin {
+            Origin::Foreign(header) if !unit.has_header(&header) => Some(header),
+            _ => None,
+        }));
+        types.find(|ty| unseen.iter().any(|header| header.names.contains(ty))).map_or(Ok(()), |ty| {
+            Err(format!(
+                "{name} is declared with {ty}, from a header that this file did not have when it was compiled"
+            ))
+        })
     }
 }
 

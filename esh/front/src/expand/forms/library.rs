@@ -53,6 +53,7 @@ impl Declarations {
 impl Expansion<'_> {
     pub fn define_library(&mut self, form: &Syntax, is_trusted: bool) -> Result<()> {
         let (environment, mut unrecorded) = (self.world.add_environment(false), Recorder::default());
+        unrecorded.is_ahead = self.world.is_packing;
         let recorder = self.recorder.as_deref_mut().unwrap_or(&mut unrecorded);
         self.world.environment(environment).changes = recorder.is_writing().then(Vec::new);
         let (first_input, first_export, first_computed) =
@@ -126,7 +127,7 @@ impl Expansion<'_> {
         })
     }
 
-    fn included_headers(&mut self) -> impl Iterator<Item = Import> {
+    pub(super) fn included_headers(&mut self) -> impl Iterator<Item = Import> {
         let environment = &*self.world.environment(self.environment);
         let is_header = |import: &&Import| matches!(&import.origin, Origin::Foreign(foreign) if environment.headers.contains(&foreign.id));
         environment.imports.iter().filter(is_header).cloned()

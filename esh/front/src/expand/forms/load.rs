@@ -76,6 +76,7 @@ impl Expansion<'_> {
                 })?
             }
             Some(Some(FoundLibrary::Compiled(unit))) => {
+                self.record(|importer| importer.defer_with(unit.deferral()));
                 Replay::new(self.world, unit.clone(), CORE).libraries(
                     Some(written.clone()),
                     self.world,
@@ -141,8 +142,8 @@ impl Expansion<'_> {
                 .define_library(form, source.is_none())
         });
         self.world.spare_headers.clear();
-        if let Some(reason) = recorder.deferral.as_ref().filter(|_| outcome.is_err()) {
-            self.record(|importer| _ = importer.deferral.get_or_insert_with(|| reason.clone()));
+        if outcome.is_err() {
+            self.record(|importer| importer.defer_with(recorder.deferral.as_deref()));
         }
         outcome?;
         let is_kept = is_kept && recorder.is_repeatable();
