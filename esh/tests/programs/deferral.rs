@@ -194,15 +194,16 @@ fn a_macro_sees_the_files_clock_and_environment_of_the_compiler() {
         "app.scm",
         r#"(import (stamp))
            (define-syntax (embed form) (call-with-input-file "version.txt" read-line))
+           (define-syntax once (let ((text (call-with-input-file "version.txt" read-line))) (lambda (form) text)))
            (define-syntax (builder form) (get-environment-variable "BUILDER"))
            (define-syntax (now form) (current-second))
            (define started (current-second))
-           (write (list version (embed) (builder) (< (now) started)))"#,
+           (write (list version (embed) (once) (builder) (< (now) started)))"#,
     );
     let outcome = run(folder.command(ESHC, &["app.scm"]).env("BUILDER", "me"), "");
     assert_eq!((outcome.status, &*outcome.errors), (Some(0), ""));
     folder.remove(&["version.txt"]);
-    assert_eq!(run_bare(&folder, "./app", &[]), r#"(5 "5" "me" #t)"#);
+    assert_eq!(run_bare(&folder, "./app", &[]), r#"(5 "5" "5" "me" #t)"#);
 }
 
 #[test]

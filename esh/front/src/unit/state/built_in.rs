@@ -43,9 +43,11 @@ const OUTSIDE_LIBRARIES: [&str; 2] = ["(scheme file)", "(scheme time)"];
 /// The other procedures that do so.
 const OUTSIDE: [&str; 3] = ["current-time", "get-environment-variable", "get-environment-variables"];
 
-/// Parts of the names of those that may change an argument: a port, a promise and a continuation have state too.
-const CHANGING: [&str; 10] =
-    ["!", "call/cc", "continuation", "display", "force", "format", "newline", "port", "read", "write"];
+/// Parts of the names of those that may change an argument: a promise and a continuation have state too.
+const CHANGING: [&str; 4] = ["!", "call/cc", "continuation", "force"];
+
+/// Parts of the names of those that may change a port.
+const PORT_CHANGING: [&str; 6] = ["display", "format", "newline", "port", "read", "write"];
 
 /// Those that neither keep nor give any part of an argument.
 #[rustfmt::skip]
@@ -74,6 +76,15 @@ pub fn looks_outside(name: &str, image: Image) -> bool {
 
 pub fn may_change(name: &str) -> bool {
     CHANGING.iter().any(|part| name.contains(part))
+}
+
+pub fn may_change_port(name: &str) -> bool {
+    PORT_CHANGING.iter().any(|part| name.contains(part))
+}
+
+/// Whether a port may stay open by its means. `call-with-input-file` closes its own, unless `guard` takes control away.
+pub fn may_leave_port_open(name: &str) -> bool {
+    name.starts_with("open-") || name == "%guard"
 }
 
 pub fn only_reads(name: &str) -> bool {

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::built_in::{EVALUATING, is_stateless, looks_outside, may_change};
+use super::built_in::{
+    EVALUATING, is_stateless, looks_outside, may_change, may_change_port, may_leave_port_open,
+};
 use super::survey::{Definition, Surveyor};
 use super::value::Value;
 use super::{Doubt, Knowledge};
@@ -38,8 +40,7 @@ impl Knowledge {
                 });
             }
         }
-        if hazards.has_objects && hazards.changes_objects || hazards.has_literals && hazards.changes_literals
-        {
+        if hazards.may_change_data() {
             return Err("may change data that outlasts its use".to_owned());
         }
         Ok(hazards.reach)
@@ -58,10 +59,11 @@ impl Knowledge {
             Home::Environment(number) => number,
             Home::Primitive | Home::BuiltIn if looks_outside(name, image) => {
                 hazards.reach = Reach::Outside;
+                hazards.add_built_in(name);
                 return Ok(());
             }
             Home::Primitive | Home::BuiltIn if is_stateless(name, image) => {
-                hazards.changes_objects |= may_change(name);
+                hazards.add_built_in(name);
                 let has_methods = self.may_have_methods(name, surveyor);
                 return if has_methods { Err("which may have been given methods") } else { Ok(()) };
             }
@@ -124,11 +126,24 @@ struct Hazards {
     reach: Reach,
     has_objects: bool,
     changes_objects: bool,
+    has_ports: bool,
+    changes_ports: bool,
     has_literals: bool,
     changes_literals: bool,
 }
 
 impl Hazards {
+    fn may_change_data(&self) -> bool {
+        self.has_objects && (self.changes_objects || self.has_ports && self.changes_ports)
+            || self.has_literals && self.changes_literals
+    }
+
+    fn add_built_in(&mut self, name: &str) {
+        self.changes_objects |= may_change(name);
+        self.has_ports |= may_leave_port_open(name);
+        self.changes_ports |= may_change_port(name);
+    }
+
     /// A built-in library changes no literal of its own, and one that it is given only if its name says so.
     fn add(&mut self, Definition { value, mentions }: &Definition, is_built_in: bool) {
         self.has_objects |= *value == Value::Computed;
