@@ -49,7 +49,7 @@ impl<'unit> Shared<'unit> {
         let mut definitions = find::definitions(cursors, &files.compiled);
         definitions.retain(|definition| definition.is_in_text || !definition.is_shared_already());
         let symbols = Symbols::new(&definitions, &files.foreign);
-        let ties = ties::find(|| files.items(cursors, &files.compiled), &definitions);
+        let ties = ties::find(cursors, files, &definitions);
         definitions.retain(|definition| definition.is_in_text || !definition.is_namespace());
         Shared { definitions, symbols, ties, editions: Vec::new() }
     }

@@ -2,19 +2,26 @@
 //! so those variables must be one too.
 //!
 //! It goes by the names of the declarations in namespaces, since a template does not say which overload it calls.
+//! What can be [called without being named](Unnamed) counts as used by every class.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clang_sys::*;
 use esh_glue::cxx::Tie;
 
 use super::find::{self, Definition};
-use crate::import::clang::Cursor;
+use crate::import::clang::{ClangType, Cursor};
 use crate::import::cxx::names;
+use crate::import::cxx::scope::Files;
+use crate::import::macros::tokens;
 use crate::import::source;
 
-/// The ties of the classes among `items` to the files of `definitions`.
-pub fn find<'unit>(items: impl FnOnce() -> Vec<Cursor<'unit>>, definitions: &[Definition]) -> Vec<Tie> {
+/// The functions, other than operators, that a range's `for` and a structured binding look up.
+const LOOKED_UP: [&str; 3] = ["begin", "end", "get"];
+
+/// The ties of the compiled classes among `cursors` to the files of `definitions`.
+pub fn find(cursors: &[Cursor], files: &Files, definitions: &[Definition]) -> Vec<Tie> {
     let mut holders: HashMap<&str, Vec<String>> = HashMap::new();
     for definition in definitions.iter().filter(|definition| !definition.variables.is_empty()) {
         let cursor = definition.cursor;
@@ -31,15 +38,24 @@ pub fn find<'unit>(items: impl FnOnce() -> Vec<Cursor<'unit>>, definitions: &[De
         return Vec::new();
     }
     let (mut users, mut classes) = (HashMap::<_, HashSet<_>>::new(), HashSet::new());
-    for item in items() {
+    let mut owners: HashMap<_, Vec<_>> = HashMap::new();
+    for item in files.items(cursors, &files.compiled) {
         let owner = outermost(item);
         let name = owner.name();
-        for used in item.descendants().into_iter().filter_map(used_name) {
-            users.entry(used).or_default().insert(name.clone());
+        for part in item.descendants().into_iter().chain([item]) {
+            for used in used_name(part).into_iter().chain(hidden_names(part)) {
+                users.entry(used).or_default().insert(name.clone());
+            }
+            // A friend that is defined in its class has that class's uses.
+            if part.kind() == CXCursor_FriendDecl {
+                let friends = part.children().into_iter().filter(|own| own.is_definition());
+                users.entry(name.clone()).or_default().extend(friends.map(Cursor::name));
+            }
         }
+        owners.entry(name.clone()).or_default().push(owner);
         classes.extend(find::is_class_or_template(owner.kind()).then_some(name));
     }
-    let mut ties = BTreeSet::new();
+    let (mut ties, unnamed) = (BTreeSet::new(), Unnamed { cursors, files, standard_names: OnceCell::new() });
     for (file, mut pending) in holders {
         let (key, mut reached) = (source::key(file), HashSet::new());
         while let Some(name) = pending.pop() {
@@ -47,9 +63,71 @@ pub fn find<'unit>(items: impl FnOnce() -> Vec<Cursor<'unit>>, definitions: &[De
                 pending.extend(users.get(&name).into_iter().flatten().cloned());
             }
         }
-        ties.extend(reached.intersection(&classes).map(|class| Tie { class: class.clone(), key }));
+        let ties_all =
+            reached.iter().filter_map(|name| owners.get(name)).flatten().any(|&own| unnamed.may_call(own));
+        let tied = classes.iter().filter(|class| ties_all || reached.contains(*class));
+        ties.extend(tied.map(|class| Tie { class: class.clone(), key }));
     }
     ties.into_iter().collect()
+}
+
+/// The calls that the compiled files do not spell: those of the language, and those in the standard libraries. A member
+/// needs no such care, since something has to name its class.
+struct Unnamed<'a> {
+    cursors: &'a [Cursor<'a>],
+    files: &'a Files,
+    standard_names: OnceCell<HashSet<String>>,
+}
+
+impl Unnamed<'_> {
+    fn may_call(&self, declaration: Cursor) -> bool {
+        let name = declaration.name();
+        let is_operator = name.strip_prefix("operator").is_some_and(|rest| !tokens::is_word(rest));
+        // It specializes or replaces something standard.
+        let is_standard = !declaration.first_declaration().is_in(&self.files.compiled)
+            || find::lineage(declaration)
+                .any(|scope| scope.kind() == CXCursor_Namespace && scope.name() == "std");
+        let is_found_by_arguments = || {
+            declaration.ty().canonical().parameters().into_iter().any(may_have_namespace)
+                && (LOOKED_UP.contains(&name.as_str()) || self.standard_names().contains(&name))
+        };
+        is_standard || find::is_function(declaration.kind()) && (is_operator || is_found_by_arguments())
+    }
+
+    /// All that the standard libraries declare in namespaces, which includes each name that they let a user overload.
+    fn standard_names(&self) -> &HashSet<String> {
+        self.standard_names.get_or_init(|| {
+            let (mut pending, mut found) = (self.cursors.to_vec(), HashSet::new());
+            while let Some(cursor) = pending.pop() {
+                if cursor.kind() == CXCursor_Namespace || names::is_linkage(cursor) {
+                    pending.extend(cursor.children());
+                } else if !cursor.is_in(&self.files.compiled) {
+                    found.insert(cursor.name());
+                }
+            }
+            found
+        })
+    }
+}
+
+/// Whether a parameter of this type can take an argument by whose namespace its function is found.
+fn may_have_namespace(ty: ClangType) -> bool {
+    !(CXType_Void..=CXType_NullPtr).contains(&ty.canonical().kind())
+}
+
+/// The words of a declaration whose references libclang does not show: a template of a variable, or one with an
+/// attribute such as `cleanup`.
+fn hidden_names(part: Cursor) -> Vec<String> {
+    let is_opaque = match part.kind() {
+        CXCursor_UnexposedDecl => true,
+        CXCursor_VarDecl | CXCursor_FunctionDecl => {
+            part.children().iter().any(|own| own.kind() == CXCursor_UnexposedAttr)
+        }
+        _ => false,
+    };
+    let printed = if is_opaque { part.printed() } else { String::new() };
+    let words = printed.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words.filter(|word| !word.is_empty()).map(String::from).collect()
 }
 
 /// `declaration`, or the class in a namespace that it is inside.
