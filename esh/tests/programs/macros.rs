@@ -182,6 +182,19 @@ fn each_use_of_an_instantiated_macro_has_its_own_statics_without_a_compiler() {
 }
 
 #[test]
+fn uses_of_macros_with_statics_are_limited() {
+    let forms = r##"(c-inline "#define N() ({ static int n; ++n; })") (define (first) (N)) (first)
+        (define (use) (eval '(N) (interaction-environment)))
+        (do ((i 0 (+ i 1))) ((= i 4096)) (use))
+        (display (first))
+        (guard (e (#t (display (error-object-message e)))) (use))
+        (first)"##;
+    let printed = Folder::new().esh(&["-p", forms]).succeeds();
+    assert!(printed.starts_with('2') && printed.ends_with("3\n"), "{printed}");
+    assert!(printed.contains("the limit of 4096"), "{printed}");
+}
+
+#[test]
 fn a_use_of_a_macro_with_statics_follows_its_name() {
     let forms = r##"(c-inline "#define N() ({ static int n; ++n; })") (define (f) (N)) (display (list (f) (f)))
         (eval '(c-inline "#define N() ({ static int n = 10; ++n; })") (interaction-environment))

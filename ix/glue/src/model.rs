@@ -200,9 +200,19 @@ pub struct Code<Bytes> {
 pub struct Statics<Bytes> {
     /// Their names.
     pub macros: Vec<String>,
-    /// A library that has their instances, and takes all other state from the [`Code`] that is loaded. It is empty if
-    /// the code itself does that when it is loaded again, and absent if that state cannot be shared.
-    pub library: Option<Bytes>,
+    pub reload: Reload<Bytes>,
+}
+
+/// What to load for a further use of a macro. It takes all other state from the [`Code`] that is loaded already.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reload<Bytes> {
+    /// Nothing can, since that state cannot be shared.
+    #[default]
+    Impossible,
+    /// A library that has the instances of those macros.
+    Library(Bytes),
+    /// The code itself.
+    Code,
 }
 
 /// How the header was read, so that more of it can be compiled later.

@@ -83,7 +83,10 @@ fn sample() -> Contents {
         },
         shares: vec![Share { key: 7, tenure: esh_glue::Tenure::Borrowed }],
         code: Code { exports: true, library: b"\x7fELF".to_vec() },
-        statics: Statics { macros: vec!["DOUBLE".into()], library: Some(b"\x7fELF again".to_vec()) },
+        statics: Statics {
+            macros: vec!["DOUBLE".into()],
+            reload: Reload::Library(b"\x7fELF again".to_vec()),
+        },
         types,
         declarations: declarations.collect(),
     }
@@ -97,9 +100,14 @@ fn read_whole(glue: &Glue) -> Result<Contents, Error> {
         recipe: glue.recipe()?,
         shares: glue.shares()?,
         code: glue.code().map(|code| Code { exports: code.exports, library: code.library.to_vec() })?,
-        statics: glue
-            .statics()
-            .map(|own| Statics { macros: own.macros, library: own.library.map(<[u8]>::to_vec) })?,
+        statics: glue.statics().map(|own| Statics {
+            macros: own.macros,
+            reload: match own.reload {
+                Reload::Impossible => Reload::Impossible,
+                Reload::Library(bytes) => Reload::Library(bytes.to_vec()),
+                Reload::Code => Reload::Code,
+            },
+        })?,
         types: (0..glue.type_count() as u32)
             .map(|index| glue.ty(TypeIndex(index)))
             .collect::<Result<_, _>>()?,

@@ -12,7 +12,7 @@ mod outline;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use clang_sys::*;
-use esh_glue::{Contents, Entity, Share, TypeIndex, Wrapper};
+use esh_glue::{Contents, Entity, Reload, Share, TypeIndex, Wrapper};
 
 pub use self::cc::Compiler;
 use self::cc::Failure;
@@ -197,7 +197,8 @@ impl<'unit> Wrappers<'unit> {
             let text: String = self.texts.into_values().collect();
             let library = compiler.compile_shared(&text, &self.definitions);
             let library = library.inspect_err(|failure| failure.note(COMPILER, watch));
-            contents.statics.library = library.ok().map(|library| library.bytes);
+            contents.statics.reload =
+                library.map_or(Reload::Impossible, |library| Reload::Library(library.bytes));
         }
     }
 }

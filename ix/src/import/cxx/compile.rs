@@ -101,7 +101,7 @@ impl Thunks {
             }
         }
         let reason = match outcome.inspect_err(|failure| failure.note(COMPILER, watch)) {
-            Ok(built) => return Ok(Built { faults: faults.into_iter().collect(), ..built }),
+            Ok(built) => return Ok(built),
             Err(Failure::Refused(messages)) if job.text.is_some() && !job.is_on_demand() => {
                 return Err(Error::DoesNotCompile(first_error(&sources.tidy(&messages))));
             }
@@ -184,7 +184,11 @@ impl Thunks {
             needs::find(&compiled, undefined, &copies, libraries, self.texts.keys().copied())
                 .map_err(io::Error::other)?,
         );
-        Ok(Built { library: bytes, faults: Vec::new(), has_unshared_state: has_own })
+        Ok(Built {
+            library: bytes,
+            faults: std::mem::take(faults).into_iter().collect(),
+            has_unshared_state: has_own,
+        })
     }
 }
 

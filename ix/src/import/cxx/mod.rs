@@ -26,7 +26,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use esh_glue::cxx::{self, LANGUAGE_FLAG, Traits};
-use esh_glue::{Code, Contents, Declaration, Entity, Statics};
+use esh_glue::{Code, Contents, Declaration, Entity, Reload, Statics};
 
 use self::compile::{Built, Thunks};
 use self::probes::{Probes, Questions};
@@ -167,7 +167,10 @@ impl<'a> Reader<'a> {
             libraries,
             files: self.origins.files,
             code: Code { exports: false, library },
-            statics: Statics { macros: self.stateful_macros, library: (!has_unshared_state).then(Vec::new) },
+            statics: Statics {
+                macros: self.stateful_macros,
+                reload: if has_unshared_state { Reload::Impossible } else { Reload::Code },
+            },
             shares: shared.symbols.shares(),
             types: self.types.finish(),
             declarations: self.declarations.into_values().collect(),

@@ -2,13 +2,15 @@
 //!
 //! Each place that names such a macro binds the name anew, and each binding claims code that no other runs: the first
 //! gets the glue's own, and the later ones a library that is loaded again for them. A binding keeps to the one function
-//! that it has claimed.
+//! that it has claimed. No library is unloaded, since C may hold the address of its variables.
 
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use esh_front::Opaque;
 use esh_front::bytecode::{GlobalName, Home};
+use esh_glue::Reload;
 use esh_macros::primitive;
 use libloading::os::unix::{Library, RTLD_LOCAL};
 use once_cell::sync::OnceCell;
@@ -19,6 +21,10 @@ use super::{Binding, Module, code};
 use crate::c::Interned;
 use crate::object::Owned;
 use crate::{Error, Result, Runtime, Thread, Value};
+
+/// How many libraries a process may load for uses. Each takes up to five of the 65,530 mappings that Linux allows by
+/// default, and the heap and the threads need the rest.
+const MOST_LIBRARIES: usize = 4096;
 
 /// What a module keeps for the uses of its macros.
 #[derive(Default)]
@@ -51,10 +57,10 @@ impl Module {
         if self.uses.claimed.lock().insert(symbol.to_owned()) {
             return Ok(own);
         }
-        let image = match self.glue().statics().map_err(|error| error.to_string())?.library {
-            Some([]) => self.glue().code().map_err(|error| error.to_string())?.library,
-            Some(image) => image,
-            None => {
+        let image = match self.glue().statics().map_err(|error| error.to_string())?.reload {
+            Reload::Code => self.glue().code().map_err(|error| error.to_string())?.library,
+            Reload::Library(image) => image,
+            Reload::Impossible => {
                 return Err(
                     "a second use needs static variables of its own, but its header's cannot be shared \
                             with a second copy of its code; use it in one procedure, and call that"
@@ -62,10 +68,23 @@ impl Module {
                 );
             }
         };
+        count_library()?;
         let library = code::load(&self.lend()?.stamp(image, self.is_cxx()), RTLD_LOCAL)
             .map_err(|error| format!("cannot load the compiled code of its glue again: {error}"))?;
         Ok(&self.uses.libraries[self.uses.libraries.push(library)])
     }
+}
+
+/// Counts one more library for a use, unless the process has all that it may.
+fn count_library() -> std::result::Result<(), String> {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    if COUNT.fetch_add(1, Ordering::Relaxed) < MOST_LIBRARIES {
+        return Ok(());
+    }
+    Err(format!(
+        "each further use of a macro with static variables loads code, and this process has reached the limit of \
+         {MOST_LIBRARIES}; use it in one procedure, and call that"
+    ))
 }
 
 /// Why a use that has called `first` cannot go on with other arguments.
