@@ -19,3 +19,14 @@
 ;; A macro without parameters is evaluated at each use.
 (show NEXT NEXT)
 ;> 9 10
+
+;; A use converts later arguments to its first types, if that loses nothing.
+(c++-inline "#define SUM(x) ({ static long sum; sum += x; sum + 0; })
+             #define FIRST(x) ({ static const int first = x; first + 0; })
+             #define LINE(x) ({ static const int a = 1, b = 2; x * b + a; })")
+(show (map SUM (list (expt 2 40) 1 #\a)))
+;> (1099511627776 1099511627777 1099511627874)
+
+;; A constant is state only if it is computed.
+(show (map LINE '(1 0.25)) (map FIRST '(1 2)) (FIRST 3))
+;> (3 1.5) (1 1) 3

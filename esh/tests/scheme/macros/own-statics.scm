@@ -49,3 +49,8 @@
 (define (step) (TICK))
 (show (step) (step))
 ;> 1 2
+
+;; A table that is only read is no state.
+(c-inline "#define INITIAL(i) ({ static const char *names[] = {\"a\", \"b\"}; *names[(int)(i)]; })")
+(show (map INITIAL '(0 1.0)) (eq? INITIAL INITIAL) (eq? TICK TICK))
+;> (97 98) #t #f

@@ -99,7 +99,9 @@ impl<'unit> Declarations<'unit> {
             let documentation = own_comment.or(documentation);
             let entity = entity.unwrap_or_else(Entity::from);
             if matches!(&entity, Entity::Macro(own) if own.needs_compiler())
-                && expansion.is_some_and(|own| statics::declares_state(&tokens::split(&own.text, true)))
+                && expansion.is_some_and(|own| {
+                    statics::declares_state(&tokens::split(&own.text, true), statics::Language::C)
+                })
             {
                 self.statics.macros.push(name.clone());
             }

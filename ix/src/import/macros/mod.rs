@@ -49,7 +49,7 @@ pub struct Macro {
     may_step: bool,
     /// Those of the two that may, in its expansion, just as well be two signs.
     unclear_steps: Vec<&'static str>,
-    /// Whether it or a macro that it names declares a variable which lasts. Its expansion would tell for certain.
+    /// Whether, as C++, it or a macro that it names declares a variable which lasts. Its expansion would tell for certain.
     pub may_have_state: bool,
     /// Why there is no point in evaluating it.
     pub skip: Option<Skip>,
@@ -170,7 +170,7 @@ pub fn collect_settled(
         let found = definitions.iter().filter(|(_, definition)| passes(definition.parts().1));
         with_users(found.map(|(name, _)| name.as_str()).collect(), &users)
     };
-    let stateful = reaching(&|body| statics::declares_state(body));
+    let stateful = reaching(&|body| statics::declares_state(body, statics::Language::Cxx));
     let pasting = &with_users(vec!["##"], &users) & &reaching(&signs::can_be_pasted);
     let stepping = &with_users(vec!["++", "--"], &users) | &pasting;
     let joining = signs::STEPS.map(|(sign, step)| {

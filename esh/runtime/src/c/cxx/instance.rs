@@ -5,8 +5,10 @@ use std::ptr;
 use esh_glue::cxx::{self, Functions};
 
 use super::callee::{Callee, Purpose, Verdict};
-use super::overload::{Group, Overload};
+use super::overload::{Group, Overload, Slot};
+use super::rank::Argument;
 use super::request;
+use crate::c::Kind;
 use crate::c::module::{Module, split_state};
 use crate::{Result, Thread, Value};
 
@@ -54,6 +56,10 @@ impl Callee {
         if let Some(&known) = self.instances.lock().get(&text) {
             return Ok(known);
         }
+        let first = self.instances.lock().values().next().copied().filter(|_| self.is_use);
+        if let Some(first) = first.filter(|first| self.takes_without_loss(thread, first, values)) {
+            return Ok(*self.instances.lock().entry(text).or_insert(first));
+        }
         let name = cxx::instances(&self.request);
         let ready = Group::all_named(runtime.cxx_imports(), &name).unwrap_or_default();
         let ready: Vec<_> = ready.into_iter().flat_map(|group| &group.overloads).collect();
@@ -82,5 +88,18 @@ impl Callee {
             Some(first) => return Err(split_state(&first.description.declaration)),
         };
         Ok(*instances.entry(text).or_insert(overload))
+    }
+
+    /// Whether `overload` takes `values` with no constructor's help, and each number as one of its kind that is no smaller.
+    fn takes_without_loss(&self, thread: &Thread, overload: &'static Overload, values: &[Value]) -> bool {
+        let fits = |(&value, slot): (&Value, &Slot)| match (Argument::of(thread, value), slot.ty.kind) {
+            (Argument::Number(ty), Kind::Scalar(to)) if let Kind::Scalar(from) = ty.kind => {
+                from.is_integer() == to.is_integer() && from.size() <= to.size()
+            }
+            (Argument::Number(_), _) => false,
+            _ => !slot.is_object(),
+        };
+        self.candidate(thread, overload, values, false).is_some()
+            && values.iter().zip(&overload.prototype.parameters).all(fits)
     }
 }
