@@ -32,7 +32,7 @@
        Poker pokes)
 ;> 2
 (twice "#include <utility>
-        static int parts; struct One {}; template <size_t> int get(One) { return ++parts; }
+        static int parts; struct One {}; template <std::size_t> int get(One) { return ++parts; }
         template <> struct std::tuple_size<One> { enum { value = 1 }; };
         template <> struct std::tuple_element<0, One> { using type = int; };
         struct Binder { void go() { auto [a] = One{}; } };"
