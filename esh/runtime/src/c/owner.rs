@@ -9,6 +9,7 @@ mod resident;
 mod suspects;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZero;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
@@ -29,24 +30,33 @@ use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
 /// a descriptor, so a small program collects after some 250 of them.
 const WEIGHT_BYTES: usize = 16 << 10;
 
+/// It has no unused bytes. Those would hold what the stack had, such as the owner before, and keep that alive.
 pub(super) struct Owner {
     serial: u64,
     /// The pointer as it was before it was owned, which is what the destructor gets.
     pub pointer: Value,
     address: Address,
     destructor: Value,
-    parent: Option<Owned<Owner>>,
+    /// An owner, or `#f`.
+    parent: Value,
     pub is_released: Racy<bool>,
     /// Whether its object of C++ has been [lent](Thread::lend).
     is_lent: Racy<bool>,
-    /// Present for an object of C++, whose destructor is no procedure.
-    residence: Option<Residence>,
+    _filler: [u8; 6],
+    /// Empty but for an object of C++, whose destructor is no procedure.
+    residence: Residence,
 }
 
 /// Where an owner says whether it has been released.
 pub const IS_RELEASED_OFFSET: usize = std::mem::offset_of!(Owner, is_released);
 /// Where it says whether its object has been lent.
 pub const IS_LENT_OFFSET: usize = std::mem::offset_of!(Owner, is_lent);
+
+impl Owner {
+    fn parent(&self) -> Option<Owned<Self>> {
+        self.parent.to()
+    }
+}
 
 impl Owned<Owner> {
     fn is_marked(self, marker: &Marker) -> bool {
@@ -147,14 +157,12 @@ impl Table {
 
     /// Takes `owner` out, and says whether this is the first to do so, who must see that it is destroyed.
     fn take(&mut self, owner: &Owner) -> bool {
-        owner.parent.inspect(|parent| _ = self.families.remove(&(parent.serial, owner.serial)));
+        owner.parent().inspect(|parent| _ = self.families.remove(&(parent.serial, owner.serial)));
         let was_there =
             self.live.remove(&owner.serial).or_else(|| self.doomed.remove(&owner.serial)).is_some();
-        owner
-            .residence
-            .iter()
-            .filter(|_| was_there)
-            .for_each(|residence| _ = self.residents.remove(&residence.start));
+        if was_there && owner.is_resident() {
+            self.residents.remove(&owner.address);
+        }
         was_there
     }
 }
@@ -173,7 +181,7 @@ impl Thread {
         pointer: Value,
         destructor: Value,
         parent: Option<Owned<Owner>>,
-        residence: Option<Residence>,
+        residence: Residence,
     ) -> Owned<Owner> {
         let owners = &self.runtime().owners;
         owners.are_used.store(true, Ordering::Relaxed);
@@ -184,14 +192,15 @@ impl Thread {
             pointer,
             address: self.c_address(pointer).unwrap_or_default(),
             destructor,
-            parent,
+            parent: parent.map_or(Value::FALSE, Owned::value),
+            _filler: [0; _],
             is_released: Racy::new(false),
             is_lent: Racy::new(false),
             residence,
         });
         table.live.insert(owner.serial, owner);
         table.families.extend(parent.map(|parent| (parent.serial, owner.serial)));
-        table.residents.extend(owner.residence.as_ref().map(|residence| (residence.start, owner)));
+        table.residents.extend(owner.is_resident().then_some((owner.address, owner)));
         let malloc_bytes = esh_gc::manual::SCANNED.block_bytes();
         let growth = malloc_bytes.saturating_sub(std::mem::replace(&mut table.malloc_bytes, malloc_bytes));
         self.note_external(WEIGHT_BYTES + growth);
@@ -202,14 +211,17 @@ impl Thread {
         self.release_descendants(owner)?;
         let is_first = self.runtime().owners.table.lock().take(&owner);
         // The destructor may use the owned pointer that it has captured, so it is released only afterwards.
-        let outcome = match &owner.residence {
+        let outcome = match owner.is_resident() {
             // C++ may have deleted an instance of a subclass.
             _ if !is_first || owner.is_released.get() => Ok(()),
-            None => self.call(owner.destructor, &[owner.pointer]).map(drop),
-            Some(residence) => {
+            false => self.call(owner.destructor, &[owner.pointer]).map(drop),
+            true => {
                 self.runtime().unpin(owner.value());
-                super::cxx::Storage { address: residence.start, destructor: residence.destructor }
-                    .destroy(self)
+                super::cxx::Storage {
+                    address: owner.address,
+                    destructor: owner.residence.destructor.map(NonZero::get),
+                }
+                .destroy(self)
             }
         };
         owner.is_released.set(true);
@@ -319,7 +331,7 @@ fn c_own(thread: &mut Thread, pointer: Value, destructor: Value, parent: Option<
     if unpacked.bounds.owner.is_some_and(|owner| thread.is_eqv(owner.pointer, pointer)) {
         return Err(Error::new(ErrorKind::General, "this is owned already:").with(pointer));
     }
-    let owner = thread.add_owner(pointer, destructor, parent, None);
+    let owner = thread.add_owner(pointer, destructor, parent, Residence::NONE);
     thread.pack(Pointer { bounds: unpacked.bounds.owned_by(Some(owner)), ..unpacked })
 }
 
@@ -333,7 +345,7 @@ fn c_release(thread: &mut Thread, object: Value) -> Result<()> {
         match pointer.bounds.owner.or_else(|| thread.resident_at(pointer.address)) {
             // What a method gives only keeps its receiver alive.
             Some(owner)
-                if (is_of_cxx || owner.residence.is_some())
+                if (is_of_cxx || owner.is_resident())
                     && !owner.is_released.get()
                     && !thread.is_whole_of(pointer, owner)? =>
             {

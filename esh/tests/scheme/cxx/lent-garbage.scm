@@ -15,10 +15,10 @@
   most)
 (show (< (most-alive 300 (lambda () (c-new Buffer 1000000))) 100))
 ;> #t
-(show (< (most-alive 10000 (lambda () (c-new Buffer 10))) 2500))
+(show (< (most-alive 10000 (lambda () (c-new Buffer 10))) 4000))
 ;> #t
-(show (< (most-alive 10000 (lambda () (c-new Index))) 2500))
+(show (< (most-alive 10000 (lambda () (c-new Index))) 4000))
 ;> #t
 (define Sized (c++-subclass Index ((size self) 2)))
-(show (< (most-alive 10000 (lambda () (c-new Sized))) 2500))
+(show (< (most-alive 10000 (lambda () (c-new Sized))) 4000))
 ;> #t

@@ -6,7 +6,7 @@ use esh_macros::primitive;
 use super::callee::{Callee, Purpose};
 use super::object;
 use super::overload::Group;
-use super::upcall::{Receiver, Target};
+use super::upcall::Target;
 use crate::c::Kind;
 use crate::c::pointer::Pointer;
 use crate::object::{slots, view};
@@ -93,8 +93,7 @@ fn for_each(thread: &mut Thread, procedure: Value, range: Value) -> Result<()> {
     let loops = container.pointee.class().ok_or_else(unfit)?.special(special::EACH)?;
     let overload = loops.find(thread, &[range]).ok_or_else(unfit)?.overload;
     let thunk = thread.thunk(overload.module, overload.description.thunk.ok_or_else(unfit)?)?;
-    let target =
-        Target::new(thread, Receiver::Loop { procedure, container, element: overload.prototype.result }, 0)?;
+    let target = Target::of_loop(thread, procedure, range, &overload.prototype.result)?;
     // SAFETY: the thunk takes an object of this class, and a target.
     let outcome = unsafe { thread.run_thunk(thunk, [container.address, target.value().payload(), 0, 0]) };
     std::hint::black_box(target);

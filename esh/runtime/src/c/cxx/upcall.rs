@@ -24,19 +24,17 @@ use crate::{Error, ErrorKind, Primitive, Result, Thread, TypeId, Value};
 /// What C++ holds in order to make upcalls.
 pub(super) struct Target {
     pub receiver: Receiver,
-    /// The instance and its state, and then what the last result of each function needs to stay valid.
+    /// The instance and its state, or the procedure and any container; and then what the last result of each function
+    /// needs to stay valid.
     pub slots: Vector,
 }
 
+/// Each is one word. A word that was left unused would hold what the stack had, such as the target before.
 pub(super) enum Receiver {
     /// The content of a `std::function` of this class.
-    Function(Value, &'static Class),
-    /// The body of a loop over a container.
-    Loop {
-        procedure: Value,
-        container: Pointer,
-        element: Slot,
-    },
+    Function(&'static Class),
+    /// The body of a loop over a container with these elements.
+    Loop(&'static Slot),
     Instance(Owned<Subclass>),
 }
 
@@ -48,6 +46,8 @@ impl Resident for Target {
 impl Target {
     pub const INSTANCE: usize = 0;
     pub const STATE: usize = 1;
+    const PROCEDURE: usize = 0;
+    const CONTAINER: usize = 1;
     const RESULTS: usize = 2;
 
     pub fn new(thread: &mut Thread, receiver: Receiver, functions: usize) -> Result<Owned<Self>> {
@@ -57,12 +57,26 @@ impl Target {
 
     /// A pointer by which a `std::function` of `class` calls `procedure`. It lives as a handle does.
     pub fn of_function(thread: &mut Thread, procedure: Value, class: &'static Class) -> Result<Value> {
-        let (runtime, target) =
-            (thread.runtime(), Self::new(thread, Receiver::Function(procedure, class), 1)?.value());
+        let target = Self::new(thread, Receiver::Function(class), 1)?;
+        target.slots.set(Self::PROCEDURE, procedure);
+        let (runtime, target) = (thread.runtime(), target.value());
         if !runtime.scans_c_memory {
             runtime.pin(target);
         }
         thread.foreign_pointer(thread.hand_over(target.payload()), runtime.c_types.plain(Kind::Void))
+    }
+
+    /// One by which a loop over `container` calls `procedure`.
+    pub fn of_loop(
+        thread: &mut Thread,
+        procedure: Value,
+        container: Value,
+        element: &'static Slot,
+    ) -> Result<Owned<Self>> {
+        let target = Self::new(thread, Receiver::Loop(element), 0)?;
+        target.slots.set(Self::PROCEDURE, procedure);
+        target.slots.set(Self::CONTAINER, container);
+        Ok(target)
     }
 
     /// That of the object of `owner`, if it is an instance of a subclass.
@@ -106,22 +120,23 @@ fn upcall(thread: &mut Thread, target: usize, index: usize, places: usize) -> Re
     // SAFETY: only thunks call this, with a place for each parameter.
     let place = |position: usize| unsafe { (places as *const Address).add(position).read() };
     let target: Owned<Target> = Value::typed(TypeId::CXX_TARGET, target).expect()?;
+    let slot = |position: usize| target.slots.as_slice()[position];
     let (procedure, this, parameters, result, name) = match target.receiver {
-        Receiver::Function(procedure, class) => {
+        Receiver::Function(class) => {
             let prototype = class
                 .prototype
                 .as_ref()
                 .ok_or_else(|| Error::wrong_type("a class of functions", class.ty().value()))?;
-            (procedure, None, &prototype.parameters[..], prototype.result, class.name())
+            (slot(Target::PROCEDURE), None, &prototype.parameters[..], prototype.result, class.name())
         }
-        Receiver::Loop { procedure, container, element } => {
-            let element = element_of(thread, container, element, place(2))?;
-            return thread.call(procedure, &[element]).map(|_| true);
+        Receiver::Loop(&element) => {
+            let element =
+                element_of(thread, thread.dereference(slot(Target::CONTAINER))?, element, place(2))?;
+            return thread.call(slot(Target::PROCEDURE), &[element]).map(|_| true);
         }
         Receiver::Instance(subclass) => {
             let function = &subclass.shim.virtuals[index];
-            let (procedure, this) =
-                Subclass::find(subclass, thread, index, target.slots.as_slice()[Target::INSTANCE])?.unzip();
+            let (procedure, this) = Subclass::find(subclass, thread, index, slot(Target::INSTANCE))?.unzip();
             (
                 procedure.unwrap_or(Value::FALSE),
                 this,

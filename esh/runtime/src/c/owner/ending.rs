@@ -14,7 +14,7 @@ const MOST_ROUNDS: usize = 64;
 impl Table {
     /// Those that `c-own` has made.
     pub(super) fn owned_pointers(&self) -> impl Iterator<Item = Owned<Owner>> {
-        self.live.values().copied().filter(|owner| owner.residence.is_none())
+        self.live.values().copied().filter(|owner| !owner.is_resident())
     }
 
     /// Marks the owners that are still needed at a program's end, although only variables hold them.

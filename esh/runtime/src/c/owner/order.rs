@@ -41,7 +41,7 @@ pub(super) fn arrange(
     collector: &Collector,
     is_dead: impl Fn(Address) -> bool,
 ) {
-    if owners.len() < 2 || owners.iter().all(|owner| owner.residence.is_none()) {
+    if owners.len() < 2 || !owners.iter().any(|owner| owner.is_resident()) {
         return;
     }
     let key = |address| collector.extent(address).map_or(address, |cell| cell.start);
@@ -55,7 +55,8 @@ pub(super) fn arrange(
         let words = memory
             .step_by(size_of::<Address>())
             .map(|place| unsafe { (place as *const Address).read_volatile() });
-        let named = owners.get(edges.len()).into_iter().flat_map(|owner| owner.lenders().chain(owner.parent));
+        let named =
+            owners.get(edges.len()).into_iter().flat_map(|owner| owner.lenders().chain(owner.parent()));
         let addresses = words.chain(named.map(|owner| owner.value().payload()));
         edges.push(Vec::from_iter(addresses.filter_map(|address| graph.node(address))));
     }

@@ -3,6 +3,7 @@
 //! Such an object dies with its owner, even if its own nodes in `malloc`'s heap point back at it. Only once it has
 //! been lent to C++ does its address keep it alive, by an anchor: the word after it then refers to the owner.
 
+use std::num::NonZero;
 use std::ops::Range;
 
 use esh_macros::primitive;
@@ -14,17 +15,25 @@ use crate::object::Owned;
 use crate::{Result, Thread, Value};
 
 pub(super) struct Residence {
-    pub start: Address,
-    anchor: Address,
-    pub destructor: Option<Address>,
+    /// The end of the object.
+    anchor: Option<NonZero<Address>>,
+    pub destructor: Option<NonZero<Address>>,
     /// A list of what the object may point into.
     kept: Value,
 }
 
+impl Residence {
+    pub const NONE: Self = Self { anchor: None, destructor: None, kept: Value::NULL };
+}
+
 impl Owner {
+    pub(super) fn is_resident(&self) -> bool {
+        self.residence.anchor.is_some()
+    }
+
     /// Where its object of C++ is.
     pub(super) fn memory(&self) -> Option<Range<Address>> {
-        self.residence.as_ref().map(|residence| residence.start..residence.anchor)
+        Some(self.address..self.residence.anchor?.get())
     }
 
     pub(in crate::c) fn holds(&self, address: Address) -> bool {
@@ -32,7 +41,7 @@ impl Owner {
     }
 
     pub(in crate::c) fn kept(&self) -> Value {
-        self.residence.as_ref().map_or(Value::NULL, |residence| residence.kept)
+        self.residence.kept
     }
 
     /// The owners among those. An instance of a subclass also keeps its Scheme side.
@@ -51,15 +60,11 @@ impl Thread {
         kept: Value,
     ) -> Result<Pointer> {
         let anchor = object.address + bytes.next_multiple_of(size_of::<Value>());
-        let residence = Residence { start: object.address, anchor, destructor, kept };
+        let residence =
+            Residence { anchor: NonZero::new(anchor), destructor: destructor.and_then(NonZero::new), kept };
         let pointer = self.pack(object)?;
         Ok(Pointer {
-            bounds: object.bounds.owned_by(Some(self.add_owner(
-                pointer,
-                Value::FALSE,
-                None,
-                Some(residence),
-            ))),
+            bounds: object.bounds.owned_by(Some(self.add_owner(pointer, Value::FALSE, None, residence))),
             ..object
         })
     }
@@ -68,7 +73,7 @@ impl Thread {
     #[inline]
     pub(in crate::c) fn lend(&self, pointer: Pointer) {
         if let Some(owner) = pointer.bounds.owner.filter(|owner| owner.holds(pointer.address))
-            && let Some(residence) = owner.residence.as_ref()
+            && let Some(memory) = owner.memory()
         {
             if owner.is_lent.get() {
                 return;
@@ -76,8 +81,8 @@ impl Thread {
                 self.runtime().collector.note_handed_over(WEIGHT_BYTES);
             }
             // SAFETY: the anchor is a word of the object's cell that nothing else uses.
-            unsafe { (residence.anchor as *mut Address).write_volatile(owner.value().payload()) };
-            self.hand_over(residence.start);
+            unsafe { (memory.end as *mut Address).write_volatile(owner.value().payload()) };
+            self.hand_over(memory.start);
             owner.is_lent.set(true);
         } else if pointer.bytes().is_some() {
             self.hand_over(pointer.bounds.start);
