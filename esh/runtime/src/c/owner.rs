@@ -75,6 +75,8 @@ pub(crate) struct Owners {
     pub has_doomed: AtomicBool,
     /// The thread that is running destructors, or null.
     finalizer: AtomicPtr<Thread>,
+    /// The thread that is ending the program, or null. No other starts on destructors then, or it could be cut short.
+    ender: AtomicPtr<Thread>,
     /// Whether there has ever been one, without which a call need not look for them.
     are_used: AtomicBool,
     /// Whether the program has asked to end without its destructors.
@@ -239,7 +241,11 @@ impl Thread {
     pub(crate) fn run_finalizers(&mut self) -> Result<()> {
         self.drop_dead_guests();
         let (runtime, owners) = (self.runtime(), &self.runtime().owners);
-        if !owners.has_doomed.load(Ordering::Acquire) || !owners.pass_on(ptr::null_mut(), self) {
+        let may_start = |ender: *mut Thread| ender.is_null() || ptr::eq(ender, self);
+        if !owners.has_doomed.load(Ordering::Acquire)
+            || !may_start(owners.ender.load(Ordering::Relaxed))
+            || !owners.pass_on(ptr::null_mut(), self)
+        {
             return Ok(());
         }
         let (errno, mut outcome) = (self.boundary.errno, Ok(()));

@@ -2,13 +2,6 @@
 //! keep what it has used.
 
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
-
-use super::blocking;
-
-/// C's destructors of thread-locals may take any time, and a later thread may have been given the same id.
-const PATIENCE: Duration = Duration::from_millis(500);
-const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 /// The ids of the latest ones. It has no lock that a `fork` could leave taken.
 #[derive(Default)]
@@ -24,15 +17,10 @@ impl Leavers {
         self.ids[place].store(unsafe { libc::gettid() }, Ordering::Relaxed);
     }
 
-    /// Waits for a while, until they are gone.
-    pub(crate) fn wait(&self) {
-        let start = Instant::now();
+    /// It is also false while a later thread has been given one of the ids.
+    pub(crate) fn are_gone(&self) -> bool {
         // SAFETY: signal 0 only asks whether this process has such a thread.
         let is_there = |id: &AtomicI32| unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), id.load(Ordering::Relaxed), 0) } == 0;
-        while self.ids.iter().take(self.count.load(Ordering::Relaxed)).any(is_there)
-            && start.elapsed() < PATIENCE
-        {
-            blocking(|| std::thread::sleep(POLL_INTERVAL));
-        }
+        !self.ids.iter().take(self.count.load(Ordering::Relaxed)).any(is_there)
     }
 }

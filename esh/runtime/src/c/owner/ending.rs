@@ -1,15 +1,28 @@
 //! The destructors that run when a program or an interpreter ends.
 
 use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use esh_gc::{Depth, Marker};
 
 use super::{Owner, Table, order};
 use crate::object::Owned;
+use crate::threads::blocking;
 use crate::{Result, Thread, TypeId};
 
 /// Each collection at the end may free what the destructors of the one before let go of. Those may also make more.
 const MOST_ROUNDS: usize = 64;
+
+/// How long another thread may take to be gone, or to finish the destructors that it has begun.
+const PATIENCE: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_micros(100);
+
+fn wait_a_while(is_over: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_over() && start.elapsed() < PATIENCE {
+        blocking(|| std::thread::sleep(POLL_INTERVAL));
+    }
+}
 
 impl Table {
     /// Those that `c-own` has made.
@@ -59,6 +72,7 @@ impl Thread {
     /// No frame of this thread's holds a value.
     pub unsafe fn finalize_program(&mut self) -> Result<()> {
         let owners = &self.runtime().owners;
+        owners.ender.store(self, Ordering::Relaxed);
         let mut last_destroyed_count = None;
         for _ in (0..MOST_ROUNDS).take_while(|_| !owners.are_forgone.load(Ordering::Relaxed)) {
             let mut table = owners.table.lock();
@@ -70,7 +84,8 @@ impl Thread {
             }
             table.is_ending = true;
             drop(table);
-            self.runtime().world.leavers.wait();
+            let leavers = &self.runtime().world.leavers;
+            wait_a_while(|| leavers.are_gone() && owners.finalizer.load(Ordering::Acquire).is_null());
             self.find_origins();
             // SAFETY: the caller's promise, and this holds no value either.
             unsafe { self.collect_without_frames() };
