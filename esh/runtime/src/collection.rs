@@ -132,7 +132,7 @@ impl Runtime {
             (self.native.lock(), self.embedded.lock(), self.unjoined.lock());
         let mut loans = self.globals.loans.lock();
         // At the end of a program, a variable or native code keeps an owner only if some code can still come to it.
-        let is_ending = owners.is_ending;
+        let is_ending = owners.is_ending();
         let mut templates: Vec<Owned<Template>> =
             if is_ending { self.owned.lock().each().collect() } else { Vec::new() };
         let mark = |marker: &mut Marker| {

@@ -63,6 +63,8 @@ pub(crate) struct Roots {
     pub task: Value,
     /// What a debugger can show of the frames that tail calls have just given up: see [`crate::tools`].
     pub tail_calls: Value,
+    /// The destructor that the runtime is calling; or `#f`.
+    pub destructor: Value,
 }
 
 impl Default for Roots {
@@ -74,6 +76,7 @@ impl Default for Roots {
             raised: Value::FALSE,
             task: Value::FALSE,
             tail_calls: Value::NULL,
+            destructor: Value::FALSE,
         }
     }
 }

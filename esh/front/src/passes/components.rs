@@ -1,14 +1,38 @@
-//! The strongly connected components of a graph, by Tarjan's algorithm.
+//! The strongly connected components of a graph, by Tarjan's algorithm. It does not recurse, so a path may have any length.
 
 /// Groups the nodes that can all reach each other along `edges`. A group comes after all those that it
 /// can reach, and lists its nodes in rising order.
 pub fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
-    let states = vec![State::Unvisited; edges.len()];
-    let mut search = Search { edges, states, stack: Vec::new(), components: Vec::new() };
-    for node in 0..edges.len() {
-        search.visit(node);
+    let mut states = vec![State::Unvisited; edges.len()];
+    let (mut stack, mut components) = (Vec::new(), Vec::new());
+    // The search starts from one more node, which leads to all the others.
+    let all = Vec::from_iter(0..edges.len());
+    let mut path = vec![Visit { position: usize::MAX, lowest: 0, successors: all.iter() }];
+    while let Some(visit) = path.last_mut() {
+        match visit.successors.next().map(|&node| (node, states[node])) {
+            Some((node, State::Unvisited)) => {
+                let position = stack.len();
+                states[node] = State::OnStack { position };
+                stack.push(node);
+                path.push(Visit { position, lowest: position, successors: edges[node].iter() });
+            }
+            Some((_, State::OnStack { position })) => visit.lowest = visit.lowest.min(position),
+            Some((_, State::Grouped)) => {}
+            None => {
+                let Visit { position, lowest, .. } = *visit;
+                path.pop();
+                if lowest == position {
+                    let mut component = stack.split_off(position);
+                    component.sort_unstable();
+                    component.iter().for_each(|&member| states[member] = State::Grouped);
+                    components.push(component);
+                } else if let Some(earlier) = path.last_mut() {
+                    earlier.lowest = earlier.lowest.min(lowest);
+                }
+            }
+        }
     }
-    search.components
+    components
 }
 
 #[derive(Clone, Copy)]
@@ -18,31 +42,11 @@ enum State {
     Grouped,
 }
 
-struct Search<'a> {
-    edges: &'a [Vec<usize>],
-    states: Vec<State>,
-    stack: Vec<usize>,
-    components: Vec<Vec<usize>>,
-}
-
-impl Search<'_> {
-    /// The lowest stack position known to be reachable from `node`, unless it is already in a group.
-    fn visit(&mut self, node: usize) -> Option<usize> {
-        let position = match self.states[node] {
-            State::Unvisited => self.stack.len(),
-            State::OnStack { position } => return Some(position),
-            State::Grouped => return None,
-        };
-        self.states[node] = State::OnStack { position };
-        self.stack.push(node);
-        let lowest = self.edges[node].iter().filter_map(|&next| self.visit(next)).fold(position, usize::min);
-        if lowest < position {
-            return Some(lowest);
-        }
-        let mut component = self.stack.split_off(position);
-        component.sort_unstable();
-        component.iter().for_each(|&member| self.states[member] = State::Grouped);
-        self.components.push(component);
-        None
-    }
+/// A node on the path of the search.
+struct Visit<'a> {
+    /// Its place on the stack.
+    position: usize,
+    /// The lowest place that it is known to reach.
+    lowest: usize,
+    successors: std::slice::Iter<'a, usize>,
 }

@@ -1,6 +1,7 @@
 //! The front end, seen from outside: what it reads, what each step prints, and what it refuses.
 
 mod bytecode;
+mod components;
 mod forms;
 mod libraries;
 mod limits;

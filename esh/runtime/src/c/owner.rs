@@ -103,8 +103,8 @@ pub(crate) struct Table {
     /// Each parent with each of its children.
     families: BTreeSet<(u64, u64)>,
     suspects: Suspects,
-    /// Whether the program has come to its end, so that a top-level variable keeps an owner only for code that may yet run.
-    pub is_ending: bool,
+    /// How many collections there have been since the program came to its end.
+    ending_round: usize,
     count: u64,
     /// What that was at the last collection.
     old_count: u64,
@@ -216,7 +216,12 @@ impl Thread {
         let outcome = match owner.is_resident() {
             // C++ may have deleted an instance of a subclass.
             _ if !is_first || owner.is_released.get() => Ok(()),
-            false => self.call(owner.destructor, &[owner.pointer]).map(drop),
+            false => {
+                let outer = std::mem::replace(&mut self.roots.destructor, owner.destructor);
+                let outcome = self.call(owner.destructor, &[owner.pointer]);
+                self.roots.destructor = outer;
+                outcome.map(drop)
+            }
             true => {
                 self.runtime().unpin(owner.value());
                 super::cxx::Storage {
@@ -288,8 +293,12 @@ impl Thread {
         let Some(template) = owner.destructor.to().map(Closure::template) else {
             return self.is_eqv(owner.destructor, callee).then_some(ByHand { owner, is_final: true });
         };
-        let is_inside =
-            template.globals.iter().any(|global| global.value() == callee) && self.is_called_from(template);
+        // Another closure of the same `lambda` may use this pointer while it destroys its own.
+        let is_sibling =
+            |running: Closure| running.value() != owner.destructor && ptr::eq(running.template(), template);
+        let is_inside = !self.roots.destructor.to().is_some_and(is_sibling)
+            && template.globals.iter().any(|global| global.value() == callee)
+            && self.is_called_from(template);
         is_inside.then_some(ByHand { owner, is_final: false })
     }
 

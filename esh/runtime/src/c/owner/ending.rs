@@ -11,7 +11,9 @@ use crate::threads::blocking;
 use crate::{Result, Thread, TypeId};
 
 /// Each collection at the end may free what the destructors of the one before let go of. Those may also make more.
-const MOST_ROUNDS: usize = 64;
+const MOST_ROUNDS: usize = 16;
+/// In the later rounds an owner no longer waits for the destructors that can come to it, so a long chain goes at once.
+const CAREFUL_ROUNDS: usize = 8;
 
 /// How long another thread may take to be gone, or to finish the destructors that it has begun.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -30,9 +32,31 @@ impl Table {
         self.live.values().copied().filter(|owner| !owner.is_resident())
     }
 
+    /// Whether the program has come to its end, so that a top-level variable keeps an owner only for code that may yet run.
+    pub(crate) fn is_ending(&self) -> bool {
+        self.ending_round > 0
+    }
+
     /// Marks the owners that are still needed at a program's end, although only variables hold them.
     pub(super) fn spare_at_end(&mut self, marker: &mut Marker, mut finish: impl FnMut(&mut Marker)) {
-        // C may be counting on a variable to keep what it points to.
+        self.spare_what_c_reaches(marker, &mut finish);
+        // What a destructor in Scheme can come to waits for a later round, unless then all would wait.
+        let mut dead = Vec::from_iter(self.live.values().copied().filter(|owner| !owner.is_marked(marker)));
+        if self.ending_round < CAREFUL_ROUNDS {
+            dead.iter().for_each(|owner| marker.mark_word(owner.destructor.bits() as usize));
+            finish(marker);
+            self.spare_what_c_reaches(marker, &mut finish);
+        }
+        self.owned_pointers().for_each(|owner| marker.mark_address(owner.address));
+        finish(marker);
+        if dead.iter().all(|owner| owner.is_marked(marker)) {
+            dead.retain(|owner| owner.destructor.is(TypeId::CLOSURE));
+            self.condemn(&dead);
+        }
+    }
+
+    /// C may be counting on a variable to keep what it points to.
+    fn spare_what_c_reaches(&self, marker: &mut Marker, mut finish: impl FnMut(&mut Marker)) {
         loop {
             let is_needed = |owner: &Owned<Owner>| {
                 !owner.is_marked(marker)
@@ -40,21 +64,10 @@ impl Table {
             };
             let needed = Vec::from_iter(self.owned_pointers().filter(is_needed));
             if needed.is_empty() {
-                break;
+                return;
             }
             needed.iter().for_each(|owner| marker.mark_word(owner.value().bits() as usize));
             finish(marker);
-        }
-        self.owned_pointers().for_each(|owner| marker.mark_address(owner.address));
-        finish(marker);
-
-        // What a destructor in Scheme can come to waits for a later round, unless then all would wait.
-        let mut dead = Vec::from_iter(self.live.values().copied().filter(|owner| !owner.is_marked(marker)));
-        dead.iter().for_each(|owner| marker.mark_word(owner.destructor.bits() as usize));
-        finish(marker);
-        if dead.iter().all(|owner| owner.is_marked(marker)) {
-            dead.retain(|owner| owner.destructor.is(TypeId::CLOSURE));
-            self.condemn(&dead);
         }
     }
 
@@ -74,15 +87,16 @@ impl Thread {
         let owners = &self.runtime().owners;
         owners.ender.store(self, Ordering::Relaxed);
         let mut last_destroyed_count = None;
-        for _ in (0..MOST_ROUNDS).take_while(|_| !owners.are_forgone.load(Ordering::Relaxed)) {
+        // Round 0 is an ordinary collection, for what is unreachable whatever C points to.
+        for round in (0..MOST_ROUNDS).take_while(|_| !owners.are_forgone.load(Ordering::Relaxed)) {
             let mut table = owners.table.lock();
             let destroyed_count = table.count - table.pending_count();
-            if table.pending_count() == 0
-                || last_destroyed_count.replace(destroyed_count) == Some(destroyed_count)
-            {
+            let is_stuck =
+                round > 0 && last_destroyed_count.replace(destroyed_count) == Some(destroyed_count);
+            if table.pending_count() == 0 || is_stuck {
                 break;
             }
-            table.is_ending = true;
+            table.ending_round = round;
             drop(table);
             let leavers = &self.runtime().world.leavers;
             wait_a_while(|| leavers.are_gone() && owners.finalizer.load(Ordering::Acquire).is_null());

@@ -50,14 +50,14 @@ impl Table {
     /// Sets the suspects' parts aside, if that is due. It comes before all marking, and its result goes to [`Self::doom`].
     pub(crate) fn examine(&mut self, marker: &mut Marker) -> Option<Examination> {
         (marker.depth() == Depth::Full).then_some(())?;
-        if self.is_ending {
+        if self.is_ending() {
             self.suspects.serials = self.lent().map(|owner| owner.serial).collect();
         }
         let cleared_count = self.suspects.cleared_count;
         let is_due =
-            self.is_ending || self.suspects().count() > cleared_count + cleared_count / GROWTH_DIVISOR;
+            self.is_ending() || self.suspects().count() > cleared_count + cleared_count / GROWTH_DIVISOR;
         let mut parts = is_due.then(|| marker.begin_setting_aside())??;
-        for owner in self.owned_pointers().filter(|_| self.is_ending) {
+        for owner in self.owned_pointers().filter(|_| self.is_ending()) {
             // SAFETY: nothing has been marked, and `spare_at_end` marks each address.
             unsafe { marker.set_block_aside(&mut parts, owner.address) };
         }
@@ -84,7 +84,7 @@ impl Table {
             mark_around_wholes(marker, examination);
             finish(marker);
         }
-        if self.is_ending {
+        if self.is_ending() {
             self.spare_at_end(marker, &mut finish);
         }
         if let Some(examination) = &examination {
