@@ -49,7 +49,7 @@ mod world;
 
 pub use allocator::{Allocator, FastPath};
 pub use barrier::{BARRIER_ALIGNMENT, CARD_DIRTY, CARD_SHIFT, write_barrier, write_barrier_range};
-pub use c_memory::is_readable;
+pub use c_memory::{Unlisting, is_readable};
 pub use collector::{Collector, Statistics};
 pub use config::{Config, Depth, Format, Tagging};
 pub use heap::{HeapId, TraceFunction, Tracing};

@@ -150,7 +150,10 @@ impl esh_runtime::Host for Host {
         if self.owns_process || self.is_guest && matches!(reason, Unwinding::Exit(_)) {
             let error = Error::from_unwinding(thread, reason);
             let closing = thread.close_extents().map_err(|error| Error::from_runtime(thread, error));
-            crate::finish(closing.and(Err(error)));
+            crate::finish_with(closing.and(Err(error)), || {
+                // SAFETY: the thread's task or callback has ended, and the process does next.
+                unsafe { thread.finalize_program() }.map_err(|error| Error::from_runtime(thread, error))
+            });
         }
     }
 }

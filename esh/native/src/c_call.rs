@@ -101,6 +101,7 @@ impl Translator<'_> {
             integers: vec![zero; usage.leading_integers()],
             sses: vec![zero; usage.sses],
             stack: vec![zero; usage.stack_words],
+            addresses: Vec::new(),
         };
         // The interpreter fills no cache, but has seen the type of the first pointer.
         let mut seen = self.point.feedback().receiver_type();
@@ -111,6 +112,7 @@ impl Translator<'_> {
             }
             let converted =
                 if operand.is_fresh() { zero } else { self.argument(callee, position, parameter, operand) };
+            placed.addresses.extend((is_pointer && !operand.is_fresh()).then_some(converted));
             let size = parameter.ty.size().unwrap_or(0);
             let word = |this: &mut Self, index: usize, is_sse: bool| match parameter.ty.kind {
                 _ if let Some(raw) = this.fresh_word(operand, index) => raw,

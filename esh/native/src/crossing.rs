@@ -7,7 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, TrapCode};
 use cranelift_codegen::isa::CallConv;
-use esh_runtime::c::Address;
+use esh_runtime::c::{Address, MOST_PASSED};
 use esh_runtime::engine::layout::thread as layout;
 use esh_runtime::engine::services;
 use esh_runtime::{TypeId, Value};
@@ -20,6 +20,8 @@ pub struct Arguments {
     pub integers: Vec<ir::Value>,
     pub sses: Vec<ir::Value>,
     pub stack: Vec<ir::Value>,
+    /// Those of them that are pointers.
+    pub addresses: Vec<ir::Value>,
 }
 
 impl Translator<'_> {
@@ -36,6 +38,7 @@ impl Translator<'_> {
         let live = self.point.live_positions().map(|position| self.state.registers[position]);
         held.iter().copied().chain(live).for_each(|operand| self.find_references(operand, &mut references));
         (held.len()..).zip(references).for_each(|(position, word)| self.keep(position, word));
+        self.note_passed(callee, &arguments.addresses[..arguments.addresses.len().min(MOST_PASSED)]);
 
         let values = [arguments.integers, arguments.sses, arguments.stack].concat();
         let params =
@@ -67,6 +70,17 @@ impl Translator<'_> {
             }
             Operand::Word(_, Some(id)) if id <= TypeId::CHAR => {}
             _ => found.extend(operand.reference().filter(|word| !found.contains(word))),
+        }
+    }
+
+    fn note_passed(&mut self, callee: Value, addresses: &[ir::Value]) {
+        if !addresses.is_empty() {
+            let thread = self.builder.ins().get_pinned_reg(I64);
+            let (callee, count) = (self.constant(callee), self.integer(addresses.len() as u64));
+            let places = addresses.iter().copied().zip((layout::PASSED..).step_by(size_of::<Address>()));
+            for (value, field) in places.chain([(callee, layout::PASSED_TO), (count, layout::PASSED_COUNT)]) {
+                self.store(value, thread, field);
+            }
         }
     }
 

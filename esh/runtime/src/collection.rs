@@ -9,9 +9,10 @@ use std::{mem, ptr};
 
 use esh_gc::{Allocator, Depth, Marker};
 
+use crate::c::{OwnerTable, Round, Rule};
 use crate::code::Template;
 use crate::object::Owned;
-use crate::threads::Presence;
+use crate::threads::{Presence, has_callers};
 use crate::{Runtime, Thread, Value};
 
 /// How bad it is when a collection has found too little room.
@@ -48,18 +49,18 @@ fn mark_named_variables(marker: &mut Marker, templates: &mut Vec<Owned<Template>
 impl Thread {
     /// Collects now, to this depth; or as deep as is due, unless another thread just has. This is a safe point.
     pub(crate) fn collect(&mut self, depth: Option<Depth>) -> Option<Shortage> {
-        self.collect_from(depth, true)
+        self.collect_for(depth, Occasion::Usual)
     }
 
-    /// A full collection in which no stale word on this thread's stacks keeps anything.
+    /// A full collection in which no stale word in the frames that end the program keeps an owner.
     ///
     /// # Safety
-    /// No frame on them holds a value.
-    pub(crate) unsafe fn collect_without_frames(&mut self) {
-        self.collect_from(Some(Depth::Full), false);
+    /// No frame of this thread's holds a value, unless it is in a callback.
+    pub(crate) unsafe fn collect_at_end(&mut self, round: Option<Round>) {
+        self.collect_for(Some(Depth::Full), Occasion::End(round));
     }
 
-    fn collect_from(&mut self, depth: Option<Depth>, has_frames: bool) -> Option<Shortage> {
+    fn collect_for(&mut self, depth: Option<Depth>, occasion: Occasion) -> Option<Shortage> {
         if self.boundary.is_forking {
             return None;
         }
@@ -79,10 +80,8 @@ impl Thread {
                     active.chain(roster.spare.iter_mut().map(|spare| &mut spare.allocator)).collect();
                 // SAFETY: as above. At a safe point every live value is on a stack or in the runtime's tables.
                 unsafe {
-                    runtime.collect(&mut allocators, depth, |marker| {
-                        threads()
-                            .for_each(|thread| (*thread).mark(marker, has_frames || !ptr::eq(thread, this)))
-                    });
+                    let census = Census { threads: &roster.active, collector: this, occasion };
+                    runtime.collect(&mut allocators, depth, &census);
                     threads().for_each(|thread| (*thread).boundary.forget_handed_over());
                 }
                 this.stack.iter().for_each(|stack| stack.release_below(stack_pointer));
@@ -104,62 +103,130 @@ impl Thread {
         Some(stack_pointer..self.stack.as_ref()?.top())
     }
 
-    fn mark(&self, marker: &mut Marker, has_frames: bool) {
+    fn mark_roots(&self, marker: &mut Marker) {
         scan(marker, &self.roots);
         scan(marker, self.boundary.interrupted.as_slice());
         self.standby_stretches().for_each(|stretch| scan(marker, stretch));
-        if let Some(frames) = self.frames().filter(|_| has_frames) {
+    }
+
+    fn mark(&self, marker: &mut Marker) {
+        self.mark_roots(marker);
+        if let Some(frames) = self.frames() {
             // SAFETY: a thread keeps its stack while it is away on it.
             unsafe { marker.scan_range(frames) };
             marker.scan_stack_from(self.presence.outer_stack_pointer);
+        }
+    }
+
+    /// Marks only what C may be in the middle of using, for a thread that will run no more Scheme.
+    fn mark_for_c(&self, marker: &mut Marker, owners: &OwnerTable) {
+        self.boundary.all_passed().for_each(|address| owners.mark_in_use(marker, address));
+        if let Some(frames) = self.frames() {
+            marker.pass_over(frames);
+            marker.scan_stack_from(self.presence.outer_stack_pointer);
+        }
+    }
+}
+
+/// Why there is a collection.
+#[derive(Clone, Copy)]
+enum Occasion {
+    Usual,
+    /// The program is ending. Without a round, owners are judged as usual.
+    End(Option<Round>),
+}
+
+/// The threads in a collection.
+struct Census<'a> {
+    threads: &'a [*mut Thread],
+    collector: &'a Thread,
+    occasion: Occasion,
+}
+
+impl Census<'_> {
+    /// Those that the end of the program has halted, or else the others.
+    fn threads(&self, are_halted: bool) -> impl Iterator<Item = &Thread> {
+        let is_ending = matches!(self.occasion, Occasion::End(_));
+        // SAFETY: an active thread is alive, and is away unless it is the one that collects.
+        let all = self.threads.iter().map(|&thread| unsafe { &*thread });
+        all.filter(move |thread| are_halted == (is_ending && thread.runtime().is_halted(thread)))
+    }
+
+    fn mark_halted(&self, marker: &mut Marker, owners: &OwnerTable, is_closing: bool) {
+        for thread in self.threads(true) {
+            if ptr::eq(thread, self.collector) && thread.boundary.interrupted.is_empty() {
+                thread.mark_roots(marker);
+            } else if is_closing {
+                thread.mark_for_c(marker, owners);
+            } else {
+                thread.mark(marker);
+            }
         }
     }
 }
 
 impl Runtime {
     /// # Safety
-    /// As for [`esh_gc::Collector::collect`], with `mark_threads` for the roots that are not the runtime's own.
-    unsafe fn collect(
-        &self,
-        allocators: &mut [&mut Allocator],
-        depth: Depth,
-        mark_threads: impl FnOnce(&mut Marker),
-    ) {
+    /// As for [`esh_gc::Collector::collect`], with the `census` for the roots that are not the runtime's own.
+    unsafe fn collect(&self, allocators: &mut [&mut Allocator], depth: Depth, census: &Census) {
         // A full collection suspends threads anywhere, so the locks that marking needs come first.
         let (mut callbacks, pins) = (self.callbacks.lock(), self.pins.lock());
         let (mut ephemerons, mut owners) = (self.ephemerons.lock(), self.owners.table.lock());
         let (native, mut embedded, unjoined) =
             (self.native.lock(), self.embedded.lock(), self.unjoined.lock());
         let mut loans = self.globals.loans.lock();
-        // At the end of a program, a variable or native code keeps an owner only if some code can still come to it.
-        let is_ending = owners.is_ending();
+        let round = if let Occasion::End(round) = census.occasion { round } else { None };
+        let is_closing = round.is_some_and(|round| round.rule != Rule::ReachedCode);
+        // In a round, a variable or native code keeps an owner only if some code can still come to it.
         let mut templates: Vec<Owned<Template>> =
-            if is_ending { self.owned.lock().each().collect() } else { Vec::new() };
+            round.map_or_else(Vec::new, |_| self.owned.lock().each().collect());
+        // While another thread goes on, there is no telling what it will call.
+        let awaits_all = is_closing && (has_callers() || census.threads(false).next().is_some());
+        let handles: Vec<Value> =
+            if awaits_all { self.handles.lock().values().collect() } else { Vec::new() };
         let mark = |marker: &mut Marker| {
-            let examination = owners.examine(marker);
-            callbacks.mark_roots(marker, |value| pins.contains_key(&value));
+            let preparation = owners.prepare(marker, round);
+            callbacks.mark_roots(marker, |value| awaits_all || pins.contains_key(&value));
             ephemerons.mark_roots(marker);
-            mark_threads(marker);
+            census.threads(false).for_each(|thread| thread.mark(marker));
             self.embedding.handles.mark(marker);
             mark_all(marker, pins.keys().copied().chain(owners.doomed()).chain(embedded.values()));
-            mark_all(marker, unjoined.iter().map(|condition| condition.value()));
-            if !is_ending {
-                mark_all(marker, self.globals.values().chain(native.retained()));
-            }
+            mark_all(marker, unjoined.iter().map(|condition| condition.value()).chain(handles));
             native.tables.iter().for_each(|(&start, &end)| marker.pass_over(start..end));
+            match round {
+                None => mark_all(marker, self.globals.values().chain(native.retained())),
+                Some(Round { rule: Rule::ReachedCode, .. }) => {}
+                Some(Round { rule: Rule::PendingCode { since }, is_careful }) => {
+                    owners.mark_out_of_turn(marker, since, is_careful);
+                    // Only the code that has been reached so far will run.
+                    while {
+                        callbacks.finish_marking(marker, |marker| marker.drain());
+                        loans.mark_reached(marker) || mark_named_variables(marker, &mut templates)
+                    } {}
+                }
+            }
+            census.mark_halted(marker, &owners, is_closing);
 
-            let mut finish_marking = |marker: &mut Marker| loop {
-                callbacks.finish_marking(marker, |marker| ephemerons.finish_marking(marker, &self.collector));
+            let mut finish_marking = |marker: &mut Marker, follows_code: bool| loop {
+                let mut finish_data =
+                    |marker: &mut Marker| ephemerons.finish_marking(marker, &self.collector);
+                if !follows_code {
+                    break finish_data(marker);
+                }
+                callbacks.finish_marking(marker, finish_data);
                 if !loans.mark_reached(marker) && !mark_named_variables(marker, &mut templates) {
                     break;
                 }
             };
-            if owners.doom(marker, &self.collector, examination, &mut finish_marking) {
+            let finish = |marker: &mut Marker| finish_marking(marker, !is_closing);
+            if owners.doom(marker, &self.collector, preparation, finish) {
                 self.owners.has_doomed.store(true, Ordering::Release);
             }
-            if is_ending {
+            if let Occasion::End(_) = census.occasion {
+                // An exit handler may yet look at any of this.
                 mark_all(marker, self.globals.values().chain(native.retained()));
-                finish_marking(marker);
+                census.threads(true).for_each(|thread| thread.mark(marker));
+                finish_marking(marker, true);
             }
             marker.release_threads();
 

@@ -11,14 +11,18 @@ use crate::kernel::{self, File, SYSTEM_PAGE_BYTES};
 use crate::mapped_vec::MappedVec;
 use crate::mapping;
 
-/// The readable ranges outside `stacks`, or `None` if they cannot be listed. The threads are stopped.
-pub(super) fn written_ranges(stacks: &[Range<usize>]) -> Option<MappedVec<Range<usize>>> {
+/// The readable ranges outside `stacks`, and outside the mapping that holds the address `left_out`. It gives `None` if they
+/// cannot be listed. The threads are stopped.
+pub(super) fn written_ranges(
+    stacks: &[Range<usize>],
+    left_out: Option<usize>,
+) -> Option<MappedVec<Range<usize>>> {
     let mut ranges = MappedVec::new();
     ranges.push(0..0)?;
     loop {
         // The list is a mapping too. If it moves, what the kernel has said is out of date.
         let place = ranges.as_ptr();
-        list(stacks, &mut ranges)?;
+        list(stacks, left_out, &mut ranges)?;
         if ranges.as_ptr() == place {
             return Some(ranges);
         }
@@ -26,13 +30,19 @@ pub(super) fn written_ranges(stacks: &[Range<usize>]) -> Option<MappedVec<Range<
     }
 }
 
-fn list(stacks: &[Range<usize>], ranges: &mut MappedVec<Range<usize>>) -> Option<()> {
+fn list(
+    stacks: &[Range<usize>],
+    left_out: Option<usize>,
+    ranges: &mut MappedVec<Range<usize>>,
+) -> Option<()> {
     let mut pages = PageMap::open();
     let (mut skipped_end, mut next_stack, mut is_complete) = (0, 0..0, true);
     // The files of the process as a whole are empty once its main thread has ended.
     File::open(format_args!("/proc/thread-self/maps"))?.for_each_line(|line| {
         let Some(area) = Area::parse(line) else { return is_complete = false };
-        let mut page = if area.may_hold_pointers { area.addresses.start } else { area.addresses.end };
+        let is_wanted =
+            area.may_hold_pointers && left_out.is_none_or(|address| !area.addresses.contains(&address));
+        let mut page = if is_wanted { area.addresses.start } else { area.addresses.end };
         loop {
             page = page.max(skipped_end);
             if page >= area.addresses.end {

@@ -7,6 +7,7 @@ mod descriptors;
 mod mappings;
 mod readable;
 mod segments;
+mod streams;
 mod threads;
 
 use std::cell::{Cell, RefCell};
@@ -16,6 +17,7 @@ use std::{iter, mem, ptr};
 use self::descriptors::Descriptors;
 pub(crate) use self::readable::for_each_readable;
 pub use self::readable::is_readable;
+pub use self::streams::Unlisting;
 use self::threads::Layout;
 use crate::manual::{self, Mark};
 use crate::marking::Marker;
@@ -117,7 +119,7 @@ impl CMemory {
         threads::clear_deleted_keys();
 
         let written =
-            self.collects_malloc.then(|| mappings::written_ranges(world.registered_stacks())).flatten();
+            self.collects_malloc.then(|| mappings::written_ranges(world.registered_stacks(), None)).flatten();
         self.may_sweep_malloc.update(|may_sweep| may_sweep && written.is_some());
         let mut static_bytes = if self.has_parts.get() { self.scan_for_parts(world, marker) } else { 0 };
         let mut scan = |addresses| static_bytes += trace_readable(marker, addresses);
@@ -145,7 +147,9 @@ impl CMemory {
 
     /// A part is in use if any written page points to it, such as one of a library's own arenas. Returns their size.
     fn scan_for_parts(&self, world: &StoppedWorld, marker: &mut Marker) -> u64 {
-        let written = mappings::written_ranges(world.registered_stacks());
+        // What is in use of the initial stack is read as any thread's frames are, and the rest has only stale words.
+        let written =
+            mappings::written_ranges(world.registered_stacks(), Some(threads::process_arguments().start));
         self.has_parts.set(written.is_some());
         let ranges = written.as_deref().unwrap_or_default();
         for range in ranges.iter().cloned() {

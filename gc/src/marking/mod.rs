@@ -49,7 +49,7 @@ pub struct Marker<'collection> {
     is_major: bool,
     /// Present in a full collection.
     c_memory: Option<&'collection CMemory>,
-    /// The parts of C's static data that are no roots, in order.
+    /// The parts of C's memory that are no roots.
     passed_over: MappedVec<Range<usize>>,
     uses_cards: bool,
     has_marked_own_roots: bool,
@@ -144,8 +144,8 @@ impl<'collection> Marker<'collection> {
         self.drain();
     }
 
-    /// Says that static data at `addresses` need not be read, since the client marks what it refers to. The ranges come in
-    /// ascending order, before [`Self::finish`].
+    /// Says that static data or frames at `addresses` need not be read, since the client marks what they refer to. It comes
+    /// before [`Self::finish`].
     pub fn pass_over(&mut self, addresses: Range<usize>) {
         if self.c_memory.is_some() {
             // What there is no room for is only read after all.
@@ -161,7 +161,8 @@ impl<'collection> Marker<'collection> {
     pub(crate) unsafe fn trace_from(&mut self, mut addresses: Range<usize>) {
         while !addresses.is_empty() {
             let overlaps = |gap: &&Range<usize>| gap.start < addresses.end && addresses.start < gap.end;
-            let gap = self.passed_over.iter().find(overlaps).cloned().unwrap_or(addresses.end..addresses.end);
+            let gap = self.passed_over.iter().filter(overlaps).min_by_key(|gap| gap.start);
+            let gap = gap.cloned().unwrap_or(addresses.end..addresses.end);
             // SAFETY: That is a part of the range, or empty, and is scanned before this returns.
             unsafe { self.queue_range(addresses.start..gap.start) };
             addresses.start = gap.end;
@@ -345,7 +346,8 @@ impl<'collection> Marker<'collection> {
         }
     }
 
-    fn drain(&mut self) {
+    /// Traces what the client has marked so far. Before [`Self::finish`], that is without the collector's own roots.
+    pub fn drain(&mut self) {
         while !self.tracer.stack.is_empty() {
             match self.pool {
                 Some(pool) => self.helped_bytes += pool.drain(&mut self.tracer) as u64,

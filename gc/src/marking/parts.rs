@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::Marker;
+use crate::c_memory::Unlisting;
 use crate::heap::read_words;
 use crate::manual::{self, Mark};
 use crate::mapped_vec::MappedVec;
@@ -59,6 +60,19 @@ impl Parts {
 }
 
 impl Marker<'_> {
+    /// Keeps glibc's lists of streams from leading to those that are `chosen`, if this is a full collection. Like
+    /// [`Self::watch`], it comes before marking and can lower the depth.
+    ///
+    /// # Safety
+    ///
+    /// The result is dropped before the threads are released, and until then no stream is used. The address of each chosen
+    /// stream goes to [`Self::mark_address`] before any other marks are relied on.
+    pub unsafe fn unlist_streams(&mut self, is_chosen: impl Fn(usize) -> bool) -> Option<Unlisting> {
+        self.c_memory = self.c_memory.filter(|c_memory| c_memory.stop_threads());
+        // SAFETY: The threads are stopped, and the rest is the caller's promise.
+        self.c_memory.map(|_| unsafe { Unlisting::new(is_chosen) })
+    }
+
     /// Gives room for [`Self::set_aside`], if this is a full collection in which all `malloc` blocks are roots.
     /// Call it once, before anything is marked.
     pub fn begin_setting_aside(&mut self) -> Option<Parts> {

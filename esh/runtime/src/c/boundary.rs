@@ -4,6 +4,7 @@ use std::ffi::c_int;
 
 use super::Address;
 use super::escape::{Interrupted, Waiting};
+use super::passed::Passed;
 use crate::{Thread, Value};
 
 /// How many pointers a thread remembers having handed over. It is a power of two.
@@ -16,6 +17,8 @@ pub(crate) struct Boundary {
     pub errno_location: *mut c_int,
     /// The C function or function pointer that is running, or `#f`.
     pub function: Value,
+    /// The addresses that it was given.
+    pub passed: Passed,
     /// A word of C data on its way between native code and a primitive that converts for it.
     pub word: u64,
     /// Pointers whose objects are known to be handed over, by their address in units of 16 bytes, so that
@@ -40,6 +43,7 @@ impl Boundary {
             // SAFETY: this only gives the address of the calling thread's `errno`.
             errno_location: unsafe { libc::__errno_location() },
             function: Value::FALSE,
+            passed: Passed::NONE,
             word: 0,
             handed_over: [Value::FALSE; HANDED_OVER_ENTRIES],
             target: 0,

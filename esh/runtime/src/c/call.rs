@@ -161,6 +161,10 @@ impl Thread {
         after(self, &arguments);
         if self.roots.unwinding.is_true() {
             return Err(Error::unwind());
+        } else if self.needs_attention()
+            && let Some(reason) = self.reason_to_end()
+        {
+            return Err(self.unsettle(reason));
         }
 
         let result = match (in_memory, plan.result) {
@@ -207,6 +211,7 @@ impl Thread {
             words.map(|word| ptr::from_ref(word).cast_mut().cast()).collect();
         let mut returned = Aligned([0; 4]);
         let outer = mem::replace(&mut self.boundary.function, callee);
+        self.boundary.passed.note(callee, arguments.words().map(|word| word as Address));
         let words = [
             interface.0.as_raw_ptr() as usize,
             address,

@@ -62,6 +62,8 @@ struct Entry {
     /// When it was made, if it has been asked for only once.
     only_use: Option<u64>,
     is_permanent: bool,
+    /// How often it has yet to run as an exit handler, if it is known to be one.
+    calls_at_exit: Option<u32>,
     is_reached: bool,
 }
 
@@ -84,6 +86,20 @@ impl Callbacks {
 
     pub(super) fn get(&self, trampoline: Address) -> Option<Callback> {
         self.by_address.get(&trampoline).map(|entry| entry.target.callback)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_address.is_empty()
+    }
+
+    /// Keeps the callback at `address` until it has run as an exit handler once more, and says whether there is one.
+    pub(super) fn expect_call_at_exit(&mut self, address: Address) -> bool {
+        self.by_address.get_mut(&address).map(|entry| *entry.calls_at_exit.get_or_insert(0) += 1).is_some()
+    }
+
+    pub(super) fn note_call_at_exit(&mut self, address: Address) {
+        let count = self.by_address.get_mut(&address).and_then(|entry| entry.calls_at_exit.as_mut());
+        count.into_iter().for_each(|count| *count = count.saturating_sub(1));
     }
 
     /// A number that no callback made so far has reached.
@@ -154,7 +170,8 @@ impl Callbacks {
                 .for_each(|entry| entry.target.callback.mark(marker));
         }
         for entry in self.by_address.values_mut() {
-            entry.is_reached = !is_full || entry.is_permanent || is_pinned(entry.target.callback.procedure);
+            let is_awaited = entry.calls_at_exit.map_or(entry.is_permanent, |count| count > 0);
+            entry.is_reached = !is_full || is_awaited || is_pinned(entry.target.callback.procedure);
             if entry.is_reached {
                 entry.target.callback.mark(marker);
             }
@@ -241,7 +258,13 @@ impl Thread {
         table.by_key.insert(callback.key(), address);
         table.by_address.insert(
             address,
-            Entry { target, only_use: Some(table.serial), is_permanent: false, is_reached: true },
+            Entry {
+                target,
+                only_use: Some(table.serial),
+                is_permanent: false,
+                calls_at_exit: None,
+                is_reached: true,
+            },
         );
         table.young.push(address);
         table.serial += 1;

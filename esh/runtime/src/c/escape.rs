@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use esh_macros::primitive;
 
+use super::passed::Passed;
 use super::standby::Standby;
 use crate::engine::{Caller, Stretch, Unwinding};
 use crate::thread::DynamicState;
@@ -31,6 +32,7 @@ pub(crate) struct Interrupted {
     pub(super) away_at: usize,
     /// The C function that Scheme had called, or `#f`.
     pub(super) function: Value,
+    pub(super) passed: Passed,
     stretch: *mut Stretch,
     dynamic: DynamicState,
     caller: Caller,
@@ -54,6 +56,7 @@ impl Thread {
         self.boundary.interrupted.push(Interrupted {
             top,
             away_at,
+            passed: self.boundary.passed_now(),
             function: mem::replace(&mut self.boundary.function, Value::FALSE),
             stretch: self.stretch,
             dynamic: self.roots.dynamic,
@@ -86,6 +89,7 @@ impl Thread {
         (self.stretch, self.caller, self.roots.dynamic) =
             (outermost.stretch, outermost.caller, outermost.dynamic);
         (self.boundary.function, self.roots.unwinding) = (outermost.function, outermost.unwinding);
+        self.boundary.passed = outermost.passed;
         if outermost.unwinding.is_true() {
             self.boundary.waiting = Waiting::Reported;
             self.request_attention();

@@ -17,6 +17,10 @@ pub(crate) struct Handles {
 }
 
 impl Handles {
+    pub(crate) fn values(&self) -> impl Iterator<Item = Value> {
+        self.by_object.keys().copied()
+    }
+
     /// Forgets the handles that a finished marking did not reach. Only a full one can miss any.
     pub(crate) fn sweep(&mut self, marker: &Marker) {
         self.by_object.retain(|_, address| marker.is_marked(*address));

@@ -3,6 +3,8 @@
 //! An owned pointer, and each that is derived from it, is a box that refers to an [`Owner`]. A child's owner
 //! refers to its parent's and is always made after it.
 
+mod closing;
+mod dooming;
 mod ending;
 mod order;
 mod resident;
@@ -13,10 +15,14 @@ use std::num::NonZero;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
-use esh_gc::{Collector, Depth, Marker};
+use esh_gc::Marker;
 use esh_macros::primitive;
 use parking_lot::Mutex;
 
+pub use self::closing::note_exit_handler;
+pub(crate) use self::dooming::{Round, Rule};
+use self::ending::Ending;
+pub use self::ending::give_way_to_ender;
 pub use self::resident::LEND;
 use self::resident::Residence;
 use self::suspects::Suspects;
@@ -62,6 +68,10 @@ impl Owned<Owner> {
     fn is_marked(self, marker: &Marker) -> bool {
         marker.is_marked(self.value().payload())
     }
+
+    fn mark(self, marker: &mut Marker) {
+        marker.mark_word(self.value().bits() as usize);
+    }
 }
 
 impl Resident for Owner {
@@ -75,12 +85,9 @@ pub(crate) struct Owners {
     pub has_doomed: AtomicBool,
     /// The thread that is running destructors, or null.
     finalizer: AtomicPtr<Thread>,
-    /// The thread that is ending the program, or null. No other starts on destructors then, or it could be cut short.
-    ender: AtomicPtr<Thread>,
     /// Whether there has ever been one, without which a call need not look for them.
     are_used: AtomicBool,
-    /// Whether the program has asked to end without its destructors.
-    pub are_forgone: AtomicBool,
+    pub ending: Ending,
 }
 
 impl Owners {
@@ -103,8 +110,10 @@ pub(crate) struct Table {
     /// Each parent with each of its children.
     families: BTreeSet<(u64, u64)>,
     suspects: Suspects,
-    /// How many collections there have been since the program came to its end.
-    ending_round: usize,
+    /// Those up to this serial number were made before a `fork`, and are for the parent to destroy at its end.
+    inherited_count: u64,
+    /// Those that have outlasted their turn among the exit handlers.
+    spared: BTreeSet<u64>,
     count: u64,
     /// What that was at the last collection.
     old_count: u64,
@@ -115,32 +124,6 @@ pub(crate) struct Table {
 impl Table {
     pub fn doomed(&self) -> impl Iterator<Item = Value> {
         self.doomed.values().map(|owner| owner.value())
-    }
-
-    /// Dooms and marks those that a finished marking did not reach and that pass a test, and says whether there were any.
-    fn doom_unmarked(
-        &mut self,
-        marker: &mut Marker,
-        collector: &Collector,
-        passes: impl Fn(u64) -> bool,
-    ) -> bool {
-        let first = if marker.depth() == Depth::Minor { self.old_count + 1 } else { 0 };
-        let candidates = self.live.range(first..).map(|(_, &owner)| owner);
-        let mut dead =
-            Vec::from_iter(candidates.filter(|owner| !owner.is_marked(marker) && passes(owner.serial)));
-        order::arrange(&mut dead, collector, |address| !marker.is_marked(address));
-        dead.iter().for_each(|owner| marker.mark_word(owner.value().bits() as usize));
-        self.condemn(&dead);
-        !dead.is_empty()
-    }
-
-    /// Has `owners` destroyed from the last to the first.
-    fn condemn(&mut self, owners: &[Owned<Owner>]) {
-        for &owner in owners {
-            self.live.remove(&owner.serial);
-            self.doomed.insert(owner.serial, owner);
-            self.queue.push(owner.serial);
-        }
     }
 
     fn next_doomed(&mut self) -> Option<Owned<Owner>> {
@@ -188,6 +171,7 @@ impl Thread {
         let owners = &self.runtime().owners;
         owners.are_used.store(true, Ordering::Relaxed);
         let mut table = owners.table.lock();
+        owners.ending.reserve_turn(table.count);
         table.count += 1;
         let owner = self.own(Owner {
             serial: table.count,
@@ -246,9 +230,8 @@ impl Thread {
     pub(crate) fn run_finalizers(&mut self) -> Result<()> {
         self.drop_dead_guests();
         let (runtime, owners) = (self.runtime(), &self.runtime().owners);
-        let may_start = |ender: *mut Thread| ender.is_null() || ptr::eq(ender, self);
         if !owners.has_doomed.load(Ordering::Acquire)
-            || !may_start(owners.ender.load(Ordering::Relaxed))
+            || owners.ending.is_by_another()
             || !owners.pass_on(ptr::null_mut(), self)
         {
             return Ok(());

@@ -24,6 +24,12 @@ pub mod thread {
     pub const CALLER_SITE: usize = offset_of!(Thread, caller.site);
     /// The C function that is running, or `#f`.
     pub const C_FUNCTION: usize = offset_of!(Thread, boundary.function);
+    /// The last C function that was given addresses.
+    pub const PASSED_TO: usize = offset_of!(Thread, boundary.passed.callee);
+    /// How many those were.
+    pub const PASSED_COUNT: usize = offset_of!(Thread, boundary.passed.count);
+    /// The first of them.
+    pub const PASSED: usize = offset_of!(Thread, boundary.passed.addresses);
     /// The program's 32-bit `errno`.
     pub const ERRNO: usize = offset_of!(Thread, boundary.errno);
     /// The address of C's.

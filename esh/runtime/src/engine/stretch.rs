@@ -212,7 +212,7 @@ fn leave(thread: &mut Thread, reason: Value) -> Value {
 /// Has the program end without destroying what it owns.
 #[primitive("%forgo-destructors")]
 fn forgo_destructors(thread: &Thread) {
-    thread.runtime().owners.are_forgone.store(true, Ordering::Relaxed);
+    thread.runtime().owners.ending.are_forgone.store(true, Ordering::Relaxed);
 }
 
 /// The `dynamic-wind` extents that were open when the current stretch began.

@@ -37,6 +37,7 @@ impl Thread {
     fn end_fork(&mut self, Fork { mut roster, parent }: Fork) {
         self.boundary.is_forking = false;
         if process::id() != parent {
+            self.runtime().owners.note_fork(parent);
             for lost in self.runtime().world.keep_only(self, &mut roster) {
                 // SAFETY: it is left as its system thread had it, and this is the only one that the child has.
                 unsafe {

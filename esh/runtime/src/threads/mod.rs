@@ -16,6 +16,7 @@ mod time;
 mod wait;
 mod world;
 
+pub(crate) use self::departure::has_callers;
 pub use self::presence::blocking;
 pub(crate) use self::presence::{Presence, blocking_on};
 pub(crate) use self::reaper::start_reaper;

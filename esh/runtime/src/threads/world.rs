@@ -222,6 +222,11 @@ impl Runtime {
 }
 
 impl Thread {
+    /// Whether this is the host's thread.
+    pub fn is_first(&self) -> bool {
+        ptr::eq(self, self.runtime().world.first())
+    }
+
     /// Does `work` while all other threads are away. This is a safe point.
     pub(crate) fn with_world_stopped<T>(&mut self, work: impl FnOnce(&mut Self, &mut Roster) -> T) -> T {
         let mut roster = self.stop_world();

@@ -7,6 +7,7 @@ use std::{env, process};
 
 use esh::{Builder, Context, Error, ErrorKind, Interpreter, Result};
 use esh_runtime::Thread;
+use esh_runtime::c::give_way_to_ender;
 
 /// The status for a wrong command line or environment.
 const MISUSE: i32 = 2;
@@ -43,15 +44,17 @@ pub fn builder(library_folders: impl Iterator<Item = PathBuf>) -> Builder {
 
 /// Runs `program` as all that the process does. The interpreter is never dropped.
 pub fn run(builder: Builder, program: impl FnOnce(&mut Context) -> Result<()>) -> ! {
+    super::exit_handlers::find_originals();
     let mut scheme = builder.build();
     let wants_map = env::var_os("ESH_PERF_MAP").is_some_and(|value| value == "1");
-    let started = if wants_map { scheme.with_thread(|thread| perf_map(thread)) } else { Ok(()) };
-    let (process, outcome) = (process::id(), started.and_then(|()| program(&mut scheme)));
+    let started = scheme.with_thread(|thread| {
+        // SAFETY: this function never returns.
+        unsafe { thread.become_program() };
+        if wants_map { perf_map(thread) } else { Ok(()) }
+    });
+    let outcome = started.and_then(|()| program(&mut scheme));
+    give_way_to_ender();
     esh::finish_with(scheme.report_unjoined_threads().and(outcome), || {
-        // The child of a fork would destroy what its parent is going to.
-        if process != process::id() {
-            return Ok(());
-        }
         // SAFETY: the program has returned, and the frames that are left hold values only through handles.
         scheme.with_thread(|thread| unsafe { thread.finalize_program() })
     })

@@ -1,4 +1,5 @@
-;; At the end each owner is destroyed once, the latest first, unless an exit handler can still come to it.
+;; At the end each owner is destroyed once, the latest first, and after an exit handler that can come to it. A child
+;; destroys only its own.
 ;status 3
 ;stress 1000000
 (define (own name . parent)
@@ -15,13 +16,16 @@
 (define pinned (c-pin (own "pinned")))
 
 (define child (fork))
+(define of-child (and (= child 0) (own "made in the child")))
 (when (= child 0) (exit 0))
 (waitpid child #f 0)
 (display "last form")
 (newline)
 (exit 3)
+;> made in the child
 ;> last form
 ;> child of the first
 ;> second
 ;> first
 ;> goodbye
+;> needed

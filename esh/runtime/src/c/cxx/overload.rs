@@ -249,8 +249,10 @@ impl Thread {
     /// # Safety
     /// They must be what it expects.
     pub(in crate::c) unsafe fn run_thunk(&mut self, thunk: Address, words: [usize; 4]) -> Result<()> {
+        self.boundary.passed.note(self.boundary.function, words.into_iter());
         // SAFETY: the caller's promise.
         unsafe { self.cross_with(thunk, words) };
+        self.boundary.passed.count = 0;
         if self.roots.unwinding.is_true() { Err(Error::unwind()) } else { Ok(()) }
     }
 }

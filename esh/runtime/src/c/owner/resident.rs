@@ -6,9 +6,10 @@
 use std::num::NonZero;
 use std::ops::Range;
 
+use esh_gc::Marker;
 use esh_macros::primitive;
 
-use super::{Owner, WEIGHT_BYTES};
+use super::{Owner, Table, WEIGHT_BYTES};
 use crate::c::Address;
 use crate::c::pointer::Pointer;
 use crate::object::Owned;
@@ -47,6 +48,19 @@ impl Owner {
     /// The owners among those. An instance of a subclass also keeps its Scheme side.
     pub(super) fn lenders(&self) -> impl Iterator<Item = Owned<Owner>> {
         self.kept().pairs().filter_map(|pair| pair.car().to())
+    }
+}
+
+impl Table {
+    fn resident_at(&self, address: Address) -> Option<Owned<Owner>> {
+        let before = self.residents.range(..=address).next_back();
+        before.map(|(_, &owner)| owner).filter(|owner| owner.holds(address))
+    }
+
+    /// Marks what holds `address`, and its owner even if it has not been lent.
+    pub(crate) fn mark_in_use(&self, marker: &mut Marker, address: Address) {
+        self.resident_at(address).inspect(|owner| owner.mark(marker));
+        marker.mark_address(address);
     }
 }
 
@@ -91,13 +105,7 @@ impl Thread {
 
     /// The owner of the object that `address` is in, if that has yet to be destroyed.
     pub(in crate::c) fn resident_at(&self, address: Address) -> Option<Owned<Owner>> {
-        let table = self.runtime().owners.table.lock();
-        table
-            .residents
-            .range(..=address)
-            .next_back()
-            .map(|(_, &owner)| owner)
-            .filter(|owner| owner.holds(address))
+        self.runtime().owners.table.lock().resident_at(address)
     }
 
     /// Whether `pointer` is to the object of `owner` or to a base of it, rather than to something that it has.

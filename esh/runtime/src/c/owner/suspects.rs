@@ -6,7 +6,7 @@
 
 use std::ptr;
 
-use esh_gc::{Collector, Depth, Marker, Parts, Whole};
+use esh_gc::{Depth, Marker, Parts, Whole};
 
 use super::{Owner, Table};
 use crate::object::Owned;
@@ -33,8 +33,24 @@ pub(crate) struct Examination {
 }
 
 impl Examination {
-    fn has(&self, serial: u64) -> bool {
+    pub(super) fn has(&self, serial: u64) -> bool {
         self.wholes.binary_search_by_key(&serial, |(owner, _)| owner.serial).is_ok()
+    }
+
+    /// Marks what the destructors of the unmarked wholes may use.
+    pub(super) fn mark_around_wholes(&self, marker: &mut Marker) {
+        for (owner, whole) in &self.wholes {
+            if owner.is_marked(marker) {
+                continue;
+            }
+            owner.lenders().for_each(|lender| lender.mark(marker));
+            // An instance of a subclass also points to its Scheme side and into its owner, which both lead back to it.
+            let is_released = ptr::from_ref(&owner.is_released).addr();
+            let is_exempt =
+                |word| word == is_released || owner.kept().pairs().any(|kept| kept.car().payload() == word);
+            // SAFETY: the threads are released only after the dooming.
+            unsafe { marker.mark_around(&self.parts, whole, is_exempt) };
+        }
     }
 }
 
@@ -47,17 +63,16 @@ impl Table {
         self.live.values().copied().filter(|owner| owner.is_lent.get())
     }
 
-    /// Sets the suspects' parts aside, if that is due. It comes before all marking, and its result goes to [`Self::doom`].
-    pub(crate) fn examine(&mut self, marker: &mut Marker) -> Option<Examination> {
+    /// Sets the suspects' parts aside, if that is due, and at a program's end those of all owners.
+    pub(super) fn examine(&mut self, marker: &mut Marker, is_ending: bool) -> Option<Examination> {
         (marker.depth() == Depth::Full).then_some(())?;
-        if self.is_ending() {
+        if is_ending {
             self.suspects.serials = self.lent().map(|owner| owner.serial).collect();
         }
         let cleared_count = self.suspects.cleared_count;
-        let is_due =
-            self.is_ending() || self.suspects().count() > cleared_count + cleared_count / GROWTH_DIVISOR;
+        let is_due = is_ending || self.suspects().count() > cleared_count + cleared_count / GROWTH_DIVISOR;
         let mut parts = is_due.then(|| marker.begin_setting_aside())??;
-        for owner in self.owned_pointers().filter(|_| self.is_ending()) {
+        for owner in self.owned_pointers().filter(|_| is_ending) {
             // SAFETY: nothing has been marked, and `spare_at_end` marks each address.
             unsafe { marker.set_block_aside(&mut parts, owner.address) };
         }
@@ -68,63 +83,23 @@ impl Table {
         Some(Examination { parts, wholes })
     }
 
-    /// Completes the marking with `finish`, dooms and marks the owners that it did not reach, and says whether there
-    /// were any. All roots have been shown to the marker.
-    pub(crate) fn doom(
-        &mut self,
-        marker: &mut Marker,
-        collector: &Collector,
-        examination: Option<Examination>,
-        mut finish: impl FnMut(&mut Marker),
-    ) -> bool {
-        let suspects = (marker.depth() == Depth::Full).then(|| self.unreached_short_of_malloc(marker));
-        let count = self.doomed.len();
-        finish(marker);
-        if let Some(examination) = &examination {
-            mark_around_wholes(marker, examination);
-            finish(marker);
-        }
-        if self.is_ending() {
-            self.spare_at_end(marker, &mut finish);
-        }
-        if let Some(examination) = &examination {
-            // The other destructors may use a whole by way of its parts, which then has to wait.
-            self.doom_unmarked(marker, collector, |serial| !examination.has(serial));
-            finish(marker);
-            self.suspects.cleared_count = self.suspects().filter(|owner| owner.is_marked(marker)).count();
-        }
-        if self.doom_unmarked(marker, collector, |_| true) {
-            finish(marker);
-        }
-        if let Some(mut serials) = suspects {
-            serials.retain(|serial| self.live.contains_key(serial));
-            let Suspects { serials: earlier, cleared_count, .. } = &self.suspects;
-            let has_fresh = serials.iter().any(|serial| earlier.binary_search(serial).is_err());
-            self.suspects = Suspects { cleared_count: serials.len().min(*cleared_count), serials, has_fresh };
-        }
-        self.old_count = self.count;
-        self.doomed.len() > count
-    }
-
-    fn unreached_short_of_malloc(&self, marker: &mut Marker) -> Vec<u64> {
+    /// The serial numbers of the lent objects that nothing but `malloc` blocks may keep.
+    pub(super) fn find_suspects(&self, marker: &mut Marker) -> Vec<u64> {
         marker.finish_short_of_malloc();
         self.lent().filter(|owner| !owner.is_marked(marker)).map(|owner| owner.serial).collect()
     }
-}
 
-/// Marks what the destructors of the unmarked wholes may use.
-fn mark_around_wholes(marker: &mut Marker, Examination { parts, wholes }: &Examination) {
-    for (owner, whole) in wholes {
-        if owner.is_marked(marker) {
-            continue;
-        }
-        owner.lenders().for_each(|lender| marker.mark_word(lender.value().bits() as usize));
-        // An instance of a subclass also points to its Scheme side and into its owner, which both lead back to it.
-        let is_released = ptr::from_ref(&owner.is_released).addr();
-        let is_exempt =
-            |word| word == is_released || owner.kept().pairs().any(|kept| kept.car().payload() == word);
-        // SAFETY: the threads are released only after the dooming.
-        unsafe { marker.mark_around(parts, whole, is_exempt) };
+    /// Notes how many suspects an examination has found to be in use.
+    pub(super) fn count_cleared(&mut self, marker: &Marker) {
+        self.suspects.cleared_count = self.suspects().filter(|owner| owner.is_marked(marker)).count();
+    }
+
+    /// Keeps those of `serials` that have not been doomed for the next examination.
+    pub(super) fn keep_suspects(&mut self, mut serials: Vec<u64>) {
+        serials.retain(|serial| self.live.contains_key(serial));
+        let Suspects { serials: earlier, cleared_count, .. } = &self.suspects;
+        let has_fresh = serials.iter().any(|serial| earlier.binary_search(serial).is_err());
+        self.suspects = Suspects { cleared_count: serials.len().min(*cleared_count), serials, has_fresh };
     }
 }
 
