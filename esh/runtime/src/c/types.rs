@@ -3,18 +3,20 @@
 //! A typedef, an enum and a `const` type are not wrappers: each is a copy of what it stands for with another
 //! name or flag, so code that matches on [`Kind`] has nothing to look through.
 
-use once_cell::sync::OnceCell;
+mod record;
+mod table;
+
 use std::{fmt, ptr};
 
 use esh_gc::Format;
 use esh_glue::Scalar;
 use esh_glue::cxx::class_name;
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use once_cell::sync::OnceCell;
 
+pub use self::table::CTypes;
 use super::abi::Plan;
 use super::interned::Interned;
-use super::module::{Module, agree};
+use super::module::Module;
 use super::pointer::Form;
 use crate::{Error, ErrorKind, FromValue, IntoValue, Result, Thread, TypeId, Value};
 
@@ -230,171 +232,6 @@ impl Function {
                 .zip(&other.parameters)
                 .all(|(left, right)| left.ty.is_compatible(&right.ty));
         self.result.is_compatible(&other.result) && (alike || unprototyped(self) || unprototyped(other))
-    }
-}
-
-impl Interned<Record> {
-    /// Whether it is a union.
-    pub fn is_union(self) -> bool {
-        self.description.is_union
-    }
-
-    /// Its name in C's syntax, and whether its members are known.
-    pub(super) fn identity(self) -> (&'static str, bool) {
-        (&self.0.description.spelling, self.description.layout.is_some())
-    }
-
-    /// The members, in order; none if the type is incomplete.
-    pub fn fields(self) -> Result<&'static [Field]> {
-        let record: &'static Record = self.0;
-        if let Some(fields) = record.fields.get() {
-            return Ok(fields);
-        }
-        let described = record.description.layout.iter().flat_map(|layout| &layout.fields);
-        let fields = described.map(|field| {
-            let (name, ty) = (field.name.as_deref(), record.module.ty(field.ty)?);
-            Ok(Field { name, ty, offset_bits: field.offset_bits as usize, width_bits: field.width_bits })
-        });
-        let fields: Vec<Field> = fields.collect::<Result<_>>()?;
-        Ok(record.fields.get_or_init(|| fields))
-    }
-
-    /// The member called `name`, or the one that a macro of that name stands for.
-    pub fn field(self, name: &str) -> Result<Option<Field>> {
-        match self.declared_field(name)? {
-            None if let Some(class) = self.class() => Ok(class.fixed_field(name)),
-            None => super::macros::aliased_field(self, name),
-            found => Ok(found),
-        }
-    }
-
-    /// libc hides some members behind underscores unless a feature macro is set. The record is one type either
-    /// way, so it answers to both spellings.
-    pub(super) fn declared_field(self, name: &str) -> Result<Option<Field>> {
-        match self.find_field(&|own| own == name)? {
-            None => self.find_field(&|own| own.trim_start_matches("__") == name.trim_start_matches("__")),
-            found => Ok(found),
-        }
-    }
-
-    pub(super) fn module(self) -> &'static Module {
-        self.module
-    }
-
-    pub(super) fn ty(self) -> Type {
-        self.module.types().plain(Kind::Record(self))
-    }
-
-    /// The path that the macro `name` stands for, in the header of this record or else in another.
-    pub(super) fn path_named(self, name: &str) -> Result<Option<Vec<esh_glue::Step>>> {
-        self.module.path_named(name)
-    }
-
-    /// It also looks inside anonymous members. A trailing array of no more than one element is given no
-    /// length, since C programs use those for data that follows the record.
-    fn find_field(self, is_wanted: &dyn Fn(&str) -> bool) -> Result<Option<Field>> {
-        let fields = self.fields()?;
-        for (position, field) in fields.iter().enumerate() {
-            match (field.name, field.ty.kind) {
-                (Some(own), Kind::Array(element, Some(0 | 1)))
-                    if is_wanted(own) && position + 1 == fields.len() =>
-                {
-                    return Ok(Some(Field {
-                        ty: self.module.types().plain(Kind::Array(element, None)),
-                        ..*field
-                    }));
-                }
-                (Some(own), _) if is_wanted(own) => return Ok(Some(*field)),
-                (None, Kind::Record(inner)) => {
-                    if let Some(found) = inner.find_field(is_wanted)? {
-                        return Ok(Some(Field {
-                            offset_bits: field.offset_bits + found.offset_bits,
-                            ..found
-                        }));
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(None)
-    }
-}
-
-type Key = (Kind, bool, Option<Box<str>>, Option<usize>);
-/// A record's spelling, and its fingerprint if it is complete.
-type Identity = (String, Option<u64>);
-
-/// The C types of a runtime.
-#[derive(Default)]
-pub struct CTypes {
-    types: boxcar::Vec<CType>,
-    functions: boxcar::Vec<Function>,
-    records: boxcar::Vec<Record>,
-    by_key: Mutex<FxHashMap<Key, Type>>,
-    /// Records by identity, so that a struct is one type whichever header it came from. Those of one identity differ
-    /// in what they point to, or in the variables that their methods use.
-    by_identity: Mutex<FxHashMap<Identity, Vec<Interned<Record>>>>,
-}
-
-impl CTypes {
-    /// The unqualified, nameless type of this kind.
-    pub fn plain(&self, kind: Kind) -> Type {
-        self.intern((kind, false, None, None))
-    }
-
-    /// `ty` qualified by `const`. For an array, that qualifies its elements.
-    pub fn constant(&self, ty: Type) -> Type {
-        match ty.kind {
-            _ if ty.is_const => ty,
-            Kind::Array(element, length) => self.plain(Kind::Array(self.constant(element), length)),
-            kind => self.intern((kind, true, ty.name.clone(), ty.alignment)),
-        }
-    }
-
-    /// `ty` without its `const`.
-    pub fn unqualified(&self, ty: Type) -> Type {
-        if ty.is_const { self.intern((ty.kind, false, ty.name.clone(), ty.alignment)) } else { ty }
-    }
-
-    /// `ty` under another name, and perhaps with another alignment.
-    pub(super) fn named(&self, ty: Type, name: &str, alignment: Option<usize>) -> Type {
-        self.intern((ty.kind, ty.is_const, Some(name.into()), alignment.or(ty.alignment)))
-    }
-
-    pub(super) fn function(&self, result: Type, parameters: Vec<Parameter>, variadic: bool) -> Type {
-        let function = Function { result, parameters, variadic, plan: OnceCell::new() };
-        self.plain(Kind::Function(Interned::keep(&self.functions, function)))
-    }
-
-    pub(super) fn record(&self, description: esh_glue::Record, module: &'static Module) -> Result<Type> {
-        let identity =
-            (description.spelling.clone(), description.layout.as_ref().map(|layout| layout.fingerprint));
-        let mut by_identity = self.by_identity.lock();
-        let namesakes = by_identity.entry(identity).or_default();
-        for &known in namesakes.iter() {
-            if agree((known.module.glue(), &known.description), (module.glue(), &description))?
-                && known.module.has_state_of(module, &description.spelling)
-            {
-                return Ok(self.plain(Kind::Record(known)));
-            }
-        }
-        let record = Record { description, module, fields: OnceCell::new(), extension: Default::default() };
-        let record = Interned::keep(&self.records, record);
-        namesakes.push(record);
-        Ok(self.plain(Kind::Record(record)))
-    }
-
-    fn intern(&self, key: Key) -> Type {
-        *self.by_key.lock().entry(key).or_insert_with_key(|(kind, is_const, name, alignment)| {
-            let ty = CType {
-                kind: *kind,
-                is_const: *is_const,
-                name: name.clone(),
-                alignment: *alignment,
-                pointer_types: Default::default(),
-            };
-            Interned::keep(&self.types, ty)
-        })
     }
 }
 

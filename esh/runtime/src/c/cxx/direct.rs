@@ -4,7 +4,8 @@
 use esh_glue::Scalar;
 use esh_glue::cxx::Trait;
 
-use super::callee::{Callee, Choice, Key, Pass};
+use super::callee::Callee;
+use super::choice::{Choice, Key, Pass};
 use super::member::Method;
 use crate::TypeId;
 use crate::c::{CFunction, Kind, Type};

@@ -4,10 +4,11 @@ use std::ptr;
 
 use esh_glue::cxx::{self, Functions};
 
-use super::callee::{Callee, Purpose, Verdict};
+use super::callee::{Callee, Purpose};
 use super::overload::{Group, Overload, Slot};
 use super::rank::Argument;
 use super::request;
+use super::verdict::Verdict;
 use crate::c::Kind;
 use crate::c::module::{Module, split_state};
 use crate::{Result, Thread, Value};

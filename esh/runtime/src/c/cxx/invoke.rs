@@ -4,7 +4,8 @@ use std::hint;
 
 use smallvec::SmallVec;
 
-use super::callee::{Callee, Choice, Pass};
+use super::callee::Callee;
+use super::choice::{Choice, Pass};
 use super::convert::Temporaries;
 use super::object;
 use super::overload::Slot;

@@ -5,6 +5,7 @@
 //! template, and remembers its choice for each list of argument types.
 
 mod callee;
+mod choice;
 mod class;
 mod convert;
 mod direct;
@@ -20,6 +21,7 @@ mod request;
 mod subclass;
 mod text;
 mod upcall;
+mod verdict;
 
 use std::fmt::{self, Write};
 
@@ -27,7 +29,8 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-pub use self::callee::{Callee, Key, Pass};
+pub use self::callee::Callee;
+pub use self::choice::{Key, Pass};
 pub(super) use self::class::Extension;
 pub use self::direct::{Direct, Outcome};
 pub use self::enumerator::{enumeration_from, is_twin_of};
