@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::TypeIndex;
+use crate::{TypeIndex, is_word_character};
 
 /// The flag that makes a request, and then its recipe, C++.
 pub const LANGUAGE_FLAG: &str = "-xc++";
@@ -58,8 +58,7 @@ pub fn instances(callee: &str) -> String {
 
 /// Whether `name` is that of an operator or a conversion function.
 pub fn is_operator(name: &str) -> bool {
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    name.strip_prefix("operator").is_some_and(|rest| rest.starts_with(|letter| !is_word(letter)))
+    name.strip_prefix("operator").is_some_and(|rest| rest.starts_with(|letter| !is_word_character(letter)))
 }
 
 /// What a C++ name means, where C has nothing like it.

@@ -11,6 +11,7 @@ mod model;
 mod read;
 mod scalar;
 mod share;
+mod words;
 mod write;
 
 pub use error::{Error, Problem};
@@ -19,4 +20,5 @@ pub use macros::*;
 pub use model::*;
 pub use read::Glue;
 pub use share::{Share, Tenure};
+pub use words::{is_word_character, words};
 pub use write::Contents;

@@ -1,6 +1,6 @@
 //! Reads a type in C's syntax, such as `struct stat`, `char *[4]` or `int (*)(int)`.
 
-use esh_glue::Scalar;
+use esh_glue::{Scalar, is_word_character};
 
 use super::{Kind, Parameter, Type};
 use crate::object::Text;
@@ -53,10 +53,6 @@ fn malformed(message: impl Into<String>) -> Error {
 
 fn no_length() -> Error {
     malformed("an array's length must be a whole number, made of integer constants and + - * /")
-}
-
-fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
 /// The length of the word that `text` starts with. One of C++ goes on over `::` and over a template's arguments.

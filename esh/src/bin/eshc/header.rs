@@ -4,17 +4,13 @@ use std::path::Path;
 
 use esh_front::HeaderRequest;
 use esh_front::unit::CExport;
+use esh_glue::words;
 
 use crate::libc_headers::LibcHeaders;
 use crate::text_at;
 
 /// How a header says that it may be replaced.
 const SIGNATURE: &str = "Written by eshc. */";
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
-        .filter(|word| !word.is_empty())
-}
 
 /// Whether the file at `path` is something else than a header that `eshc` wrote.
 pub fn is_foreign(path: &Path) -> bool {

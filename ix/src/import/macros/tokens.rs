@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_int};
 
-use esh_glue::{Node, Scalar};
+use esh_glue::{Node, Scalar, is_word_character};
 
 use super::parse::Refusal;
 
@@ -33,10 +33,6 @@ pub fn split(text: &str, may_step: bool) -> Vec<&str> {
         rest = rest[length..].trim_start();
     }
     tokens
-}
-
-fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
 pub fn is_word(token: &str) -> bool {

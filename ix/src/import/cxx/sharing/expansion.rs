@@ -8,6 +8,7 @@ use std::process::Command;
 use std::{fs, mem};
 
 use esh_glue::cxx::LANGUAGE_FLAG;
+use esh_glue::words;
 
 use crate::Error;
 use crate::import::compile::{cc, linkage};
@@ -119,10 +120,6 @@ fn select(output: &[u8], files: &HashSet<PathBuf>) -> Option<String> {
         }
     }
     Some(current.text)
-}
-
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter))
 }
 
 /// Of a line such as `# 12 "file" 1 3`: all before the flags, the number, the path, and the flags.
