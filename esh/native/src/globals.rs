@@ -49,7 +49,8 @@ impl Translator<'_> {
         };
         self.attempt(bound, |this| {
             let cell = Operand::fixnum(this.address(global));
-            this.service(&services::GLOBAL_REF, &[cell])
+            let [template, label] = this.place();
+            this.service(&services::GLOBAL_REF, &[cell, template, label])
         })
     }
 
@@ -67,9 +68,15 @@ impl Translator<'_> {
             this.store(word, cell, layout::global::VALUE);
             word
         };
-        let arguments = [Operand::fixnum(cell), Operand::Word(word, None)];
+        let [template, label] = self.place();
+        let arguments = [Operand::fixnum(cell), Operand::Word(word, None), template, label];
         self.mostly(store, |this| this.service(&services::GLOBAL_SET, &arguments));
         self.state.is_sure = false;
+    }
+
+    /// The current instruction, as the services of variables take it. Inlining it makes no other.
+    fn place(&self) -> [Operand; 2] {
+        [self.point.frame.template.value(), Value::fixnum(self.point.label.into())].map(Operand::Constant)
     }
 
     pub fn define_global(&mut self, global: &'static Global, value: Operand) {

@@ -204,6 +204,28 @@ fn a_use_of_a_macro_with_statics_follows_its_name() {
 }
 
 #[test]
+fn code_above_the_import_of_a_macro_with_statics_has_its_own_uses() {
+    let folder = Folder::new();
+    folder.write("tick.h", "#define TICK() ({ static int ticks; ++ticks; })");
+    run(&mut folder.command(IX, &["tick.h"]), "").succeeds();
+    folder.write("users.scm", "(define (a) (TICK))\n(define (b) (TICK))\n");
+    folder.write("importer.scm", "(import (tick))\n");
+    let script = "(load \"users.scm\")\n(load \"importer.scm\")\n(display (list (a) (a) (b)))\n";
+    folder.write("main.scm", script);
+    // The second run has the cache.
+    for _ in 0..2 {
+        assert_eq!(folder.esh(&["main.scm"]).succeeds(), "(1 2 1)");
+    }
+    assert!(run(&mut folder.command(ESH, &[]), script).succeeds().contains("(1 2 1)"));
+
+    let mut scheme =
+        esh::Interpreter::builder().allow(esh::Capability::C).library_folder(folder.0.path()).build();
+    scheme.eval::<()>("(define (a) (TICK)) (import (tick)) (a) (a) (a)").unwrap();
+    assert_eq!([(); 2].map(|()| scheme.call::<i32>("TICK", ()).unwrap()), [1, 2]);
+    assert_eq!(scheme.eval::<i32>("(a)").unwrap(), 4);
+}
+
+#[test]
 fn a_thread_local_variable_is_that_of_the_thread_which_uses_it() {
     let folder = Folder::new();
     folder.write("ticket.h", "extern _Thread_local int ticket; int read_ticket(void);");

@@ -81,7 +81,6 @@ impl<'a> Expansion<'a> {
         self.awaiting.extend(unrun);
         self.note_definition(globals, &value);
         self.guard_tests(&mut value, false);
-        self.separate_uses(&mut value);
         let expression = match defines {
             Defines::Variable(global, name) => Kind::DefineGlobal(global).with([value.named(&name)]),
             Defines::Values(formals) => Expression::spread(formals, value, Kind::DefineGlobal),

@@ -225,7 +225,7 @@ impl Expansion<'_> {
     }
 
     /// Replaces the name of an integrated procedure with its `lambda`, inside which that name stays a name. One with
-    /// a literal that has an identity is called, since each copy would have its own. So is one that uses a macro
+    /// a literal that has an identity is called, since each copy would have its own. So is one that may use a macro
     /// with `static` variables.
     pub(super) fn integrate_callee(&mut self, callee: &mut Expression) -> Result<()> {
         let Kind::Global(global) = &callee.kind else { return Ok(()) };
@@ -235,7 +235,7 @@ impl Expansion<'_> {
         let (mut lambda, mut is_repeatable) = (self.outside_scopes(&form)?, true);
         lambda.walk(&mut |part| {
             is_repeatable &=
-                !matches!(&part.kind, Kind::Constant(Constant::Datum(datum)) if datum.has_identity()) && !self.names_stateful_macro(part)
+                !matches!(&part.kind, Kind::Constant(Constant::Datum(datum)) if datum.has_identity()) && !self.may_name_stateful_macro(part)
         });
         self.integrations.own.insert(global.clone(), Integrated::Procedure(form));
         if is_repeatable {
@@ -243,6 +243,15 @@ impl Expansion<'_> {
             *callee = lambda.named(&global.name.written().into());
         }
         Ok(())
+    }
+
+    /// A name that means nothing yet may come to be such a macro.
+    fn may_name_stateful_macro(&mut self, expression: &Expression) -> bool {
+        let Kind::Global(global) = &expression.kind else { return false };
+        self.world.is_late(global)
+            && self.origin(global).is_none_or(|origin| {
+                matches!(origin.home, Home::Foreign(module) if self.host.has_statics(module, origin.name.as_str()))
+            })
     }
 
     fn note_integrated(&mut self, global: &GlobalName) {

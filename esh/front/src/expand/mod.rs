@@ -16,7 +16,6 @@ mod rehearsal;
 mod rules;
 mod scopes;
 mod special;
-mod uses;
 
 use std::mem;
 

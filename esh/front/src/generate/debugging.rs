@@ -67,6 +67,7 @@ impl Generator {
             Kind::Constant(_)
             | Kind::Local(_)
             | Kind::Global(_)
+            | Kind::Late(_)
             | Kind::Inherited { .. }
             | Kind::Unbox
             | Kind::Lambda(_) => {

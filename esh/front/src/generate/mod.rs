@@ -100,7 +100,7 @@ impl Generator {
         match kind {
             Kind::Constant(constant) => self.constant(constant, destination),
             Kind::Local(variable) => self.local(&variable, destination),
-            Kind::Global(global) | Kind::Inherited { own: global, .. } => {
+            Kind::Global(global) | Kind::Late(global) | Kind::Inherited { own: global, .. } => {
                 let index = self.code.global(global);
                 self.produce(destination, |to| Instruction::Global { to, index });
             }

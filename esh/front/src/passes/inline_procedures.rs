@@ -49,7 +49,10 @@ impl Inliner {
     fn take(&self, variable: &Variable, procedure: &Expression) -> Option<(Vec<Variable>, Expression)> {
         let (Kind::Lambda(lambda), [body]) = (&procedure.kind, &procedure.parts[..]) else { return None };
         self.census.is_only_called(variable, |count| lambda.takes_exactly(count)).then_some(())?;
-        let body = copy(body, &FxHashMap::default(), &mut { MAX_NODES })?;
+        let mut body = copy(body, &FxHashMap::default(), &mut { MAX_NODES })?;
+        let mut is_late = false;
+        body.walk(&mut |part| is_late |= matches!(part.kind, Kind::Late(_)));
+        (!is_late || self.census.uses(variable).calls.len() <= 1).then_some(())?;
         Some((lambda.clauses[0].variables.clone(), body.at(procedure.span.as_ref())))
     }
 }
@@ -65,6 +68,7 @@ fn copy(
         Kind::Constant(constant) if is_atom(constant) => Kind::Constant(constant.clone()),
         Kind::Local(variable) => Kind::Local(renaming.get(variable).map_or(variable, |new| *new).clone()),
         Kind::Global(global) => Kind::Global(global.clone()),
+        Kind::Late(global) => Kind::Late(global.clone()),
         Kind::Operation(operation) => Kind::Operation(*operation),
         Kind::Provisional(global, steps) => Kind::Provisional(global.clone(), steps.clone()),
         Kind::If => Kind::If,

@@ -28,6 +28,9 @@ pub(crate) enum Kind {
     Constant(Constant),
     Local(Variable),
     Global(GlobalName),
+    /// What the passes get for one that may be a macro of C's with `static` variables. Each instruction that names such a
+    /// macro has its own, so no pass may make two of this.
+    Late(GlobalName),
     /// The variable `own` of a top level, which stands for the built-in `default` until it is defined.
     Inherited {
         own: GlobalName,

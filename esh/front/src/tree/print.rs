@@ -26,7 +26,7 @@ impl Printer<'_, '_> {
         let parts = &expression.parts[..];
         let head = match &expression.kind {
             Kind::Constant(constant) => return write!(self.out, "{constant}"),
-            Kind::Global(global) | Kind::Inherited { own: global, .. } => {
+            Kind::Global(global) | Kind::Late(global) | Kind::Inherited { own: global, .. } => {
                 return write!(self.out, "{global}");
             }
             Kind::Local(variable) | Kind::Static(variable) => {

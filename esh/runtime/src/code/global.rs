@@ -2,21 +2,24 @@
 //!
 //! A cell starts unbound, and gets its value when it is defined or first used: primitives, built-in
 //! procedures, accessors and C names all cost nothing until then. The cell of a C variable stays unbound,
-//! so that every use of it takes the slow path, to C's memory.
+//! so that every use of it takes the slow path, to C's memory. So does that of a macro with `static` variables,
+//! which stands for something else to each instruction.
 
 use std::ptr;
 use std::sync::{Arc, OnceLock};
 
 use esh_front::EnvironmentId;
-use esh_front::bytecode::{GlobalName, Home};
+use esh_front::bytecode::{GlobalName, Home, Label};
 use esh_macros::primitive;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::Template;
 use super::environment::Loans;
-use crate::c::{Binding, Variable};
+use crate::c::{Binding, User, Variable};
 use crate::engine::Lease;
 use crate::host::ExpanderHost;
+use crate::object::Owned;
 use crate::threads::blocking;
 use crate::{Error, ErrorKind, FromValue, Primitive, Racy, Result, Runtime, Thread, Value};
 
@@ -239,9 +242,13 @@ impl Globals {
 }
 
 impl Thread {
-    /// The value of a variable.
+    /// The value of a variable, for a host.
     pub fn global_value(&mut self, global: &'static Global) -> Result<Value> {
-        match self.resolve(global)? {
+        self.value_for(global, User::Host)
+    }
+
+    fn value_for(&mut self, global: &'static Global, user: User) -> Result<Value> {
+        match self.resolve_for(global, Some(user))? {
             Meaning::Value(value) => Ok(value),
             Meaning::Variable(variable) => variable.get(self),
             Meaning::Nothing => self.start_built_in(global)?.ok_or_else(|| global.unbound()),
@@ -263,8 +270,12 @@ impl Thread {
         Ok(Some(cell.value()).filter(|&value| value != Value::UNBOUND))
     }
 
-    /// What `global` stands for. If that is a value, the cell is bound to it.
+    /// What `global` stands for to all who name it. If that is a value, the cell is bound to it.
     pub fn resolve(&mut self, global: &'static Global) -> Result<Meaning> {
+        self.resolve_for(global, None)
+    }
+
+    fn resolve_for(&mut self, global: &'static Global, user: Option<User>) -> Result<Meaning> {
         match (global.value(), global.variable.get()) {
             (_, Some(variable)) => return Ok(Meaning::Variable(variable)),
             (Value::UNBOUND, None) => {}
@@ -278,6 +289,9 @@ impl Thread {
                 let procedure = runtime.expander.lock().built_in_procedure(&global.name);
                 procedure.map(|procedure| self.load_closure(procedure)).transpose()?
             }
+            Home::Foreign(module) if runtime.has_statics(module, name) => {
+                return user.map_or(Ok(Meaning::Nothing), |user| self.macro_use(module, name, user));
+            }
             Home::Foreign(module) => match self.foreign_binding(module, name)? {
                 Binding::Value(value) => Some(value),
                 Binding::Variable(variable) => {
@@ -285,19 +299,14 @@ impl Thread {
                 }
             },
             Home::Environment(_) => {
-                match self.origin(global).map(|origin| self.resolve(origin)).transpose()? {
-                    Some(Meaning::Value(value)) => Some(value),
-                    other => return Ok(other.unwrap_or(Meaning::Nothing)),
+                let Some(origin) = self.origin(global) else { return Ok(Meaning::Nothing) };
+                match self.resolve_for(origin, user)? {
+                    Meaning::Value(value) if origin.value() == value => Some(value),
+                    other => return Ok(other),
                 }
             }
         };
         Ok(value.map_or(Meaning::Nothing, |value| Meaning::Value(runtime.globals.bind_once(global, value))))
-    }
-
-    /// The name of the variable that `global` stands for, which is its own once its top level has defined it.
-    pub(crate) fn meant_name(&self, global: &'static Global) -> &'static GlobalName {
-        let inherits = matches!(global.name.home, Home::Environment(_)) && global.state() == State::Undefined;
-        &inherits.then(|| self.origin(global)).flatten().unwrap_or(global).name
     }
 
     fn origin(&self, global: &'static Global) -> Option<&'static Global> {
@@ -348,16 +357,27 @@ impl Thread {
     }
 }
 
-/// Reads a variable whose cell is unbound.
+/// Reads a variable whose cell is unbound, for the instruction at `label`.
 #[primitive("%global-ref")]
-fn global_ref(thread: &mut Thread, global: &'static Global) -> Result<Value> {
-    thread.global_value(global)
+fn global_ref(
+    thread: &mut Thread,
+    global: &'static Global,
+    template: Owned<Template>,
+    label: usize,
+) -> Result<Value> {
+    thread.value_for(global, User::Instruction(&template, label as Label))
 }
 
 /// Assigns a variable that has not been assigned before, or is C's.
 #[primitive("%global-set!")]
-fn global_set(thread: &mut Thread, global: &'static Global, value: Value) -> Result<()> {
-    let meaning = thread.resolve(global)?;
+fn global_set(
+    thread: &mut Thread,
+    global: &'static Global,
+    value: Value,
+    template: Owned<Template>,
+    label: usize,
+) -> Result<()> {
+    let meaning = thread.resolve_for(global, Some(User::Instruction(&template, label as Label)))?;
     let (name, origin) = (&global.name.name, global.origin.get());
     let refuse =
         |reason: String| Err(Error::new(ErrorKind::Unbound, format!("cannot set! {name}: {reason}")));

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::site::Inlining;
 use super::{Global, Site};
-use crate::c::Purity;
+use crate::c::{Purity, UseBindings};
 use crate::engine::{self, Entry, Shortcut};
 use crate::object::{Closure, Owned, Resident, Vector};
 use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
@@ -50,6 +50,8 @@ pub struct Template {
     /// Whether the interpreter has ever taken one of its frames over from native code.
     pub(crate) has_resumed: Racy<bool>,
     pub(crate) purity: Purity,
+    /// What its instructions have got for macros with `static` variables.
+    pub(crate) macro_uses: UseBindings,
 }
 
 impl Resident for Template {
@@ -184,6 +186,7 @@ impl Thread {
             setbacks: Racy::new(0),
             has_resumed: Racy::new(false),
             purity: Purity::default(),
+            macro_uses: UseBindings::default(),
             callees: self.make_vector(procedure.code.len(), Template::NO_CALLEE)?,
             shortcuts: (0..)
                 .zip(&procedure.code)

@@ -29,6 +29,7 @@ use self::binding::Global;
 pub use self::binding::Variable;
 pub use self::code::load as load_library_image;
 pub(super) use self::uses::split_state;
+pub(crate) use self::uses::{UseBindings, User};
 use super::libraries::Libraries;
 use super::loader_error;
 use super::macros::Definition;

@@ -1,17 +1,15 @@
 //! Gives each use of a macro that declares `static` variables its own.
 //!
-//! Each place that names such a macro binds the name anew, and each binding claims code that no other runs: the first
-//! gets the glue's own, and the later ones a library that is loaded again for them. A binding keeps to the one function
-//! that it has claimed. No library is unloaded, since C may hold the address of its variables.
+//! The cell of such a macro stays unbound, so each instruction that names it asks here, whatever the name meant when that
+//! was compiled. Each binds the name anew, and each binding claims code that no other runs: the first gets the glue's
+//! own, and the later ones a library that is loaded again for them. A binding keeps to the one function that it has
+//! claimed. No library is unloaded, since C may hold the address of its variables.
 
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use esh_front::Opaque;
-use esh_front::bytecode::{GlobalName, Home};
+use esh_front::bytecode::Label;
 use esh_glue::Reload;
-use esh_macros::primitive;
 use libloading::os::unix::{Library, RTLD_LOCAL};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
@@ -19,8 +17,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Binding, Module, code};
 use crate::c::Interned;
-use crate::object::Owned;
-use crate::{Error, Result, Runtime, Thread, Value};
+use crate::code::{Meaning, Template};
+use crate::{Error, ErrorKind, Result, Runtime, Thread};
 
 /// How many libraries a process may load for uses. Each takes up to five of the 65,530 mappings that Linux allows by
 /// default, and the heap and the threads need the rest.
@@ -33,10 +31,21 @@ pub(super) struct Uses {
     /// The symbols in the glue's own code that a use has.
     claimed: Mutex<FxHashSet<String>>,
     libraries: boxcar::Vec<ManuallyDrop<Library>>,
-    /// Each site is kept, so that no other gets its address. A value is pinned.
-    bindings: boxcar::Vec<(Opaque, Binding)>,
-    by_site: Mutex<FxHashMap<usize, &'static Binding>>,
+    /// A value is pinned.
+    bindings: boxcar::Vec<Binding>,
+    of_host: UseBindings,
 }
+
+/// Who names a macro.
+#[derive(Clone, Copy)]
+pub(crate) enum User<'a> {
+    Host,
+    Instruction(&'a Template, Label),
+}
+
+/// The uses of one procedure or of a host, by the label, the module and the macro.
+#[derive(Default)]
+pub(crate) struct UseBindings(Mutex<FxHashMap<(Label, u32, &'static str), &'static Binding>>);
 
 impl Runtime {
     /// Whether `name` is a macro of this import that declares `static` variables.
@@ -95,33 +104,34 @@ pub(in crate::c) fn split_state(first: &str) -> String {
     )
 }
 
-/// The value of the variable that `site` names, as that one place in the source has it.
-#[primitive("%macro-use")]
-fn macro_use(thread: &mut Thread, site: Value) -> Result<Value> {
-    let opaque: Owned<Opaque> = site.expect()?;
-    let name = opaque.get::<GlobalName>().ok_or_else(|| Error::wrong_type("a variable", site))?;
-    let (runtime, global) = (thread.runtime(), thread.runtime().globals.get(name));
-    let (id, name) = match thread.meant_name(global) {
-        GlobalName { home: Home::Foreign(id), name } if runtime.has_statics(*id, name.as_str()) => {
-            (*id, name)
-        }
-        _ => return thread.global_value(global),
-    };
-    let (uses, address) = (&runtime.module(id).uses, Arc::as_ptr(&opaque.0).addr());
-    let known = uses.by_site.lock().get(&address).copied();
-    let binding = match known {
-        Some(binding) => binding,
-        None => {
-            let (site, binding) = (Opaque::clone(&opaque), thread.foreign_binding(id, name.as_str())?);
-            if let Binding::Value(value) = binding {
-                runtime.pin(value);
+impl Thread {
+    /// What the macro `name` of this import stands for to `user` alone.
+    pub(crate) fn macro_use(&mut self, id: u32, name: &'static str, user: User) -> Result<Meaning> {
+        let uses = &self.runtime().module(id).uses;
+        let (UseBindings(own), label) = match user {
+            User::Host => (&uses.of_host, 0),
+            // The passes may have made several calls of that one.
+            User::Instruction(template, label) if template.procedure.provisional_at(label).is_some() => {
+                let reason = "this macro has static variables, but the call was compiled in line as a primitive's; \
+                              put the import above the code";
+                return Err(Error::new(ErrorKind::Import, reason).within(name));
             }
-            let (_, binding) = Interned::keep(&uses.bindings, (site, binding)).get();
-            *uses.by_site.lock().entry(address).or_insert(binding)
-        }
-    };
-    match binding {
-        Binding::Value(value) => Ok(*value),
-        Binding::Variable(variable) => variable.get(thread),
+            User::Instruction(template, label) => (&template.macro_uses, label),
+        };
+        let known = own.lock().get(&(label, id, name)).copied();
+        let binding = match known {
+            Some(binding) => binding,
+            None => {
+                let binding = Interned::keep(&uses.bindings, self.foreign_binding(id, name)?).get();
+                if let Binding::Value(value) = binding {
+                    self.runtime().pin(*value);
+                }
+                *own.lock().entry((label, id, name)).or_insert(binding)
+            }
+        };
+        Ok(match binding {
+            Binding::Value(value) => Meaning::Value(*value),
+            Binding::Variable(variable) => Meaning::Variable(variable),
+        })
     }
 }

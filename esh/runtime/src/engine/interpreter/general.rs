@@ -58,7 +58,10 @@ impl Activation<'_> {
             }
             Instruction::SetGlobal { from, index } => match self.global(index) {
                 global if global.state() == State::Assigned => global.value.set(self.get(from)),
-                global => _ = self.service(label, &GLOBAL_SET, [global.operand(), self.get(from)]),
+                global => {
+                    let [template, place] = self.place(label);
+                    self.service(label, &GLOBAL_SET, [global.operand(), self.get(from), template, place]);
+                }
             },
             Instruction::DefineGlobal { from, index } => {
                 self.service(label, &GLOBAL_DEFINE, [self.global(index).operand(), self.get(from)]);
@@ -157,9 +160,18 @@ impl Activation<'_> {
     fn global_value(&mut self, label: Label, index: u32) -> Value {
         let global = self.global(index);
         match global.value() {
-            Value::UNBOUND => self.service(label, &GLOBAL_REF, [global.operand()]),
+            Value::UNBOUND => {
+                let [template, place] = self.place(label);
+                self.service(label, &GLOBAL_REF, [global.operand(), template, place])
+            }
             value => value,
         }
+    }
+
+    /// An instruction, as the services of variables take it.
+    fn place(&mut self, label: Label) -> [Value; 2] {
+        // SAFETY: a frame's closure has its template in this slot.
+        [unsafe { self.closure().slot(Closure::TEMPLATE) }, Value::fixnum(label.into())]
     }
 
     /// Calls a variable that has been overridden since its operations were compiled.
