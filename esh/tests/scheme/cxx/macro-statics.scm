@@ -30,3 +30,24 @@
 ;; A constant is state only if it is computed.
 (show (map LINE '(1 0.25)) (map FIRST '(1 2)) (FIRST 3))
 ;> (3 1.5) (1 1) 3
+
+;; So is one of a class, which may have mutable members or a constructor with an effect.
+(define (early) (COUNT))
+(define (earlier) (COUNT))
+(c++-inline "struct Counter { mutable int n; };
+             static int made; struct Made { Made(int) { made++; } };
+             #define COUNT() ({ static const Counter counter{1}; counter.n++; })
+             #define COUNT_TOO() ({ static constexpr Counter counter{1}; counter.n++; })
+             #define MAKE() ({ static const Made one(1); made + 0; })")
+(show (COUNT) (COUNT) (COUNT_TOO) (COUNT_TOO) (MAKE) (MAKE) (early) (early) (earlier))
+;> 1 1 1 1 1 2 1 2 1
+
+;; An assignment is a use too.
+(c++-inline "int slots[3];
+             #define SLOT (*({ static int used; &slots[used++]; }))")
+(define (left! x) (set! SLOT x))
+(define (right! x) (set! SLOT x))
+(left! 5)
+(right! 7)
+(show (c-ref slots 0) (c-ref slots 1))
+;> 7 0

@@ -6,6 +6,29 @@ use super::tokens;
 const STORAGE: [&str; 2] = ["static", "thread_local"];
 /// The words that are constants in any initializer.
 const LITERALS: [&str; 4] = ["true", "false", "nullptr", "NULL"];
+/// The words of a declaration that do not name its type.
+const QUALIFIERS: [&str; 5] = ["static", "thread_local", "const", "constexpr", "std"];
+/// The words of C++'s types that are no classes. `auto` is none if literals initialize it.
+const SCALARS: [&str; 16] = [
+    "auto",
+    "bool",
+    "char",
+    "char16_t",
+    "char32_t",
+    "double",
+    "float",
+    "int",
+    "long",
+    "ptrdiff_t",
+    "short",
+    "signed",
+    "size_t",
+    "unsigned",
+    "void",
+    "wchar_t",
+];
+/// The classes of `std` that are only their elements.
+const CONTAINERS: [&str; 7] = ["array", "map", "pair", "set", "string", "string_view", "vector"];
 /// The words by which C can change a place that has no operator beside it.
 const INDIRECT: [&str; 5] = ["asm", "__asm", "__asm__", "_Generic", "__builtin_choose_expr"];
 
@@ -21,9 +44,31 @@ pub fn declares_state(tokens: &[impl AsRef<str>], language: Language) -> bool {
     (0..tokens.len()).filter(|&position| STORAGE.contains(&tokens[position])).any(|position| {
         let start =
             tokens[..position].iter().rposition(|token| !tokens::is_word(token)).map_or(0, |last| last + 1);
-        let is_fixed_table = language == Language::C && is_table_only_read(&tokens, start);
-        !is_fixed_table && !is_constant(&tokens[start..], language)
+        let is_constant = is_constant(&tokens[start..], language);
+        match language {
+            Language::C => !is_constant && !is_table_only_read(&tokens, start),
+            Language::Cxx => !is_constant || !has_plain_type(&tokens[start..]),
+        }
     })
+}
+
+/// Whether the declaration that `tokens` start with has a type that is known to have no `mutable` member, and no
+/// constructor with an effect.
+fn has_plain_type(tokens: &[&str]) -> bool {
+    let head = tokens.iter().copied().take_while(|token| !["=", "(", "[", "{", ";"].contains(token));
+    let words = Vec::from_iter(head.filter(|token| tokens::is_word(token)));
+    let Some((_name, words)) = words.split_last() else { return false };
+    let is_sized_integer = |word: &str| {
+        let bits = word.trim_start_matches('u').strip_prefix("int").and_then(|rest| rest.strip_suffix("_t"));
+        matches!(bits, Some("8" | "16" | "32" | "64" | "ptr"))
+    };
+    let is_plain = |(position, word): (usize, &&str)| {
+        SCALARS.contains(word)
+            || is_sized_integer(word)
+            || CONTAINERS.contains(word) && words[..position].last() == Some(&"std")
+    };
+    let mut named = words.iter().enumerate().filter(|(_, word)| !QUALIFIERS.contains(word)).peekable();
+    named.peek().is_some() && named.all(is_plain)
 }
 
 /// Whether the declaration that `tokens` start with is of constants alone.
@@ -31,6 +76,7 @@ fn is_constant(tokens: &[&str], language: Language) -> bool {
     let (mut brackets, mut angles) = (Vec::new(), 0);
     let (mut is_base_const, mut is_const, mut is_base) = (false, false, true);
     let (mut is_initializer, mut has_value) = (false, language == Language::C);
+    let is_deduced = tokens.iter().take_while(|token| tokens::is_word(token)).any(|&token| token == "auto");
     for &token in tokens {
         let (is_outside, is_nested) =
             (brackets.is_empty() && angles == 0, brackets.iter().any(|&own| own != "("));
@@ -46,7 +92,7 @@ fn is_constant(tokens: &[&str], language: Language) -> bool {
                 (is_const, is_base) = (is_base_const, false);
                 (is_initializer, has_value) = (false, language == Language::C);
             }
-            "constexpr" if is_outside => return true,
+            "constexpr" if is_outside && !is_deduced => return true,
             _ if is_initializer
                 || brackets.first().is_some_and(|&own| own != "[") && language == Language::Cxx =>
             {
@@ -60,7 +106,9 @@ fn is_constant(tokens: &[&str], language: Language) -> bool {
             "<" if brackets.is_empty() => angles += 1,
             ">" | ">>" if brackets.is_empty() => angles -= token.len() as isize,
             "*" | "&" | "&&" if angles == 0 && !is_nested => (is_const, is_base) = (false, false),
-            "const" if is_outside => (is_const, is_base_const) = (true, is_base_const || is_base),
+            "const" | "constexpr" if is_outside => {
+                (is_const, is_base_const) = (true, is_base_const || is_base)
+            }
             _ => {}
         }
     }
@@ -141,6 +189,8 @@ mod tests {
         let constant = [
             "static const int a = 1, b = 2;",
             "static constexpr int k = f(N);",
+            "static constexpr auto half = 0.5;",
+            "static const std::uint8_t bytes[] = {1, 2};",
             "static const std::string prefix(\"p\");",
             "static const std::map<int, std::vector<char *>> m{{1, {nullptr}}};",
         ];
@@ -148,6 +198,12 @@ mod tests {
             "static const int first = (x);",
             "static const int first{x};",
             "static const Serial serial;",
+            "static const Serial serial(1);",
+            "static constexpr Counter counter{1};",
+            "static constexpr auto counter = Counter{1};",
+            "static constexpr decltype(f()) counter{1};",
+            "static const std::vector<Serial> all(2);",
+            "static const vector own{1};",
             "static std::vector<const char *const> all{};",
             "static const char *n[] = {0}; f(n[0]);",
         ];
