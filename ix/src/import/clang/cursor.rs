@@ -142,10 +142,19 @@ impl<'unit> Cursor<'unit> {
     /// A declaration as clang prints it, without its body. Macros are expanded and attributes have their
     /// standard spelling, which makes this the way to read those that libclang has no cursor for.
     pub fn printed(self) -> String {
+        self.print(true)
+    }
+
+    /// The same with its body.
+    pub fn printed_whole(self) -> String {
+        self.print(false)
+    }
+
+    fn print(self, is_terse: bool) -> String {
         // SAFETY: The unit is live, and the policy is disposed of after its only use.
         unsafe {
             let policy = clang_getCursorPrintingPolicy(self.raw);
-            clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
+            clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, is_terse.into());
             let text = take_string(clang_getCursorPrettyPrinted(self.raw, policy));
             clang_PrintingPolicy_dispose(policy);
             text

@@ -8,7 +8,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use esh_glue::{Share, Tenure, Wrapper};
+use esh_glue::{Reload, Share, Tenure, Wrapper, words};
 use memchr::memmem;
 
 use super::Module;
@@ -81,9 +81,10 @@ impl Module {
     }
 
     /// A class that is imported again is the same class, with the methods that it had. So the variables that those
-    /// may use must stay the same too.
+    /// may use must stay the same too, unless its code has some to itself.
     fn keeper(&self, share: Share) -> Option<&'static Module> {
-        let modules = self.is_cxx().then(|| self.runtime.cxx_modules())?;
+        let is_shared = || self.glue().statics().is_ok_and(|own| !matches!(own.reload, Reload::Impossible));
+        let modules = (self.is_cxx() && is_shared()).then(|| self.runtime.cxx_modules())?;
         modules
             .take_while(|&module| !std::ptr::eq(module, self))
             .find(|module| module.ties().iter().any(|tie| tie.key == share.key))
@@ -93,9 +94,8 @@ impl Module {
     /// the two must be different classes. One of the two may have more sources, and so know of more variables.
     pub(in crate::c) fn has_state_of(&self, other: &Module, spelling: &str) -> bool {
         let copy = |module: &Module, key: u64| module.copies().ok()?.number(key);
-        let words = || spelling.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         let is_within = |one: &Module, another: &Module| {
-            let mut ties = one.ties().iter().filter(|tie| words().any(|word| word == tie.class));
+            let mut ties = one.ties().iter().filter(|tie| words(spelling).any(|word| word == tie.class));
             ties.all(|tie| copy(one, tie.key) == copy(another, tie.key))
         };
         is_within(self, other) || is_within(other, self)

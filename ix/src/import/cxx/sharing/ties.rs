@@ -8,13 +8,13 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clang_sys::*;
-use esh_glue::cxx::Tie;
+use esh_glue::cxx::{Tie, is_operator};
+use esh_glue::words;
 
 use super::find::{self, Definition};
 use crate::import::clang::{ClangType, Cursor};
 use crate::import::cxx::names;
 use crate::import::cxx::scope::Files;
-use crate::import::macros::tokens;
 use crate::import::source;
 
 /// The functions, other than operators, that a range's `for` and a structured binding look up.
@@ -39,12 +39,16 @@ pub fn find(cursors: &[Cursor], files: &Files, definitions: &[Definition]) -> Ve
     }
     let (mut users, mut classes) = (HashMap::<_, HashSet<_>>::new(), HashSet::new());
     let mut owners: HashMap<_, Vec<_>> = HashMap::new();
-    for item in files.items(cursors, &files.compiled) {
+    for item in files.items(cursors, &files.compiled).into_iter().chain(assembly(cursors, files)) {
         let owner = outermost(item);
         let name = owner.name();
         for part in item.descendants().into_iter().chain([item]) {
-            for used in used_name(part).into_iter().chain(hidden_names(part)) {
+            for used in used_name(part).into_iter().chain(hidden_names(part, item)) {
                 users.entry(used).or_default().insert(name.clone());
+            }
+            // What is called by the symbol of a declaration is that declaration.
+            if part.kind() == CXCursor_AsmLabelAttr {
+                users.entry(name.clone()).or_default().insert(part.name());
             }
             // A friend that is defined in its class has that class's uses.
             if part.kind() == CXCursor_FriendDecl {
@@ -71,8 +75,8 @@ pub fn find(cursors: &[Cursor], files: &Files, definitions: &[Definition]) -> Ve
     ties.into_iter().collect()
 }
 
-/// The calls that the compiled files do not spell: those of the language, and those in the standard libraries. A member
-/// needs no such care, since something has to name its class.
+/// The calls that the compiled files do not spell: those of the language, those in the standard libraries, and those of
+/// what assembly defines. A member needs no such care, since something has to name its class.
 struct Unnamed<'a> {
     cursors: &'a [Cursor<'a>],
     files: &'a Files,
@@ -82,7 +86,6 @@ struct Unnamed<'a> {
 impl Unnamed<'_> {
     fn may_call(&self, declaration: Cursor) -> bool {
         let name = declaration.name();
-        let is_operator = name.strip_prefix("operator").is_some_and(|rest| !tokens::is_word(rest));
         // It specializes or replaces something standard.
         let is_standard = !declaration.first_declaration().is_in(&self.files.compiled)
             || find::lineage(declaration)
@@ -91,7 +94,9 @@ impl Unnamed<'_> {
             declaration.ty().canonical().parameters().into_iter().any(may_have_namespace)
                 && (LOOKED_UP.contains(&name.as_str()) || self.standard_names().contains(&name))
         };
-        is_standard || find::is_function(declaration.kind()) && (is_operator || is_found_by_arguments())
+        is_standard
+            || is_assembly(declaration)
+            || find::is_function(declaration.kind()) && (is_operator(&name) || is_found_by_arguments())
     }
 
     /// All that the standard libraries declare in namespaces, which includes each name that they let a user overload.
@@ -115,19 +120,48 @@ fn may_have_namespace(ty: ClangType) -> bool {
     !(CXType_Void..=CXType_NullPtr).contains(&ty.canonical().kind())
 }
 
-/// The words of a declaration whose references libclang does not show: a template of a variable, or one with an
-/// attribute such as `cleanup`.
-fn hidden_names(part: Cursor) -> Vec<String> {
-    let is_opaque = match part.kind() {
-        CXCursor_UnexposedDecl => true,
-        CXCursor_VarDecl | CXCursor_FunctionDecl => {
-            part.children().iter().any(|own| own.kind() == CXCursor_UnexposedAttr)
-        }
-        _ => false,
+/// Whether `declaration` is assembly outside any function.
+fn is_assembly(declaration: Cursor) -> bool {
+    names::is_linkage(declaration)
+        && declaration.children().is_empty()
+        && words(&declaration.printed()).next() == Some("__asm")
+}
+
+/// All such that the compiled files have. It is among no items, since libclang shows it as it does `extern "C" {}`.
+fn assembly<'a>(cursors: &[Cursor<'a>], files: &Files) -> Vec<Cursor<'a>> {
+    let is_scope = |cursor: Cursor| cursor.kind() == CXCursor_Namespace || names::is_linkage(cursor);
+    let scopes = cursors.iter().copied().filter(|&cursor| is_scope(cursor) && cursor.is_in(&files.compiled));
+    scopes
+        .flat_map(|own| if is_assembly(own) { vec![own] } else { assembly(&own.children(), files) })
+        .collect()
+}
+
+/// The words of a part of `item` whose references libclang does not show: assembly, a template of a variable, or a
+/// declaration with an attribute such as `cleanup`. Only a declaration can be printed, so a statement has its item's.
+fn hidden_names(part: Cursor, item: Cursor) -> Vec<String> {
+    let has_attribute = || part.children().iter().any(|own| own.kind() == CXCursor_UnexposedAttr);
+    let text = match part.kind() {
+        CXCursor_AsmStmt => item.printed_whole(),
+        CXCursor_AsmLabelAttr => part.name(),
+        CXCursor_UnexposedDecl => part.printed(),
+        CXCursor_VarDecl | CXCursor_FunctionDecl if has_attribute() => part.printed(),
+        _ => return Vec::new(),
     };
-    let printed = if is_opaque { part.printed() } else { String::new() };
-    let words = printed.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    words.filter(|word| !word.is_empty()).map(String::from).collect()
+    let text = text.replace("\\n", " ").replace("\\t", " ");
+    let symbols = words(&text).map(|word| word.trim_start_matches('$'));
+    symbols.flat_map(|symbol| mangled_names(symbol).chain([symbol])).map(String::from).collect()
+}
+
+/// The names that a mangled symbol has, each after its length.
+fn mangled_names(symbol: &str) -> impl Iterator<Item = &str> {
+    let mut rest = symbol.strip_prefix("_Z").unwrap_or_default();
+    std::iter::from_fn(move || {
+        let digits = rest.trim_start_matches(|letter: char| !letter.is_ascii_digit());
+        let (length, after) = digits.split_at(digits.find(|letter: char| !letter.is_ascii_digit())?);
+        let name;
+        (name, rest) = after.split_at_checked(length.parse().ok()?)?;
+        Some(name)
+    })
 }
 
 /// `declaration`, or the class in a namespace that it is inside.
