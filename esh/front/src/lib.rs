@@ -32,7 +32,7 @@ mod world;
 
 pub use datum::{Datum, Opaque};
 pub use error::{Error, ErrorKind};
-pub use expand::{EXTENSIBLE, FEATURES, OPERATOR_COUNT};
+pub use expand::{EXTENSIBLE, FEATURES, Leniency, OPERATOR_COUNT};
 pub use expander::{Expander, is_program};
 pub use header::*;
 pub use host::{Foreign, ForeignNames, FoundLibrary, Host};

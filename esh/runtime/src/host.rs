@@ -7,7 +7,9 @@ use std::{fs, io, mem};
 use bytes::Bytes;
 use esh_front::bytecode::Procedure;
 use esh_front::unit::{Original, Store, Unit};
-use esh_front::{Datum, Error, ErrorKind, Expander, Foreign, FoundLibrary, HeaderRequest, Opaque, Source};
+use esh_front::{
+    Datum, Error, ErrorKind, Expander, Foreign, FoundLibrary, HeaderRequest, Leniency, Opaque, Source,
+};
 use esh_glue::Glue;
 use parking_lot::MutexGuard;
 
@@ -115,15 +117,20 @@ impl<'a> ExpanderHost<'a> {
         work: impl FnOnce(&mut Thread) -> crate::Result<Value>,
     ) -> Result<Datum, Error> {
         let (thread, place) = self.compiling.as_mut().expect("only compiling runs code");
-        let (form, may_fail) = (expander.current_use().cloned(), expander.may_fail());
+        let (form, leniency) = (expander.current_use().cloned(), expander.leniency());
         mem::swap(expander, place);
         let outcome = MutexGuard::unlocked(place, || {
-            if may_fail {
-                let outcome =
-                    thread.unhandled(|thread| work(thread).and_then(|value| thread.datum_of(value)));
-                return outcome.map_err(|error| thread.settle_quietly(error));
-            }
-            work(thread).and_then(|value| thread.datum_of(value)).map_err(|error| {
+            let earlier = thread.method_chances();
+            let work = |thread: &mut Thread| work(thread).and_then(|value| thread.datum_of(value));
+            let outcome = if leniency == Leniency::None { work(thread) } else { thread.unhandled(work) };
+            outcome.map_err(|error| {
+                let error = match leniency {
+                    Leniency::None => error,
+                    Leniency::LackOfMethod if thread.method_chances().since(earlier).unusual == 0 => {
+                        thread.raise_anew(error)
+                    }
+                    Leniency::LackOfMethod | Leniency::Any => return thread.settle_quietly(error),
+                };
                 thread.fail_expansion(error, form.as_ref());
                 UNFINISHED.to_owned()
             })
@@ -136,6 +143,16 @@ impl<'a> ExpanderHost<'a> {
 const UNFINISHED: &str = "a transformer did not return";
 
 impl Thread {
+    /// The error by which the handlers hear of a failure that was kept from them. Any other unwinding goes on.
+    fn raise_anew(&mut self, error: crate::Error) -> crate::Error {
+        match self.settle(error) {
+            Unwinding::Failure(condition) if !self.watch.is_halted() => {
+                crate::Error::raise(condition.stands_for.unwrap_or(condition.value()))
+            }
+            reason => self.unsettle(reason),
+        }
+    }
+
     /// Stops a failure or an `exit` of code that ran for the compiler, and says what it was. Any other unwinding goes on.
     fn settle_quietly(&mut self, error: crate::Error) -> String {
         match self.settle(error) {

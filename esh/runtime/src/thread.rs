@@ -10,6 +10,7 @@ use esh_gc::Allocator;
 use esh_kernel::Cache;
 
 use crate::c::Boundary;
+use crate::dispatch::ChanceCounts;
 use crate::embedding::Watch;
 use crate::engine::{Caller, HandBack, Stack, Stretch};
 use crate::primitives::port::PortUses;
@@ -41,6 +42,7 @@ pub struct Thread {
     pub(crate) presence: Presence,
     pub(crate) watch: Watch,
     pub(crate) port_uses: PortUses,
+    pub(crate) chances: ChanceCounts,
     /// Whether it has started the body of a library during this outermost call.
     pub(crate) has_claimed: bool,
     pub(crate) supervisor: Option<&'static dyn Supervisor>,
@@ -149,6 +151,7 @@ impl Thread {
             presence: Presence::new(),
             watch: Watch::new(),
             port_uses: PortUses::default(),
+            chances: ChanceCounts::default(),
             has_claimed: false,
             supervisor: None,
             runtime,

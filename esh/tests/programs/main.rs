@@ -8,6 +8,7 @@ mod fuzz;
 mod linking;
 mod macros;
 mod memory;
+mod premises;
 mod rehearsal;
 
 use std::fs;

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::{Instruction, Label, Provisional, Register, Spans};
+use crate::unit::MethodChances;
 use crate::unit::codec::only_in_units;
 use crate::{Datum, EnvironmentId, Span, Symbol};
 
@@ -45,9 +46,9 @@ pub struct Procedure {
     #[serde(skip)]
     pub key: Option<u64>,
     /// Present if it is the body of a library, and set once that has run to its end. Until then it is handed to all
-    /// that need the library.
+    /// that need the library. It holds the chances for methods that the body came to.
     #[serde(skip)]
-    pub has_run: Option<OnceLock<()>>,
+    pub has_run: Option<OnceLock<MethodChances>>,
 }
 
 impl Procedure {
@@ -57,8 +58,8 @@ impl Procedure {
     }
 
     /// Notes that this step of a program has run, and says whether it was due to.
-    pub fn finish(&self) -> bool {
-        self.has_run.as_ref().is_none_or(|has_run| has_run.set(()).is_ok())
+    pub fn finish(&self, chances: MethodChances) -> bool {
+        self.has_run.as_ref().is_none_or(|has_run| has_run.set(chances).is_ok())
     }
 }
 

@@ -210,10 +210,9 @@ impl<'a> Expansion<'a> {
                 let (name, transformer) = uncurried(form)?;
                 let binding = self.transformer(&transformer)?;
                 if is_top_level
-                    && let old @ (Binding::Macro(_) | Binding::Transformer(_)) =
-                        self.resolve(identifier(&name)?)
-                    && self.world.environment(self.environment).definitions.contains_key(identifier(&name)?)
                     && !steps.is_empty()
+                    && let Some(old @ (Binding::Macro(_) | Binding::Transformer(_))) =
+                        self.world.environment(self.environment).definitions.get(identifier(&name)?).cloned()
                 {
                     let defines = Defines::Anew { name: name.clone(), old, new: binding.clone() };
                     steps.push(Step { defines, value: transformer, form: form.form.clone() });

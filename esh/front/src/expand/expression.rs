@@ -3,9 +3,11 @@
 use super::forms::{disjunction, lambda_with_options, method_addition, method_expression};
 use super::rules::spelling;
 use super::{Binding, Expansion, Special, Use, identifier};
+use crate::bytecode::Home;
 use crate::error::Result;
 use crate::syntax::{Identifier, Shape};
 use crate::tree::{Expression, Kind};
+use crate::unit::Surveyor;
 use crate::{Datum, Error, Syntax};
 
 impl Expansion<'_> {
@@ -103,7 +105,12 @@ impl Expansion<'_> {
     }
 
     fn reference(&mut self, identifier: &Identifier, form: &Syntax) -> Result<Expression> {
-        let kind = match self.resolve(identifier) {
+        let binding = self.resolve(identifier);
+        if matches!(&binding, Binding::Late { own, default: Some(default) } if self.integrations.fixes(own, default))
+        {
+            self.world.use_binding(&binding);
+        }
+        let kind = match binding {
             Binding::Local(variable) => Kind::Local(variable),
             Binding::Defined(global) | Binding::Imported(global) => self.integrated_constant(global),
             Binding::Late { own, default: Some(default) } => self.integrations.reference(own, default),
@@ -131,6 +138,14 @@ impl Expansion<'_> {
                 Kind::SetLocal(variable)
             }
             Binding::Defined(global) => {
+                // A library's variables that no template names are known to keep their values, which its macros count on.
+                if global.home != Home::Environment(self.environment.0)
+                    && Surveyor::new(self.world, self.host).is_unspelled(&global)
+                {
+                    return Err(place.error(format!(
+                        "`{place}` cannot be assigned from outside its library, since no template there has its name"
+                    )));
+                }
                 self.integrations.check_assignable(&global, None, &place)?;
                 self.world.environment(self.environment).enumerators.remove(&global);
                 Kind::SetGlobal(global)

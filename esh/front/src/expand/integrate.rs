@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lookahead::each_assigned;
+use super::lookahead::{each_assigned, foresee_definitions};
 use super::{Binding, Builder, Expansion, Special, Use, declare_definitions, identifier};
 use crate::bytecode::{Constant, GlobalName, Home};
 use crate::error::Result;
@@ -51,7 +51,7 @@ impl Integrations {
     }
 
     /// Whether `own` is declared to mean `default` for good.
-    fn fixes(&self, own: &GlobalName, default: &GlobalName) -> bool {
+    pub fn fixes(&self, own: &GlobalName, default: &GlobalName) -> bool {
         let is_usual = self.is_usual && !matches!(default.home, Home::Foreign(_));
         self.built_in.get(&own.name).copied().unwrap_or(is_usual)
     }
@@ -77,7 +77,20 @@ impl Integrations {
 
 impl World {
     /// Notes what a file's `forms` define and assign, and gives them as its declarations arrange them.
-    pub(crate) fn open_file(&mut self, id: EnvironmentId, mut forms: Vec<Syntax>) -> Result<Vec<Syntax>> {
+    pub(crate) fn open_file(&mut self, id: EnvironmentId, forms: Vec<Syntax>) -> Result<Vec<Syntax>> {
+        let forms = self.arrange(id, forms)?;
+        forms.iter().for_each(|form| declare_definitions(self.environment(id), form));
+        Ok(forms)
+    }
+
+    /// The same for the rest of a file whose variables the top level has been given already.
+    pub(crate) fn reopen_file(&mut self, id: EnvironmentId, forms: Vec<Syntax>) -> Result<Vec<Syntax>> {
+        let forms = self.arrange(id, forms)?;
+        forms.iter().for_each(|form| foresee_definitions(self.environment(id), form));
+        Ok(forms)
+    }
+
+    fn arrange(&mut self, id: EnvironmentId, mut forms: Vec<Syntax>) -> Result<Vec<Syntax>> {
         let environment = self.environment(id);
         let is_declaration = |form: &Syntax| form.head_word() == Some(Special::Declare.name());
         let is_shadowed = environment.definitions.contains_key(&Symbol::from(Special::Declare.name()).into());
@@ -103,7 +116,6 @@ impl World {
             }
             forms.push(Builder(&rest[0].clone()).form(Special::Begin.name(), rest));
         }
-        forms.iter().for_each(|form| declare_definitions(environment, form));
         Ok(forms)
     }
 }
@@ -165,6 +177,7 @@ impl Expansion<'_> {
                 Ok(this.world.environment(this.environment).definitions.contains_key(identifier(name)?))
             };
             let binding = self.resolve(identifier(name)?);
+            self.world.use_binding(&binding);
             match (&declared, &binding, binding.global()) {
                 (Declared::Export(_), ..) if is_own(self, name)? => {}
                 (Declared::Export(_), ..) => {

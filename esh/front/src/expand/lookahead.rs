@@ -17,6 +17,16 @@ fn spelled(form: &Syntax) -> Option<(Special, &[Syntax])> {
 /// Gives `environment` the variables that the top-level `form` defines, and the names that it assigns.
 pub(crate) fn declare_definitions(environment: &mut Environment, form: &Syntax) {
     declare(environment, form, true);
+    note_assigned(environment, form);
+}
+
+/// The same, but binds nothing.
+pub(super) fn foresee_definitions(environment: &mut Environment, form: &Syntax) {
+    declare(environment, form, false);
+    note_assigned(environment, form);
+}
+
+fn note_assigned(environment: &mut Environment, form: &Syntax) {
     each_assigned(form, &mut |name| _ = environment.assigned.insert(name.clone()));
 }
 

@@ -24,6 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use forms::{C_CHECK_HOOK, Found};
 pub use forms::{EXTENSIBLE, FEATURES, OPERATOR_COUNT};
 pub(crate) use lookahead::declare_definitions;
+pub use procedural::Leniency;
 pub(crate) use procedural::{CompiledPattern, CompiledTemplate, MacroStep, PatternBinding, Transformer};
 pub(crate) use rehearsal::Setbacks;
 pub(crate) use rules::Macro;

@@ -66,7 +66,11 @@ impl Scopes {
     /// Whether two identifiers, each at its site, have one meaning.
     pub fn are_same(&self, world: &mut World, identifiers: [(&Identifier, Site); 2]) -> bool {
         let [this, that] = identifiers.map(|(identifier, site)| self.resolve(world, identifier, site));
-        this.is_same(&that)
+        let are_same = this.is_same(&that);
+        if are_same || identifiers[0].0.name == identifiers[1].0.name {
+            [this, that].iter().for_each(|binding| world.use_binding(binding));
+        }
+        are_same
     }
 
     /// The variables of all open scopes.

@@ -16,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
+use super::{Unit, digest};
 use crate::bytecode::{GlobalName, Home};
 use crate::syntax::Mark;
 use crate::{EnvironmentId, Foreign, Source, Span, Symbol};
@@ -47,10 +48,14 @@ pub(super) struct Numbering {
     symbols: FxHashMap<Symbol, u32>,
     /// By address. The object is held so that no other gets that.
     objects: FxHashMap<usize, (u32, Object)>,
+    /// The sources that have been referred to, whose texts the unit must carry.
+    pub sources: Vec<Arc<Source>>,
 }
 
 #[derive(Default)]
 pub(super) struct Tables {
+    /// The unit that is being read.
+    pub unit: Option<Unit>,
     pub slots: Vec<Slot>,
     /// The top level that is being loaded into, and a number that sets this load's hidden variables apart.
     pub top_level: Option<(EnvironmentId, u32)>,
@@ -303,22 +308,27 @@ impl<'de> Deserialize<'de> for GlobalName {
     }
 }
 
-/// A source, which a unit holds once.
+/// A source, whose text is among the attachments of the unit.
 #[derive(Clone, Debug)]
 pub(crate) struct SharedSource(pub Arc<Source>);
 
 impl Serialize for SharedSource {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        write_shared(&self.0, || (self.0.name(), self.0.path(), self.0.text()), serializer)
+        let describe = || {
+            writing(|numbering| numbering.sources.push(self.0.clone()));
+            (self.0.name(), self.0.path(), digest(self.0.text()))
+        };
+        write_shared(&self.0, describe, serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for SharedSource {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let build = |(name, path, text): (&str, Option<&Path>, &str)| {
+        let build = |(name, path, digest): (&str, Option<&Path>, u64)| {
+            let text = reading(|tables| tables.unit.as_ref()?.attached_text(digest))??;
             let moved = reading(|tables| path.map(|path| tables.relocated(path)))?;
             let name = moved.as_ref().map_or(name.to_owned(), |path| path.display().to_string());
-            Some(Source::verbatim(name, moved, text.to_owned()))
+            Some(Source::verbatim(name, moved, text))
         };
         read_shared(build, deserializer).map(Self)
     }

@@ -30,9 +30,14 @@ pub(super) struct Deferral {
 impl Unit {
     /// Its source, if it carries that in place of code.
     pub fn source(&self) -> Option<Arc<Source>> {
+        self.head.deferral.as_ref().and_then(|_| self.own_text().ok())
+    }
+
+    /// Its source, whether or not it has code too.
+    pub(super) fn own_text(&self) -> Result<Arc<Source>> {
         let original = self.original();
-        self.head.deferral.as_ref()?;
         self.text(original.name.clone(), original.path.clone(), original.digest)
+            .ok_or_else(|| self.damaged("its source is missing"))
     }
 
     /// Why it carries its source, if it does.
@@ -41,8 +46,7 @@ impl Unit {
     }
 
     fn text(&self, name: String, path: Option<PathBuf>, digest: u64) -> Option<Arc<Source>> {
-        let text = String::from_utf8(self.attachment(&Attachment::Text(digest))?.into()).ok()?;
-        Some(Source::carried(name, path, text, self.clone()))
+        Some(Source::carried(name, path, self.attached_text(digest)?, self.clone()))
     }
 
     /// The file that it included from `wanted`.
@@ -146,16 +150,15 @@ impl Unit {
             .any(|input| matches!(input, Input::Header { digest, .. } if *digest == wanted))
     }
 
-    /// Defines the libraries of `source`, which is its own. Those that are `is_nameless` displace none of their names.
+    /// Defines the libraries of its source. Those that are `is_nameless` displace none of their names.
     pub(super) fn define_libraries(
         &self,
-        source: Arc<Source>,
         is_nameless: bool,
         world: &mut World,
         host: &mut dyn Host,
     ) -> Result<()> {
         let (names, count) = (world.libraries.names(), world.libraries.iter().count());
-        let forms = Reader::new(source).remaining_forms()?;
+        let forms = Reader::new(self.own_text()?).remaining_forms()?;
         let outcome =
             forms.iter().try_for_each(|form| Expansion::new(world, host, CORE).define_library(form, false));
         for provenance in world.libraries.iter_mut().skip(count).map(|library| &mut library.provenance) {

@@ -20,6 +20,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::deferred::Deferral;
+use super::premises::Premises;
 use super::{CExport, Input, LibraryKey, Need, Original, digest};
 use crate::{Error, ErrorKind};
 
@@ -62,6 +63,7 @@ pub(super) struct PartHead {
     /// What goes into the slots after that.
     pub needs: Vec<Need>,
     pub piece: Range<usize>,
+    pub premises: Premises,
 }
 
 /// Something that a unit carries, so that it need not be found where the unit runs.
@@ -71,7 +73,7 @@ pub(super) enum Attachment {
     Library(LibraryKey),
     /// The glue with this digest.
     Glue(u64),
-    /// The source or included file with this digest.
+    /// The source, included file or other text with this digest.
     Text(u64),
     /// What a host has added under this key.
     Other(u64),
@@ -134,8 +136,8 @@ impl Unit {
         let (head, pieces): (Head, _) =
             postcard::take_from_bytes(rest).map_err(|_| damaged("its head is malformed"))?;
         let attached = head.attachments.iter().map(|(_, piece)| piece);
-        let mut ranges = head.parts.iter().map(|part| &part.piece).chain(attached);
-        if !ranges.all(|range| pieces.get(range.clone()).is_some()) {
+        let ranges = head.parts.iter().flat_map(|part| [&part.piece, &part.premises.names]).chain(attached);
+        if ranges.cloned().any(|range| pieces.get(range).is_none()) {
             return Err(damaged("it points outside itself"));
         }
         let unit =
@@ -229,6 +231,11 @@ impl Unit {
     pub(super) fn attachment(&self, wanted: &Attachment) -> Option<Bytes> {
         let (_, range) = self.head.attachments.iter().find(|(attachment, _)| attachment == wanted)?;
         Some(self.piece(range))
+    }
+
+    /// The text with this digest.
+    pub(super) fn attached_text(&self, digest: u64) -> Option<String> {
+        String::from_utf8(self.attachment(&Attachment::Text(digest))?.into()).ok()
     }
 
     /// The version of the library `name` that it carries.

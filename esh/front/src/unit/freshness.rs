@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::premises::miss_methods;
 use super::{Input, Original, Replay, digest};
 use crate::error::Result;
 use crate::expand::{Expansion, Found};
@@ -24,20 +25,25 @@ impl Replay {
         let folder =
             |original: &Original| original.path.as_deref().and_then(Path::parent).map(Path::to_owned);
         self.tables.moved = folder(unit.original()).zip(folder(original));
+        let mut is_fresh = true;
         for (position, input) in unit.head.inputs.iter().enumerate() {
             match self.holds(position, input, world, host) {
                 Ok(true) => {}
                 Err(error) if error.span.is_some() => return Err(error),
                 // An error that has no place is met again in the source, where it gets one.
                 Ok(false) | Err(_) => {
-                    world.spare_headers.extend(
-                        self.linked.iter().filter_map(|(&position, foreign)| self.spare(position, foreign)),
-                    );
-                    return Ok(false);
+                    is_fresh = false;
+                    break;
                 }
             }
         }
-        Ok(true)
+        // Loading what it imports may have run code that defines methods.
+        is_fresh = is_fresh && !miss_methods(&unit.head.parts, host);
+        if !is_fresh {
+            let spare = self.linked.iter().filter_map(|(&position, foreign)| self.spare(position, foreign));
+            world.spare_headers.extend(spare);
+        }
+        Ok(is_fresh)
     }
 
     /// A header that was imported in vain, for the source to take up: its C code must not be loaded twice.

@@ -35,6 +35,8 @@ pub(crate) struct Provenance {
     pub glue: u64,
     /// Why it must be expanded each time that it runs, if it must. So then must what imports it.
     pub deferral: Option<String>,
+    /// Whether it was expanded on the premise that there are no ordinary methods. So then is what imports it.
+    pub excludes_methods: bool,
     /// The compiled file that defines it.
     pub unit: Option<Unit>,
 }
@@ -64,6 +66,7 @@ impl Provenance {
             key: LibraryKey { name, fingerprint: scheme.digest() },
             glue: c.digest(),
             deferral: None,
+            excludes_methods: false,
             unit: None,
         }
     }

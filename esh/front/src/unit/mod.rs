@@ -8,7 +8,8 @@
 //! says what it [needs](Need) in each new slot. A library is known by a *fingerprint* of all the Scheme text that
 //! went into it, and code is linked only to the very libraries that it was compiled against.
 //!
-//! A file whose macros may have [state] is [deferred]: its unit has no parts, and carries its text.
+//! A file whose macros may have [state] is [deferred]: its unit has no parts, and carries its text. Any other goes back to
+//! its text where the [premises] of a part fail.
 
 pub(crate) mod codec;
 mod deferred;
@@ -17,6 +18,7 @@ mod freshness;
 mod inputs;
 mod listing;
 mod part;
+mod premises;
 mod record;
 mod replay;
 mod script;
@@ -33,6 +35,7 @@ pub(crate) use self::inputs::{Input, Provenance};
 pub(crate) use self::record::{Layout, Recorder};
 pub use self::replay::Replay;
 pub use self::script::{Compiled, Order, Packing};
+pub use self::state::MethodChances;
 pub(crate) use self::state::{Doubt, Knowledge, Reach, Surveyor, is_computed};
 use crate::{Error, Foreign, HeaderRequest};
 
@@ -87,6 +90,12 @@ pub trait Store {
 
     /// A count that grows whenever code which is run for the expander uses a current port that it has not bound itself.
     fn port_uses(&self) -> u64;
+
+    /// Counts that grow as such code comes to chances for methods.
+    fn method_chances(&self) -> MethodChances;
+
+    /// Whether there is a method that may be taken at an [ordinary](MethodChances::ordinary) chance.
+    fn has_ordinary_methods(&self) -> bool;
 }
 
 /// What a slot holds.

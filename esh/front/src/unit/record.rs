@@ -1,6 +1,8 @@
 //! Notes the inputs of an expansion, and writes the parts of its unit as they are made.
 
+use std::collections::BTreeMap;
 use std::mem;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,6 +13,7 @@ use super::deferred::Deferral;
 use super::file::{Attachment, Head, PartHead};
 use super::listing::Listing;
 use super::part::{Part, Survey};
+use super::premises::{NamePremise, Premises};
 use super::{CExport, Input, Knowledge, LibraryKey, Need, Original, Surveyor, Unit, digest};
 use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
@@ -28,6 +31,8 @@ pub(crate) struct Recorder {
     texts: Vec<Arc<Source>>,
     /// Why the file must be expanded each time that it runs, if it must.
     pub deferral: Option<String>,
+    /// How often the expansion has counted on there being no ordinary methods.
+    pub method_exclusions: usize,
     /// Whether the expansion is wanted only for its unit.
     pub is_ahead: bool,
     pub exports: Vec<CExport>,
@@ -148,6 +153,7 @@ impl Recorder {
     pub fn note_library(&mut self, library: &Library) {
         let provenance = &library.provenance;
         self.defer_with(provenance.deferral.as_deref());
+        self.method_exclusions += usize::from(provenance.excludes_methods);
         self.inputs.push(Input::Library { key: provenance.key.clone(), glue: provenance.glue });
     }
 
@@ -195,7 +201,19 @@ impl Recorder {
         if let Some(listing) = &mut self.listing {
             listing.add(format!("Library {}", library.provenance.key.written()), id, &library.body.code);
         }
-        self.write(world, host, part, true, span);
+        let premises =
+            Premises { excludes_methods: library.provenance.excludes_methods, ..Premises::default() };
+        self.write(world, host, part, true, premises, span);
+    }
+
+    /// Stores what names meant to a form, and gives the piece that holds that.
+    pub(super) fn write_names(&mut self, names: &[NamePremise]) -> Range<usize> {
+        let Some(Writer { pieces, .. }) = self.writer.as_mut().filter(|_| !names.is_empty()) else {
+            return 0..0;
+        };
+        let start = pieces.len();
+        *pieces = postcard::to_extend(names, mem::take(pieces)).expect("they are only text and numbers");
+        start..pieces.len()
     }
 
     pub(super) fn write(
@@ -204,6 +222,7 @@ impl Recorder {
         host: &mut dyn Host,
         part: Option<Part>,
         is_library: bool,
+        premises: Premises,
         span: Option<&Span>,
     ) {
         let Some(writer) = self.writer.as_mut().filter(|_| self.deferral.is_none()) else { return };
@@ -213,7 +232,7 @@ impl Recorder {
             let places = &writer.numbering.places;
             let needs = places[mem::replace(&mut writer.described, places.len())..].iter();
             let needs = needs.map(|&place| need(place, &self.linked, world, host)).collect::<Option<_>>()?;
-            writer.parts.push(PartHead { is_library, needs, piece: start..writer.pieces.len() });
+            writer.parts.push(PartHead { is_library, needs, piece: start..writer.pieces.len(), premises });
             Some(())
         };
         if { attempt }().is_none() {
@@ -229,13 +248,12 @@ impl Recorder {
         source: Option<&Source>,
         layout: Layout,
     ) -> Result<Unit> {
-        let Writer { mut parts, mut pieces, .. } = self.writer.take().expect("this recorder writes");
-        let mut texts = Vec::new();
+        let Writer { mut parts, mut pieces, mut numbering, .. } =
+            self.writer.take().expect("this recorder writes");
         if let Some(reason) = &self.deferral {
             let refusal = || format!("{} cannot be compiled, since {reason}", original.name);
-            texts.push(source.ok_or_else(|| Error::new(ErrorKind::Import, refusal(), None))?.text());
-            texts.extend(self.texts.iter().map(|source| source.text()));
-            (parts, pieces) = Default::default();
+            source.ok_or_else(|| Error::new(ErrorKind::Import, refusal(), None))?;
+            (parts, pieces, numbering) = Default::default();
         }
         let is_library_file = layout == Layout::Libraries;
         let (inputs, libraries, exports) =
@@ -257,8 +275,10 @@ impl Recorder {
         };
         let unit = Unit::new(head, &pieces, world.image.digest())
             .map_err(|_| Error::new(ErrorKind::Import, "the path of a compiled file must be UTF-8", None))?;
-        let attachments = texts.iter().map(|text| (Attachment::Text(digest(text)), text.as_bytes()));
-        Ok(if texts.is_empty() { unit } else { unit.attaching(attachments) })
+        let sources = source.into_iter().chain(self.texts.iter().chain(&numbering.sources).map(Arc::as_ref));
+        let texts = BTreeMap::from_iter(sources.map(|source| (digest(source.text()), source.text())));
+        Ok(unit
+            .attaching(texts.into_iter().map(|(digest, text)| (Attachment::Text(digest), text.as_bytes()))))
     }
 
     /// Whether the library is one of those that were defined while this was recording.

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::codec::{Slot, Tables};
 use super::file::Attachment;
 use super::part::Part;
+use super::premises::miss_methods;
 use super::{Input, LibraryKey, Need, Unit};
 use crate::bytecode::Procedure;
 use crate::error::Result;
@@ -19,8 +20,10 @@ use crate::{EnvironmentId, Error, ErrorKind, Expander, Foreign, HeaderRequest, H
 /// A unit that is being loaded.
 pub struct Replay {
     pub(super) unit: Unit,
-    top_level: EnvironmentId,
-    next_part: usize,
+    pub(super) top_level: EnvironmentId,
+    pub(super) next_part: usize,
+    /// How many of the changes to the top level its parts have made.
+    pub(super) change_count: u64,
     pub(super) tables: Tables,
     /// The headers and glue among its inputs that have been linked, by their positions there.
     pub(super) linked: FxHashMap<usize, Foreign>,
@@ -107,15 +110,24 @@ impl Replay {
     pub(crate) fn new(world: &mut World, unit: Unit, top_level: EnvironmentId) -> Self {
         let mut tables = Tables::default();
         tables.slots = vec![Slot::Environment(CORE, Vec::new()), Slot::Environment(top_level, Vec::new())];
+        tables.unit = Some(unit.clone());
         world.loads += 1;
         world.environment(top_level).is_referred_to = true;
         tables.top_level = Some((top_level, world.loads));
-        if !unit.head.attachments.is_empty()
+        if unit.head.attachments.iter().any(|(attachment, _)| !matches!(attachment, Attachment::Text(_)))
             && world.carriers.iter().all(|other| other.checksum() != unit.checksum())
         {
             world.carriers.push(unit.clone());
         }
-        Self { unit, top_level, next_part: 0, tables, linked: FxHashMap::default(), is_carried: false }
+        Self {
+            unit,
+            top_level,
+            next_part: 0,
+            change_count: 0,
+            tables,
+            linked: FxHashMap::default(),
+            is_carried: false,
+        }
     }
 
     /// Loads a unit that holds only libraries, for the sake of the one that is `sought`.
@@ -130,8 +142,8 @@ impl Replay {
                 self.error("holds more than `define-library` forms, so it cannot be imported".to_owned())
             );
         }
-        if let Some(source) = self.unit.source() {
-            return self.unit.define_libraries(source, self.is_carried, world, host);
+        if self.unit.head.deferral.is_some() || miss_methods(&self.unit.head.parts, host) {
+            return self.unit.define_libraries(self.is_carried, world, host);
         }
         let depth = world.libraries.in_progress.len();
         world.libraries.in_progress.extend(sought);
@@ -160,9 +172,13 @@ impl Replay {
             Arc::make_mut(code).key = Some(unit.head.identity.wrapping_add(self.next_part as u64));
         }
         let code = part.code.clone().filter(|_| !head.is_library);
-        match (part.apply(world, id).ok_or_else(malformed)?, head.is_library) {
+        let earlier = world.environment(self.top_level).change_count;
+        let library = part.apply(world, id).ok_or_else(malformed)?;
+        self.change_count += world.environment(self.top_level).change_count - earlier;
+        match (library, head.is_library) {
             (None, false) => Ok(Some(code)),
             (Some(mut library), true) => {
+                library.provenance.excludes_methods = head.premises.excludes_methods;
                 library.provenance.unit = Some(unit);
                 world.libraries.add((!self.is_carried).then(|| library.provenance.key.written()), library);
                 Ok(Some(None))

@@ -3,11 +3,12 @@
 use std::mem;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::Attachment;
 use super::listing::Listing;
 use super::part::Survey;
+use super::premises::{NamePremise, Premises};
 use super::state::Event;
 use super::{Layout, Provenance, Recorder, Unit, digest};
 use crate::bytecode::{GlobalName, Procedure};
@@ -75,7 +76,11 @@ impl Script<'_> {
     }
 
     fn compile(&mut self, form: &Syntax) -> Result<()> {
-        let mut steps = self.expand(form)?;
+        let exclusions = self.recorder.method_exclusions;
+        self.world.environment(self.id).lookups = Some(FxHashMap::default());
+        let steps = self.expand(form);
+        let names = NamePremise::take_all(self.id, self.world);
+        let mut steps = steps?;
         steps.iter_mut().for_each(|step| self.defer_for_visited_variables(step, form));
         let code = Arc::new(self.world.compile(
             Expression::sequence(steps).at(form.span()),
@@ -86,7 +91,9 @@ impl Script<'_> {
             listing.add("Top level".to_owned(), self.id, &code);
         }
         self.recorder.knowledge.events.push(Event::Form(code.clone()));
-        self.write(Some(code), form.span());
+        let excludes_methods = self.recorder.method_exclusions != exclusions;
+        let premises = Premises { excludes_methods, names: self.recorder.write_names(&names) };
+        self.write(Some(code), premises, form.span());
         self.visit(form)
     }
 
@@ -102,7 +109,7 @@ impl Script<'_> {
     }
 
     /// Writes what has changed since the last part.
-    fn write(&mut self, code: Option<Arc<Procedure>>, span: Option<&Span>) {
+    fn write(&mut self, code: Option<Arc<Procedure>>, premises: Premises, span: Option<&Span>) {
         let environment = self.world.environment(self.id);
         let defined = environment.changes.replace(Vec::new()).unwrap_or_default();
         let first_import = mem::replace(&mut self.import_count, environment.imports.len());
@@ -114,7 +121,7 @@ impl Script<'_> {
             part.code = code;
             part
         });
-        self.recorder.write(self.world, self.host, part, false, span);
+        self.recorder.write(self.world, self.host, part, false, premises, span);
     }
 
     /// If `form` is `(load "FILE")`, learns the macros and imports that the file will bring when it runs.
@@ -189,7 +196,7 @@ impl Expander {
                     .define_library(form, false)
             })
         } else {
-            script.write(None, None);
+            script.write(None, Premises::default(), None);
             forms.iter().try_for_each(|form| {
                 let outcome = script.compile(form);
                 script.recorder.excused(outcome, script.world).map(drop)

@@ -88,15 +88,25 @@ pub(super) struct SharedTransformer(pub Arc<Transformer>);
 
 impl Serialize for SharedTransformer {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        write_shared(&self.0, || (&self.0.code, self.0.environment, self.0.is_variable), serializer)
+        write_shared(
+            &self.0,
+            || (&self.0.code, self.0.environment, self.0.is_variable, self.0.digest),
+            serializer,
+        )
     }
 }
 
 impl<'de> Deserialize<'de> for SharedTransformer {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let build = |(code, environment, is_variable): (Arc<Procedure>, _, _)| {
+        let build = |(code, environment, is_variable, digest): (Arc<Procedure>, _, _, _)| {
             code.verify_top_level().ok()?;
-            Some(Arc::new(Transformer { code, environment, is_variable, procedure: Default::default() }))
+            Some(Arc::new(Transformer {
+                code,
+                environment,
+                is_variable,
+                digest,
+                procedure: Default::default(),
+            }))
         };
         read_shared(build, deserializer).map(Self)
     }

@@ -31,12 +31,27 @@ pub(crate) struct Environment {
     pub marks: Vec<Mark>,
     /// What has been bound since a unit that is being written last took this.
     pub changes: Option<Vec<Identifier>>,
+    /// How often it has bound a name or imported something.
+    pub change_count: u64,
+    /// While a form is expanded for a unit, the names that it has looked up, and `None` for those that it bound first.
+    pub lookups: Option<FxHashMap<Symbol, Option<Lookup>>>,
+    /// For a library, the names in its templates, once those have been asked for.
+    pub spelled: Option<FxHashSet<Symbol>>,
     /// The latest of its files that was declared a block.
     pub block: Option<Block>,
     /// Whether something may refer to it that the runtime cannot follow: syntax, a unit or a debugger.
     pub is_referred_to: bool,
     /// Whether any `syntax-rules` has been written in it, whose marks refer to it.
     pub has_macros: bool,
+}
+
+/// What a name meant when a form first asked.
+pub(crate) struct Lookup {
+    pub binding: Binding,
+    /// Whether the expansion went by which variable it is, and not only by its being one.
+    pub is_binding_used: bool,
+    /// Whether a macro may have read its value.
+    pub is_value_used: bool,
 }
 
 /// A file whose definitions are private, because all its identifiers have one mark.
@@ -62,6 +77,9 @@ impl Environment {
             started: Vec::new(),
             marks: Vec::new(),
             changes: None,
+            change_count: 0,
+            lookups: None,
+            spelled: None,
             block: None,
             is_referred_to: false,
             has_macros: false,
@@ -106,7 +124,16 @@ impl Environment {
         if let Some(changes) = &mut self.changes {
             changes.push(identifier.clone());
         }
+        if let Some(lookups) = self.lookups.as_mut().filter(|_| identifier.mark.is_none()) {
+            lookups.entry(identifier.name.clone()).or_default();
+        }
+        self.change_count += 1;
         self.definitions.insert(identifier, binding);
+    }
+
+    /// What has been noted of the current form's use of `name`.
+    pub fn lookup(&mut self, name: &Symbol) -> Option<&mut Lookup> {
+        self.lookups.as_mut()?.get_mut(name)?.as_mut()
     }
 
     fn is_exported(&self, Identifier { name, mark }: &Identifier) -> bool {

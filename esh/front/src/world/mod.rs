@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use binding::Binding;
 pub use compile::Dump;
-pub(crate) use environment::{Block, Environment};
+pub(crate) use environment::{Block, Environment, Lookup};
 pub(crate) use import::{Filter, Import, Origin};
 pub(crate) use libraries::{Body, Libraries, Library, LibraryId};
 pub use names::Explanation;
@@ -120,6 +120,7 @@ impl World {
     pub fn add_import(&mut self, id: EnvironmentId, import: Import) {
         self.has_new_names |= self.environment(id).is_open && !matches!(import.origin, Origin::Foreign(_));
         self.environment(id).imports.push(import);
+        self.environment(id).change_count += 1;
         self.import_generation += 1;
     }
 
@@ -131,6 +132,35 @@ impl World {
 
     /// What `name` means at a top level.
     pub fn resolve(&mut self, id: EnvironmentId, name: &Symbol) -> Binding {
+        let binding = self.find(id, name);
+        if let Some(lookups) = &mut self.environment(id).lookups {
+            let lookup =
+                || Some(Lookup { binding: binding.clone(), is_binding_used: false, is_value_used: false });
+            lookups.entry(name.clone()).or_insert_with(lookup);
+        }
+        binding
+    }
+
+    /// Notes that the expansion would differ if a top level had defined or imported the name that gave `binding`.
+    pub fn use_binding(&mut self, binding: &Binding) {
+        if let Binding::Late { own: GlobalName { home: Home::Environment(number), name }, .. } = binding
+            && let Some(lookup) = self.environment(EnvironmentId(*number)).lookup(name)
+        {
+            lookup.is_binding_used = true;
+        }
+    }
+
+    /// Notes that a macro may read the variable `name` of a top level.
+    pub fn use_value(&mut self, id: EnvironmentId, name: &Symbol) {
+        if self.environment(id).lookups.is_some() && name.written() == name.as_str() {
+            self.resolve(id, name);
+            if let Some(lookup) = self.environment(id).lookup(name) {
+                (lookup.is_binding_used, lookup.is_value_used) = (true, true);
+            }
+        }
+    }
+
+    fn find(&mut self, id: EnvironmentId, name: &Symbol) -> Binding {
         if id == CORE {
             return self.built_in(name.as_str());
         }

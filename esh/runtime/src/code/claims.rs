@@ -7,6 +7,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use esh_front::bytecode::Procedure;
+use esh_front::unit::MethodChances;
 use esh_macros::primitive;
 use parking_lot::Mutex;
 
@@ -17,14 +18,14 @@ use crate::{Error, ErrorKind, Result, Thread};
 /// The bodies that are running.
 #[derive(Default)]
 pub(crate) struct Claims {
-    /// Each with the address of its thread.
-    running: Mutex<Vec<(Arc<Procedure>, usize)>>,
+    /// Each with the address of its thread, and the counts that this had at the start.
+    running: Mutex<Vec<(Arc<Procedure>, usize, MethodChances)>>,
     waiting: Queue,
 }
 
 impl Claims {
     fn release(&self, is_over: impl Fn(&Arc<Procedure>, usize) -> bool) {
-        self.running.lock().retain(|(body, thread)| !is_over(body, *thread));
+        self.running.lock().retain(|(body, thread, _)| !is_over(body, *thread));
         self.waiting.call(usize::MAX);
     }
 }
@@ -49,12 +50,12 @@ impl Thread {
             return Claim::Granted;
         }
         let (mut running, own) = (self.runtime().claims.running.lock(), ptr::from_ref(self).addr());
-        match running.iter().find(|(body, _)| Arc::ptr_eq(body, step)) {
+        match running.iter().find(|(body, ..)| Arc::ptr_eq(body, step)) {
             _ if step.is_finished() => Claim::Needless,
-            Some(&(_, thread)) if thread == own => Claim::Needless,
+            Some(&(_, thread, _)) if thread == own => Claim::Needless,
             Some(_) => Claim::Taken,
             None => {
-                running.push((step.clone(), own));
+                running.push((step.clone(), own, self.method_chances()));
                 self.has_claimed = true;
                 Claim::Granted
             }
@@ -79,7 +80,7 @@ impl Thread {
             return Err(Error::new(ErrorKind::Import, Claim::TAKEN));
         }
         let ticket = runtime.claims.waiting.join(self);
-        let is_running = runtime.claims.running.lock().iter().any(|(other, _)| Arc::ptr_eq(other, body));
+        let is_running = runtime.claims.running.lock().iter().any(|(other, ..)| Arc::ptr_eq(other, body));
         self.wait(Timeout::default(), || !is_running || ticket.is_called()).map(drop)
     }
 
@@ -87,11 +88,20 @@ impl Thread {
     pub(crate) fn release_step(&self, step: &Arc<Procedure>, is_finished: bool) {
         if step.has_run.is_none() {
             return;
-        } else if is_finished {
-            step.finish();
         }
-        let own = ptr::from_ref(self).addr();
-        self.runtime().claims.release(|body, thread| thread == own && Arc::ptr_eq(body, step));
+        let (claims, own) = (&self.runtime().claims, ptr::from_ref(self).addr());
+        let is_this = |body: &Arc<Procedure>, thread| thread == own && Arc::ptr_eq(body, step);
+        if is_finished {
+            // A body that has been re-entered has no claim, so all that its thread has done counts.
+            let start = claims
+                .running
+                .lock()
+                .iter()
+                .find(|(body, thread, _)| is_this(body, *thread))
+                .map(|claim| claim.2);
+            step.finish(self.method_chances().since(start.unwrap_or_default()));
+        }
+        claims.release(is_this);
     }
 
     /// Gives up all that it is running, for a thread that may have been stopped with no chance to.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use bytes::Bytes;
-use esh_front::unit::{Compiled, EXTENSION, Order, Original, Packing, Problem, Store, Unit};
+use esh_front::unit::{Compiled, EXTENSION, MethodChances, Order, Original, Packing, Problem, Store, Unit};
 use esh_front::{Foreign, HeaderRequest, Reader, Source};
 use esh_glue::Glue;
 use esh_macros::primitive;
@@ -93,7 +93,7 @@ impl Thread {
             }
             thread.expand(|expander, host| expander.load_carried(unit, host))?;
             procedures.extend(thread.runtime().expander.lock().library_code());
-            procedures.retain(|procedure| procedure.finish());
+            procedures.retain(|procedure| procedure.finish(MethodChances::default()));
             procedures.into_iter().map(|procedure| thread.load(procedure, &mut Vec::new())).collect()
         })
     }
@@ -153,12 +153,17 @@ impl Thread {
         }
     }
 
-    /// Loads the next part of a compiled program, and says whether there was one.
+    /// Loads the next part of a compiled program, and says whether there was one. Forms may take the place of the rest.
     pub(super) fn replay_part(&mut self, program: Owned<Program>) -> Result<bool> {
         let Some(mut replay) = program.replay.lock().take() else { return Ok(false) };
-        let Some(procedures) = self.expand(|expander, host| expander.replay(&mut replay, host))? else {
-            return Ok(false);
-        };
+        let procedures = self.expand(|expander, host| match expander.abandon_replay(&replay, host)? {
+            Some(forms) => {
+                program.forms.lock().extend(forms);
+                Ok(None)
+            }
+            None => expander.replay(&mut replay, host),
+        })?;
+        let Some(procedures) = procedures else { return Ok(false) };
         *program.replay.lock() = Some(replay);
         program.compiled.lock().extend(procedures);
         Ok(true)
@@ -215,6 +220,14 @@ impl Store for ExpanderHost<'_> {
 
     fn port_uses(&self) -> u64 {
         self.thread().map_or(0, Thread::current_port_uses)
+    }
+
+    fn method_chances(&self) -> MethodChances {
+        self.thread().map(Thread::method_chances).unwrap_or_default()
+    }
+
+    fn has_ordinary_methods(&self) -> bool {
+        self.thread().is_some_and(Thread::has_ordinary_methods)
     }
 }
 

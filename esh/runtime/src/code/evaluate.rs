@@ -24,7 +24,7 @@ pub struct Program {
     environment: Environment,
     /// The value of that, if it is on loan.
     loan: Racy<Value>,
-    forms: Mutex<VecDeque<Syntax>>,
+    pub(super) forms: Mutex<VecDeque<Syntax>>,
     /// What stands in for the forms, if they were compiled ahead of time.
     pub(super) replay: Mutex<Option<Replay>>,
     pub(super) compiled: Mutex<VecDeque<Arc<Procedure>>>,

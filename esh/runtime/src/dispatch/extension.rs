@@ -27,8 +27,9 @@ use crate::{Error, ErrorKind, Primitive, Result, Thread, TypeId, Value};
 pub(super) struct Extensible(pub usize);
 
 impl Extensible {
-    const DISPLAY: Self = Self::named("display").unwrap();
-    const WRITE: Self = Self::named("write").unwrap();
+    pub const CALL_OBJECT: Self = Self::named("call-object").unwrap();
+    pub const DISPLAY: Self = Self::named("display").unwrap();
+    pub const WRITE: Self = Self::named("write").unwrap();
     const EQUAL: Self = Self::named("equal?").unwrap();
     const MEMBER_MISSING: Self = Self::named("member-missing").unwrap();
 
@@ -115,6 +116,7 @@ impl Thread {
     /// The outcome of the method for arguments that `callee` has refused, if there is one.
     pub(crate) fn try_methods(&mut self, callee: Value, arguments: &[Value]) -> Option<Result<Value>> {
         let primitive = Extensible::of(callee).filter(|&primitive| Operator::of(primitive).is_none())?;
+        self.note_unusual_chance();
         let generic = self.extension_for(primitive, arguments)?.value();
         // Native code counts on a predicate to give a boolean.
         Some(if EXTENSIBLE[primitive.0].ends_with('?') {
@@ -179,6 +181,7 @@ impl Thread {
     /// The method that prints `value`. An object that is not built in is displayed as it is written, by default.
     #[inline]
     pub(crate) fn printing_method(&self, value: Value, style: Style) -> Option<PrintingMethod> {
+        self.note_chance_for(value.type_id());
         let of = |primitive: Extensible| {
             let generic = self.extension(primitive)?;
             let takes_port = generic.applies(self, &[value, Value::typed(TypeId::PORT, 0)]);
@@ -194,9 +197,7 @@ impl Thread {
     /// Two objects in the order that a method of `equal?` takes them, if one does. Built-in data has no say.
     #[inline]
     pub(crate) fn equality_operands(&self, left: Value, right: Value) -> Option<[Value; 2]> {
-        let generic = self
-            .extension(Extensible::EQUAL)
-            .filter(|_| left.type_id().max(right.type_id()) > TypeId::WIDE)?;
+        let generic = self.equality_extension(left.type_id().max(right.type_id()))?;
         [[left, right], [right, left]].into_iter().find(|operands| generic.applies(self, operands))
     }
 
@@ -208,8 +209,17 @@ impl Thread {
             types.peek().is_none()
                 || types.any(|ty| self.runtime().kernel.distance(value.type_id(), ty).is_some())
         };
-        value.type_id() > TypeId::WIDE
-            && self.extension(Extensible::EQUAL).is_some_and(|generic| generic.each_method().any(is_about))
+        self.equality_extension(value.type_id()).is_some_and(|generic| generic.each_method().any(is_about))
+    }
+
+    /// The methods of `equal?`, unless the type is built in.
+    #[inline]
+    fn equality_extension(&self, id: TypeId) -> Option<Generic> {
+        if id <= TypeId::WIDE {
+            return None;
+        }
+        self.note_unusual_chance();
+        self.extension(Extensible::EQUAL)
     }
 }
 
@@ -245,6 +255,7 @@ fn add_method(thread: &mut Thread, procedure: Value, method: Method) -> Result<(
     }
     if procedure == CALL_OBJECT.value() && thread.method_of(receiver, CALL).is_none() {
         thread.define_method(receiver, CALL, |thread, callee, arguments| {
+            thread.note_unusual_chance();
             (CALL_OBJECT.function)(thread, &joined(&[callee], arguments))
         });
     }

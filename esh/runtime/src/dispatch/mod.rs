@@ -6,6 +6,7 @@
 
 mod built_in;
 mod cache;
+mod chances;
 mod class;
 mod collectable;
 mod extension;
@@ -24,6 +25,7 @@ pub use esh_kernel::{Metaobject, Request, Selector, Type, TypeIndex};
 use parking_lot::Mutex;
 
 pub use self::cache::Guess;
+pub(crate) use self::chances::ChanceCounts;
 pub(crate) use self::extension::Extensions;
 pub use self::generic::Generic;
 pub use self::operations::*;

@@ -66,6 +66,7 @@ impl Operator {
 
     /// Whether there is any point in looking for a method.
     fn is_extended(self, thread: &mut Thread, operands: &[Value]) -> bool {
+        thread.note_unusual_chance();
         let has_method = |operator: Self, thread: &mut Thread| {
             thread.extension(operator.extensible()).is_some()
                 || operands.iter().any(|&operand| {

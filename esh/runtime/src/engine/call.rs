@@ -185,7 +185,10 @@ fn send_call(thread: &mut Thread, callee: Value, arguments: &[Value]) -> Result<
     } else {
         match thread.method(callee, CALL) {
             Some(method) => method(thread, callee, arguments),
-            None => Err(Error::wrong_type("a procedure to call", callee)),
+            None => {
+                thread.note_unusual_chance();
+                Err(Error::wrong_type("a procedure to call", callee))
+            }
         }
     };
     outcome.or_else(|error| thread.offer_restarts(error, callee, arguments))

@@ -166,6 +166,7 @@ pub(super) unsafe extern "C" fn reinstate(thread: &mut Thread) -> usize {
 #[primitive("call-with-current-continuation")]
 fn call_with_current_continuation(thread: &mut Thread, receiver: Value) -> Result<Value> {
     if !thread.is_procedure(receiver) {
+        thread.note_unusual_chance();
         return Err(Error::wrong_argument(0, "a procedure", receiver));
     }
     let (stretch, frame) = (thread.stretch(), thread.caller.frame);

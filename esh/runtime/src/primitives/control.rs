@@ -10,6 +10,10 @@ use crate::{Error, IntoValue, Result, Thread, TypeId, Value};
 /// Whether `object` can be called.
 #[primitive("procedure?", leaf)]
 fn is_procedure(thread: &Thread, object: Value) -> bool {
+    if object.is(TypeId::CLOSURE) || object.is(TypeId::PRIMITIVE) {
+        return true;
+    }
+    thread.note_chance_for(object.type_id());
     thread.is_procedure(object)
 }
 

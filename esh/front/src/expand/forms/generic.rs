@@ -60,6 +60,7 @@ impl Expansion<'_> {
     ) -> Result<Option<Syntax>> {
         let written = identifier(name)?;
         let (binding, is_top_level) = (self.resolve(written), self.scopes.depth() == 0);
+        self.world.use_binding(&binding);
         let environment = self.world.environment(self.environment);
         let (is_built_in, exists) = match (&binding, binding.global()) {
             (_, Some(global)) if global.home == Home::Primitive => {

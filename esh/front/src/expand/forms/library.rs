@@ -58,6 +58,7 @@ impl Expansion<'_> {
         self.world.environment(environment).changes = recorder.is_writing().then(Vec::new);
         let (first_input, first_export, first_computed) =
             (recorder.inputs.len(), recorder.exports.len(), recorder.computed.len());
+        let exclusions = recorder.method_exclusions;
 
         let mut inner = Expansion {
             is_trusted,
@@ -75,6 +76,7 @@ impl Expansion<'_> {
         let promised = carrier_of(form).and_then(|unit| unit.promised_key(&provenance.key));
         let carried = carrier_of(form).filter(|_| promised.is_some()).and_then(Unit::deferral);
         provenance.key = promised.cloned().unwrap_or(provenance.key);
+        provenance.excludes_methods = recorder.method_exclusions != exclusions;
         let exported = recorder.exports[first_export..].iter_mut();
         exported.for_each(|export| export.library = Some(provenance.key.fingerprint));
         let body = Body::new(body, std::mem::take(&mut self.world.environment(environment).needs));

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use super::Leniency;
 use crate::Syntax;
 use crate::bytecode::Procedure;
 use crate::error::Result;
 use crate::expand::Expansion;
-use crate::unit::{Doubt, Knowledge, Surveyor, is_computed};
+use crate::unit::{Doubt, Knowledge, MethodChances, Reach, Surveyor, is_computed};
+
+const METHODS: &str = "depends on the methods of a built-in procedure";
 
 impl Expansion<'_> {
     /// Defers the file if `judge` has a doubt about the macro that `form` uses or makes, and else gives what that found.
@@ -20,21 +23,79 @@ impl Expansion<'_> {
         verdict.inspect_err(|doubt| recorder.defer_for_macro(form.span(), doubt)).ok()
     }
 
-    /// Judges a transformer where it is made, if that runs code. From a unit the code runs later, so the file's end must too.
-    pub(super) fn judge_making(&mut self, form: &Syntax, code: &Arc<Procedure>) {
-        if self.recorder.is_some() && is_computed(code, &mut Surveyor::new(self.world, self.host)) {
-            self.judge(form, |knowledge, surveyor| knowledge.judge(code, surveyor));
-            self.record(|recorder| recorder.computed.push((code.clone(), form.span().cloned())));
+    /// Does `work`, which makes the transformer of `code`, and judges that if it runs code. From a unit the code runs later,
+    /// so the file's end must be judged too, and any method may have been defined by then.
+    pub(super) fn judge_making<T>(
+        &mut self,
+        form: &Syntax,
+        code: &Arc<Procedure>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let Some(recorder) = &self.recorder else { return work(self) };
+        let exclusions = recorder.method_exclusions;
+        if !is_computed(code, &mut Surveyor::new(self.world, self.host)) {
+            return work(self);
+        }
+        self.judge(form, |knowledge, surveyor| knowledge.judge(code, surveyor));
+        let outcome = work(self);
+        self.record(|recorder| {
+            recorder.computed.push((code.clone(), form.span().cloned()));
+            if recorder.method_exclusions != exclusions {
+                recorder.defer_for_macro(form.span(), METHODS);
+            }
+        });
+        outcome
+    }
+
+    /// Does `work`, which runs code of a macro. The file is deferred if that uses a current port which it has not bound, and
+    /// takes its chances for methods into account.
+    pub(super) fn watching<T>(&mut self, form: &Syntax, work: impl FnOnce(&mut Self) -> T) -> T {
+        let uses = |this: &mut Self| this.host.store().map(|store| store.port_uses());
+        let (earlier_uses, earlier_chances) = (uses(self), self.method_chances());
+        let outcome = work(self);
+        if uses(self) != earlier_uses {
+            self.record(|recorder| recorder.defer_for_macro(form.span(), "uses a current port"));
+        }
+        let chances = self.method_chances().since(earlier_chances);
+        self.judge_chances(form, chances);
+        outcome
+    }
+
+    pub(super) fn method_chances(&mut self) -> MethodChances {
+        self.host.store().map(|store| store.method_chances()).unwrap_or_default()
+    }
+
+    /// Takes into account the chances of the libraries that have computed values for the macro that `form` uses.
+    pub(super) fn judge_values(&mut self, form: &Syntax, reach: &Reach) {
+        let makers =
+            self.world.libraries.iter().filter(|library| reach.computed_in.contains(&library.environment));
+        for chances in
+            Vec::from_iter(makers.filter_map(|library| library.body.code.has_run.as_ref()?.get().copied()))
+        {
+            self.judge_chances(form, chances);
         }
     }
 
-    /// Does `work`, which runs code of a macro, and defers the file if that uses a current port which it has not bound.
-    pub(super) fn watching<T>(&mut self, form: &Syntax, work: impl FnOnce(&mut Self) -> T) -> T {
-        let uses = |this: &mut Self| this.host.store().map(|store| store.port_uses());
-        let (earlier, outcome) = (uses(self), work(self));
-        if uses(self) != earlier {
-            self.record(|recorder| recorder.defer_for_macro(form.span(), "uses a current port"));
+    /// Defers the file for the `chances` of a macro, or has it count on there being no method for them.
+    pub(super) fn judge_chances(&mut self, form: &Syntax, chances: MethodChances) {
+        let Some(recorder) = &mut self.recorder else { return };
+        if chances.unusual > 0
+            || chances.ordinary > 0 && self.host.store().is_some_and(|store| store.has_ordinary_methods())
+        {
+            recorder.defer_for_macro(form.span(), METHODS);
+        } else if chances.ordinary > 0 {
+            recorder.method_exclusions += 1;
         }
-        outcome
+    }
+
+    /// Which failures of a macro's code are nobody's concern.
+    pub(super) fn leniency(&self) -> Leniency {
+        if self.is_rehearsal() {
+            Leniency::Any
+        } else if self.world.is_compiling && self.recorder.is_some() {
+            Leniency::LackOfMethod
+        } else {
+            Leniency::None
+        }
     }
 }

@@ -15,12 +15,13 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::forms::PatternBinding;
+pub use self::step::Leniency;
 pub(crate) use self::step::{CompiledPattern, CompiledTemplate, MacroStep};
 use super::{Expansion, NODE_COST, located};
 use crate::bytecode::{GlobalName, Procedure};
 use crate::error::Result;
 use crate::tree::{Expression, Kind};
-use crate::unit::{Input, Reach, digest};
+use crate::unit::{Input, digest};
 use crate::world::World;
 use crate::{Datum, EnvironmentId, Error, ErrorKind, Expander, Host, Opaque, Syntax, passes};
 
@@ -33,6 +34,8 @@ pub(crate) struct Transformer {
     pub environment: EnvironmentId,
     /// Whether it also takes a `set!` of the macro's name.
     pub is_variable: bool,
+    /// A digest of the form that it was made from.
+    pub digest: u64,
 }
 
 impl Expansion<'_> {
@@ -48,9 +51,15 @@ impl Expansion<'_> {
         self.define_early(&mut expression, &mut steps)?;
         let code = compile(expression)?;
         let steps = self.judged_steps(form, steps)?;
-        self.judge_making(form, &code);
-        let (procedure, is_variable) = self.run_transformer_code(form, steps, &code)?;
-        Ok(Transformer { procedure: procedure.into(), code, environment: self.environment, is_variable })
+        let (procedure, is_variable) =
+            self.judge_making(form, &code, |this| this.run_transformer_code(form, steps, &code))?;
+        Ok(Transformer {
+            procedure: procedure.into(),
+            code,
+            environment: self.environment,
+            is_variable,
+            digest: digest(form.to_string()),
+        })
     }
 
     /// The procedure that `code` gives after `steps`, and whether it takes `set!` forms.
@@ -78,7 +87,9 @@ impl Expansion<'_> {
             let steps = this.define_wanted()?;
             let steps = this.judged_steps(form, steps)?;
             let reach = this.judge(form, |knowledge, surveyor| knowledge.judge(&transformer.code, surveyor));
+            let reach = reach.unwrap_or_default();
             this.evaluate(form, steps, None)?;
+            this.judge_values(form, &reach);
             let procedure = match transformer.procedure.get() {
                 Some(procedure) => procedure,
                 None => {
@@ -88,13 +99,11 @@ impl Expansion<'_> {
             };
             let argument = form.to_syntax_object();
             let result = this.watching(form, |this| {
-                this.lend(form, this.is_rehearsal(), |host, expander| {
-                    host.call(expander, procedure, &argument)
-                })
+                this.lend(form, this.leniency(), |host, expander| host.call(expander, procedure, &argument))
             })?;
             this.fuel.spend(NODE_COST * parts(&result), form)?;
             let result = Syntax::from_datum_in(&result, None, form.span());
-            if reach == Some(Reach::Outside) {
+            if reach.is_outside {
                 this.record(|recorder| {
                     recorder.inputs.push(Input::Outside { digest: digest(result.to_string()) })
                 });
@@ -126,7 +135,7 @@ impl Expansion<'_> {
         let last = last.map_or_else(|| compile(Expression::unspecified()), |last| Ok(last.clone()))?;
         let procedures = steps.into_iter().chain([last]).collect();
         self.watching(form, |this| {
-            this.lend(form, this.is_rehearsal(), |host, expander| host.evaluate(expander, procedures))
+            this.lend(form, this.leniency(), |host, expander| host.evaluate(expander, procedures))
         })
     }
 
@@ -136,7 +145,9 @@ impl Expansion<'_> {
         if bodies.is_empty() {
             return Ok(());
         } else if !self.world.is_compiling || self.recorder.is_none() {
-            return self.lend(form, false, |host, expander| host.evaluate(expander, bodies)).map(drop);
+            return self
+                .lend(form, Leniency::None, |host, expander| host.evaluate(expander, bodies))
+                .map(drop);
         }
         for body in bodies {
             let complaint =
@@ -144,9 +155,12 @@ impl Expansion<'_> {
             if self.world.setbacks.bodies.iter().any(|failed| Arc::ptr_eq(failed, &body)) {
                 return Err(form.error(complaint));
             }
+            let earlier = self.method_chances();
             if let Err(error) =
-                self.lend(form, true, |host, expander| host.evaluate(expander, vec![body.clone()]))
+                self.lend(form, Leniency::Any, |host, expander| host.evaluate(expander, vec![body.clone()]))
             {
+                let chances = self.method_chances().since(earlier);
+                self.judge_chances(form, chances);
                 self.world.setbacks.bodies.push(body);
                 return Err(Error { message: format!("{complaint}: {}", error.message), ..error });
             }
@@ -158,10 +172,10 @@ impl Expansion<'_> {
     fn lend<T>(
         &mut self,
         form: &Syntax,
-        may_fail: bool,
+        leniency: Leniency,
         run: impl FnOnce(&mut dyn Host, &mut Expander) -> Result<T>,
     ) -> Result<T> {
-        let step = MacroStep::new(form.clone(), self.site(), mem::take(&mut self.scopes), may_fail);
+        let step = MacroStep::new(form.clone(), self.site(), mem::take(&mut self.scopes), leniency);
         let mut expander = Expander { world: mem::replace(self.world, World::new(&[])), step };
         let result = run(self.host, &mut expander);
         (*self.world, self.scopes) = (expander.world, expander.step.scopes);

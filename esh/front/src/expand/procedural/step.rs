@@ -10,6 +10,17 @@ use crate::syntax::{Mark, Site};
 use crate::world::CORE_SITE;
 use crate::{Expander, MAX_NESTING, Opaque, Symbol, Syntax};
 
+/// Which failures and exits of code that runs for the expander no handler should hear of: the file is only being compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leniency {
+    /// They all count.
+    None,
+    /// Those after an [unusual](crate::unit::MethodChances::unusual) chance for a method, which may be there at run time.
+    LackOfMethod,
+    /// None of them counts.
+    Any,
+}
+
 /// One use of a macro, while its transformer runs.
 pub(crate) struct MacroStep {
     form: Option<Syntax>,
@@ -17,17 +28,23 @@ pub(crate) struct MacroStep {
     pub(super) scopes: Scopes,
     /// The marks of this step, which all its templates share.
     marks: Vec<Mark>,
-    may_fail: bool,
+    leniency: Leniency,
 }
 
 impl MacroStep {
-    pub(super) fn new(form: Syntax, site: Site, scopes: Scopes, may_fail: bool) -> Self {
-        Self { form: Some(form), site, scopes, marks: Vec::new(), may_fail }
+    pub(super) fn new(form: Syntax, site: Site, scopes: Scopes, leniency: Leniency) -> Self {
+        Self { form: Some(form), site, scopes, marks: Vec::new(), leniency }
     }
 
     /// The step of code that handles syntax objects while no macro is in use.
     pub fn idle() -> Self {
-        Self { form: None, site: CORE_SITE, scopes: Scopes::default(), marks: Vec::new(), may_fail: false }
+        Self {
+            form: None,
+            site: CORE_SITE,
+            scopes: Scopes::default(),
+            marks: Vec::new(),
+            leniency: Leniency::None,
+        }
     }
 }
 
@@ -71,9 +88,9 @@ impl Expander {
         self.step.form.as_ref()
     }
 
-    /// Whether the code that is to run may fail or exit, with no handler hearing of it: the file is only being compiled.
-    pub fn may_fail(&self) -> bool {
-        self.step.may_fail
+    /// Which failures of the code that is to run are passed over.
+    pub fn leniency(&self) -> Leniency {
+        self.step.leniency
     }
 
     /// Whether both are identifiers that would have one meaning in the result of the running transformer.

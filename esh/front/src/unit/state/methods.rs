@@ -1,67 +1,22 @@
-//! Which built-in procedures the methods that code adds may change.
+//! What shows, when code runs, that the methods of built-in procedures may change what it computes.
+//!
+//! A *chance* is a point at which such a procedure looks for a method. It counts whether or not there is one, since another
+//! run may have it.
 
-use rustc_hash::FxHashSet;
-
-use super::Knowledge;
-use super::survey::Surveyor;
-use super::value::Value;
-use crate::EXTENSIBLE;
-use crate::bytecode::{GlobalName, Home};
-
-/// The procedure that adds a method to its first argument.
-pub const EXTENDING: &str = "add-method!";
-
-/// Built-in procedures that may call each other's methods.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Family {
-    Arithmetic,
-    Equality,
-    Printing,
-    Setters,
-    /// Those that any dispatch may call.
-    Dispatch,
+/// How many chances some code has come to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MethodChances {
+    /// Those at which a value of a built-in type is printed, or asked whether it is a procedure. Ordinary macros do that,
+    /// and hardly a program has such a method. So their code is compiled on the premise that
+    /// there is none.
+    pub ordinary: u64,
+    /// All others. A macro that comes to one is taken to have state.
+    pub unusual: u64,
 }
 
-/// The family of a built-in procedure, unless it calls no method or only serves classes and C's members.
-fn family(name: &str) -> Option<Family> {
-    match name {
-        "%equal-hash" | "%match-datum?" | "assoc" | "equal?" | "member" | "object-hash" => {
-            Some(Family::Equality)
-        }
-        "display" | "format" | "write" | "write-shared" | "write-simple" => Some(Family::Printing),
-        "setter" => Some(Family::Setters),
-        "call-object" | "lookup-method" | "no-applicable-method" | "no-next-method" => Some(Family::Dispatch),
-        "compute-ancestors" | "initialize" | "member-missing" => None,
-        _ => EXTENSIBLE.contains(&name).then_some(Family::Arithmetic),
-    }
-}
-
-impl Knowledge {
-    /// Whether the built-in procedure `name` may call a method that the code so far adds.
-    pub(super) fn may_have_methods(&self, name: &str, surveyor: &mut Surveyor) -> bool {
-        let Some(own) = family(name) else { return false };
-        self.extended.iter().any(|target| {
-            let extended =
-                target.clone().map_or(Some(Family::Dispatch), |target| self.family_of(target, surveyor));
-            extended.is_some_and(|extended| extended == own || extended == Family::Dispatch)
-        })
-    }
-
-    /// The family of the procedure that `global` holds. One that cannot be told counts for all.
-    fn family_of(&self, mut global: GlobalName, surveyor: &mut Surveyor) -> Option<Family> {
-        let mut seen = FxHashSet::default();
-        while !self.unsteady.contains(&global) && seen.insert(global.clone()) {
-            let next = match (&global.home, self.definitions.get(&global)) {
-                (Home::Primitive | Home::BuiltIn, _) => return family(global.name.as_str()),
-                (Home::Accessor, _) => return None,
-                _ if self.generics.contains(&global) => return None,
-                (_, Some(alias)) if alias.value == Value::Alias => alias.mentions.variables.first().cloned(),
-                (_, Some(_)) => None,
-                (_, None) => surveyor.inherited(&global),
-            };
-            let Some(next) = next else { break };
-            global = next;
-        }
-        Some(Family::Dispatch)
+impl MethodChances {
+    /// Those that have been added since the counts were `earlier`.
+    pub fn since(self, earlier: Self) -> Self {
+        Self { ordinary: self.ordinary - earlier.ordinary, unusual: self.unusual - earlier.unusual }
     }
 }

@@ -4,7 +4,8 @@
 //! That comes to the same only for a macro that is *self-contained*: all that it can reach is built-in procedures without
 //! state, variables that keep their first values, and data that nothing can change. Whatever cannot be shown to be so is
 //! taken to have state, since that costs only the time to expand the file when it runs. Files, the clock and the
-//! environment are no such state: a macro is meant to see those of the compiler.
+//! environment are no such state: a macro is meant to see those of the compiler. What [methods] may change shows only
+//! when the macro runs.
 //!
 //! A script's variables are judged by the code above the use. A library's are judged by what any importer could do.
 
@@ -19,14 +20,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::methods::MethodChances;
 pub(crate) use self::survey::Surveyor;
 use self::survey::{Definition, Mentions};
 use self::value::Value;
 pub(crate) use self::verdict::Reach;
+use crate::EnvironmentId;
 use crate::bytecode::{GlobalName, Home, Instruction, Procedure};
-use crate::syntax::Shape;
 use crate::world::{Binding, Library};
-use crate::{EnvironmentId, Symbol, Syntax};
 
 /// Why a macro may have state, as the rest of a sentence about it.
 pub(crate) type Doubt = String;
@@ -55,10 +56,6 @@ pub(crate) struct Knowledge {
     touched: FxHashSet<GlobalName>,
     /// Those that the importers of a library can reach.
     offered: FxHashSet<GlobalName>,
-    /// Those whose procedures may be given methods, with `None` for a procedure that has no known variable.
-    extended: FxHashSet<Option<GlobalName>>,
-    /// Those that are defined as new generic functions.
-    generics: FxHashSet<GlobalName>,
 }
 
 /// A library as far as it is read.
@@ -143,18 +140,10 @@ impl Knowledge {
         self.learn_run(&code, surveyor);
 
         let bindings = Vec::from_iter(surveyor.world.environment(environment).definitions.values().cloned());
-        let mut transformers = Vec::new();
-        for binding in &bindings {
-            match binding {
-                Binding::Macro(rules) => add_names(&rules.specification, &mut surveyor.spelled),
-                Binding::Transformer(transformer) => {
-                    transformers.push(surveyor.transformer(&transformer.code))
-                }
-                _ => {}
-            }
-        }
+        let transformers = surveyor.macros(environment);
         self.learn_findings(surveyor);
         // A name in a template may end up in a `set!` of an importer's, though those of the built-in libraries do not.
+        // The expander lets an importer assign no other variable.
         for global in bindings.iter().filter_map(Binding::global) {
             if surveyor.spelled.contains(global.name.written()) {
                 exports.push(global.clone());
@@ -199,8 +188,6 @@ impl Knowledge {
     /// Learns what counts whether or not the code that was surveyed ever runs.
     fn learn_findings(&mut self, surveyor: &mut Surveyor) {
         self.unsteady.extend(surveyor.assigned.drain(..));
-        self.extended.extend(surveyor.extended.drain(..));
-        self.generics.extend(surveyor.generics.drain(..));
     }
 
     /// Learns the definitions that `code` makes ahead of their turn for a macro, and judges what it computes.
@@ -226,13 +213,4 @@ impl Knowledge {
 /// Whether the procedure that `code` gives depends on when that runs.
 pub(crate) fn is_computed(code: &Procedure, surveyor: &mut Surveyor) -> bool {
     surveyor.transformer(code).value == Value::Computed
-}
-
-fn add_names(form: &Syntax, names: &mut FxHashSet<Symbol>) {
-    match form.shape() {
-        Shape::Identifier(identifier) => _ = names.insert(identifier.name.clone()),
-        Shape::Atom(_) => {}
-        Shape::List(items) | Shape::Vector(items) => items.iter().for_each(|item| add_names(item, names)),
-        Shape::Dotted(items, tail) => items.iter().chain([tail]).for_each(|item| add_names(item, names)),
-    }
 }

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::built_in::{WRAPPING, only_reads};
-use super::methods::EXTENDING;
-use super::value::{Value, can_change, new_generic, plain_value};
+use super::value::{Value, can_change, plain_value};
 use crate::bytecode::{Constant, GlobalName, Home, Instruction, Procedure, Register};
 use crate::expand::CompiledTemplate;
-use crate::world::World;
-use crate::{Datum, EnvironmentId, Host, Symbol};
+use crate::syntax::Shape;
+use crate::world::{Binding, Library, World};
+use crate::{Datum, EnvironmentId, Host, Symbol, Syntax};
 
 /// What some code and the procedures in it mention.
 #[derive(Clone, Default)]
@@ -36,10 +36,6 @@ pub struct Surveyor<'a> {
     pub world: &'a mut World,
     pub host: &'a mut dyn Host,
     pub assigned: Vec<GlobalName>,
-    /// The variables whose procedures are given methods, with `None` where that cannot be told.
-    pub extended: Vec<Option<GlobalName>>,
-    /// The variables that are defined as new generic functions.
-    pub generics: Vec<GlobalName>,
     /// The names in templates.
     pub spelled: FxHashSet<Symbol>,
 }
@@ -53,14 +49,7 @@ enum Content<'a> {
 
 impl<'a> Surveyor<'a> {
     pub fn new(world: &'a mut World, host: &'a mut dyn Host) -> Self {
-        Self {
-            world,
-            host,
-            assigned: Vec::new(),
-            extended: Vec::new(),
-            generics: Vec::new(),
-            spelled: FxHashSet::default(),
-        }
+        Self { world, host, assigned: Vec::new(), spelled: FxHashSet::default() }
     }
 
     /// What `global` stands for while it is unbound.
@@ -93,9 +82,6 @@ impl<'a> Surveyor<'a> {
             let Instruction::DefineGlobal { from, index } = *instruction else { continue };
             let global = code.globals[index as usize].clone();
             let is_straight = |run: &Range<usize>| run.clone().all(|at| !targets.contains(&(at + 1)));
-            if new_generic(code, label, from).is_some_and(|run| is_straight(&run)) {
-                self.generics.push(global.clone());
-            }
             match plain_value(code, label, from).filter(|(_, run)| is_straight(run)) {
                 Some((value, run)) => {
                     // Arithmetic has used its operators, so that defining one below changes what it would give.
@@ -137,6 +123,31 @@ impl<'a> Surveyor<'a> {
         Definition { value: if is_fixed { Value::Fixed } else { Value::Computed }, mentions }
     }
 
+    /// Reads the macros of a top level, and gives those that are procedures.
+    pub fn macros(&mut self, id: EnvironmentId) -> Vec<Definition> {
+        let mut transformers = Vec::new();
+        for binding in Vec::from_iter(self.world.environment(id).definitions.values().cloned()) {
+            match binding {
+                Binding::Macro(rules) => add_names(&rules.specification, &mut self.spelled),
+                Binding::Transformer(transformer) => transformers.push(self.transformer(&transformer.code)),
+                _ => {}
+            }
+        }
+        transformers
+    }
+
+    /// Whether `global` is a variable of a library, none of whose templates has its name.
+    pub fn is_unspelled(mut self, global: &GlobalName) -> bool {
+        let is_owner = |library: &Library| global.home == Home::Environment(library.environment.0);
+        let Some((_, library)) = self.world.libraries.search(is_owner) else { return false };
+        let (id, code) = (library.environment, library.body.code.clone());
+        if self.world.environment(id).spelled.is_none() {
+            self.mentions(&code, 0..code.code.len());
+            self.macros(id);
+        }
+        !self.world.environment(id).spelled.get_or_insert(self.spelled).contains(global.name.written())
+    }
+
     fn mentions(&mut self, code: &Procedure, labels: impl IntoIterator<Item = usize>) -> Mentions {
         let mut mentions = Mentions::default();
         self.scan(&[code], &mut labels.into_iter(), &mut mentions, &mut FxHashSet::default());
@@ -156,8 +167,6 @@ impl<'a> Surveyor<'a> {
         // Each content has the label at which it was loaded, and each target that of the first jump to it.
         let mut registers = FxHashMap::<Register, (Content, usize)>::default();
         let (mut jumps, mut literal_count) = (FxHashMap::default(), 0);
-        // How often `add-method!` has been loaded, and not called on a variable.
-        let mut loose_count = 0;
         for label in labels {
             if let Some(&jump) = jumps.get(&label) {
                 registers.retain(|_, (_, loaded)| *loaded < jump);
@@ -170,10 +179,6 @@ impl<'a> Surveyor<'a> {
                 Global { index, .. } => {
                     mentions.variables.push(code.globals[index as usize].clone());
                     content = Some(Content::Variable(&code.globals[index as usize]));
-                    loose_count += usize::from(
-                        self.built_in(&code.globals[index as usize])
-                            .is_some_and(|name| name.as_str() == EXTENDING),
-                    );
                 }
                 SetGlobal { index, .. } => {
                     mentions.variables.push(code.globals[index as usize].clone());
@@ -205,12 +210,6 @@ impl<'a> Surveyor<'a> {
                         && let Some(name) = self.built_in(called)
                     {
                         match (name.as_str(), &arguments[..]) {
-                            (EXTENDING, [Some(Content::Variable(target)), ..]) => {
-                                loose_count -= 1;
-                                self.extended.push(Some((*target).clone()));
-                            }
-                            // Its result is no built-in procedure that computes, and neither is it.
-                            ("%setter-generic", _) => content = Some(Content::Variable(called)),
                             // It keeps a copy of its message.
                             ("error", [Some(Content::Literal { is_string: true }), ..]) => literal_count -= 1,
                             (name, _) if only_reads(name) => {
@@ -241,6 +240,14 @@ impl<'a> Surveyor<'a> {
             }
         }
         mentions.has_literal |= literal_count > 0;
-        self.extended.extend((loose_count > 0).then_some(None));
+    }
+}
+
+fn add_names(form: &Syntax, names: &mut FxHashSet<Symbol>) {
+    match form.shape() {
+        Shape::Identifier(identifier) => _ = names.insert(identifier.name.clone()),
+        Shape::Atom(_) => {}
+        Shape::List(items) | Shape::Vector(items) => items.iter().for_each(|item| add_names(item, names)),
+        Shape::Dotted(items, tail) => items.iter().chain([tail]).for_each(|item| add_names(item, names)),
     }
 }

@@ -79,21 +79,3 @@ fn arithmetic_length(code: &Procedure, label: usize, register: Register) -> Opti
     }
     None
 }
-
-/// The instructions before `label`, if they leave a new generic function in `register`.
-pub fn new_generic(code: &Procedure, label: usize, register: Register) -> Option<Range<usize>> {
-    use Instruction::*;
-    let (index, to, length) = match code.code[..label] {
-        [.., Global { index, .. }, Constant { .. }, Call { to, count: 1, .. }] => (index, to, 3),
-        [
-            ..,
-            Global { index, .. },
-            Constant { .. },
-            Constant { .. } | Closure { .. },
-            Call { to, count: 2, .. },
-        ] => (index, to, 4),
-        _ => return None,
-    };
-    let maker = GlobalName { home: Home::BuiltIn, name: "%define-generic".into() };
-    (to == register && code.globals[index as usize] == maker).then(|| label - length..label)
-}

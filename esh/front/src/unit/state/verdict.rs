@@ -12,12 +12,12 @@ use crate::EnvironmentId;
 use crate::bytecode::{GlobalName, Home};
 
 /// How far a self-contained macro reaches.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Reach {
-    #[default]
-    Inside,
-    /// To files, the clock or the environment, so that its results must not be cached.
-    Outside,
+#[derive(Default)]
+pub(crate) struct Reach {
+    /// Whether that is to files, the clock or the environment, so that its results must not be cached.
+    pub is_outside: bool,
+    /// The top levels whose code has computed values that it can read.
+    pub computed_in: FxHashSet<EnvironmentId>,
 }
 
 impl Knowledge {
@@ -58,14 +58,13 @@ impl Knowledge {
         let number = match global.home {
             Home::Environment(number) => number,
             Home::Primitive | Home::BuiltIn if looks_outside(name, image) => {
-                hazards.reach = Reach::Outside;
+                hazards.reach.is_outside = true;
                 hazards.add_built_in(name);
                 return Ok(());
             }
             Home::Primitive | Home::BuiltIn if is_stateless(name, image) => {
                 hazards.add_built_in(name);
-                let has_methods = self.may_have_methods(name, surveyor);
-                return if has_methods { Err("which may have been given methods") } else { Ok(()) };
+                return Ok(());
             }
             Home::Foreign(module) if surveyor.host.is_c_constant(module, global.name.as_str()) => {
                 return Ok(());
@@ -77,6 +76,7 @@ impl Knowledge {
         } else if evaluates && surveyor.world.environment(EnvironmentId(number)).is_open {
             return Err("which `eval` or `load` may assign");
         }
+        surveyor.world.use_value(EnvironmentId(number), &global.name);
         let Some(definition) = self.definitions.get(global) else {
             // A name that nothing defines is an error whenever the macro runs.
             let is_unseen = surveyor.is_defined(global) && surveyor.inherited(global).is_none();
@@ -92,6 +92,10 @@ impl Knowledge {
             }
         };
         hazards.add(definition, is_built_in);
+        hazards
+            .reach
+            .computed_in
+            .extend((definition.value == Value::Computed).then_some(EnvironmentId(number)));
         if is_exposed { Err("which holds data that other code can reach") } else { Ok(()) }
     }
 

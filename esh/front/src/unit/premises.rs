@@ -1,0 +1,140 @@
+//! What the parts of a unit take for granted of the code that runs before them, which the compiler has not seen.
+//!
+//! That code may have defined methods that the part's macros would have called. It may also share the top level, as
+//! `eval` and the loader of a file do, and have given other meanings to the names that the part uses. Where a premise fails,
+//! the rest of the unit is expanded from its text, like one that is [deferred](super::deferred).
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::file::PartHead;
+use super::{Replay, digest};
+use crate::bytecode::{GlobalName, Home};
+use crate::error::Result;
+use crate::world::{Binding, Environment, Lookup, World};
+use crate::{EnvironmentId, Expander, Host, Reader, Symbol, Syntax};
+
+/// Those of one part.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Premises {
+    /// Whether it counts on there being no [ordinary methods](super::Store::has_ordinary_methods).
+    pub excludes_methods: bool,
+    /// The piece that lists its [`NamePremise`]s, or an empty one. Most loads need not read that.
+    pub names: Range<usize>,
+}
+
+/// What a name of the top level meant to a form.
+#[derive(Serialize, Deserialize)]
+pub(super) struct NamePremise {
+    name: String,
+    meaning: Meaning,
+    /// Whether any variable would have given the same code.
+    is_loose: bool,
+    /// Whether a macro may have read its value, so that no other code must assign it.
+    is_value_used: bool,
+}
+
+/// A binding, as far as another interpreter can compare it.
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+enum Meaning {
+    /// Nothing, or a name of C's.
+    Late,
+    Own,
+    /// The variable with this digest.
+    Imported(u64),
+    /// The macro or special form with this digest.
+    Syntax(u64),
+}
+
+impl Meaning {
+    fn of(binding: &Binding, world: &World) -> Self {
+        let digest_in = |home: &Home, text: &dyn std::fmt::Display| {
+            let owner = world.libraries.search(|library| *home == Home::Environment(library.environment.0));
+            let owner = owner.map(|(_, library)| library.provenance.key.written());
+            digest(format!("{} {text}", owner.unwrap_or_default()))
+        };
+        let syntax = |id: EnvironmentId, text| Self::Syntax(digest_in(&Home::Environment(id.0), text));
+        match binding {
+            Binding::Late { default: None | Some(GlobalName { home: Home::Foreign(_), .. }), .. } => {
+                Self::Late
+            }
+            Binding::Defined(_) | Binding::Local(_) | Binding::Pattern(_) => Self::Own,
+            Binding::Imported(global) | Binding::Late { default: Some(global), .. } => {
+                Self::Imported(digest_in(&global.home, &global.name.written()))
+            }
+            Binding::Special(special) => Self::Syntax(digest(special.name())),
+            Binding::Macro(rules) => syntax(rules.site.environment, &rules.specification),
+            Binding::Transformer(transformer) => syntax(transformer.environment, &transformer.digest),
+        }
+    }
+}
+
+impl NamePremise {
+    /// Those of the form that has just been expanded at the top level `id`.
+    pub fn take_all(id: EnvironmentId, world: &mut World) -> Vec<Self> {
+        let lookups = world.environment(id).lookups.take().into_iter().flatten();
+        let premises = lookups.filter_map(|(name, lookup)| {
+            let Lookup { binding, is_binding_used, is_value_used } = lookup?;
+            let meaning = Meaning::of(&binding, world);
+            Some(Self {
+                name: name.to_string(),
+                is_loose: matches!(binding, Binding::Late { .. }) && !is_binding_used,
+                is_value_used,
+                meaning,
+            })
+        });
+        premises.collect()
+    }
+
+    fn holds(&self, id: EnvironmentId, world: &mut World) -> bool {
+        let name = Symbol::from(self.name.as_str());
+        let now = Meaning::of(&world.resolve(id, &name), world);
+        (now == self.meaning || self.is_loose && !matches!(now, Meaning::Syntax(_)))
+            && !(self.is_value_used && world.environment(id).assigned.contains(&name))
+    }
+}
+
+/// Whether there are methods that one of `parts` counts on there not being.
+pub(super) fn miss_methods(parts: &[PartHead], host: &mut dyn Host) -> bool {
+    parts.iter().any(|part| part.premises.excludes_methods)
+        && host.store().is_some_and(|store| store.has_ordinary_methods())
+}
+
+impl Replay {
+    /// Whether the premises of the next form hold. Its parts are those of the libraries that it defines, and then its own.
+    fn may_go_on(&self, world: &mut World, host: &mut dyn Host) -> Result<bool> {
+        let (past, rest) = self.unit.head.parts.split_at(self.next_part);
+        let is_within_form = past.last().is_some_and(|part| part.is_library);
+        let Some(parts) = rest.split_inclusive(|part| !part.is_library).next().filter(|_| !is_within_form)
+        else {
+            return Ok(true);
+        };
+        if miss_methods(parts, host) {
+            return Ok(false);
+        }
+        let names = &parts[parts.len() - 1].premises.names;
+        // A top level that only this unit has changed is as the compiler had it.
+        let Environment { change_count, assigned, .. } = world.environment(self.top_level);
+        if names.is_empty() || *change_count == self.change_count && assigned.is_empty() {
+            return Ok(true);
+        }
+        let names: Vec<NamePremise> = postcard::from_bytes(&self.unit.piece(names))
+            .map_err(|_| self.unit.damaged("its premises are malformed"))?;
+        Ok(names.iter().all(|name| name.holds(self.top_level, world)))
+    }
+}
+
+impl Expander {
+    /// The forms to compile in place of the parts that are left, if the premises of the next one fail.
+    pub fn abandon_replay(&mut self, replay: &Replay, host: &mut dyn Host) -> Result<Option<Vec<Syntax>>> {
+        if replay.may_go_on(&mut self.world, host)? {
+            return Ok(None);
+        }
+        let forms = Reader::new(replay.unit.own_text()?).remaining_forms()?;
+        // The first part of a script stands for no form, but for looking ahead.
+        let past = replay.unit.head.parts[..replay.next_part].iter().filter(|part| !part.is_library).skip(1);
+        let rest = forms.into_iter().skip(past.count()).collect();
+        self.world.reopen_file(replay.top_level, rest).map(Some)
+    }
+}

@@ -1,0 +1,233 @@
+//! Compiled code gives what its source does, whatever methods and names the code that runs before it has defined.
+
+use std::fs;
+use std::os::unix::fs::DirEntryExt;
+
+use super::deferral::run_bare;
+use super::{ESH, Folder};
+
+const SYMBOL_METHOD: &str = r#"(define-method (display (name <symbol>) port) (write-string "S" port))"#;
+const SHOWN: &str = r#"(define-syntax (shown form) (format #f "~a" 'a))"#;
+
+/// The library `(name)`, which exports only its `name`.
+fn library(folder: &Folder, name: &str, imports: &str, body: &str) {
+    folder.write(
+        &format!("{name}.sld"),
+        format!(
+            "(define-library ({name}) (export {name}) (import (scheme base) (esh) {imports}) (begin {body}))"
+        ),
+    );
+}
+
+/// Checks what `(value)` exports without `method` and after it: cached, as a program, and from bytecode that is alone.
+#[track_caller]
+fn follows(folder: &Folder, libraries: &[&str], method: &str, outputs: [&str; 2]) {
+    let scripts = ["without.scm", "with.scm"];
+    folder.write(scripts[0], "(import (value)) (write value)");
+    folder.write(scripts[1], format!("{method} (import (value)) (write value)"));
+    for order in [[0, 0, 1, 1, 0], [1, 1, 0, 0, 1]] {
+        _ = fs::remove_dir_all(folder.path("cache"));
+        for case in order {
+            assert_eq!(folder.esh(&[scripts[case]]).succeeds(), outputs[case], "{method}");
+        }
+    }
+    scripts.iter().for_each(|script| _ = folder.eshc(&[script]).succeeds());
+    libraries.iter().for_each(|source| _ = folder.eshc(&["--bytecode", source]).succeeds());
+    for are_alone in [false, true] {
+        folder.remove(if are_alone { libraries } else { &[] });
+        for (script, output) in scripts.into_iter().zip(outputs) {
+            assert_eq!(run_bare(folder, ESH, &[script]), output, "{method}");
+        }
+    }
+    assert_eq!(["./without", "./with"].map(|program| run_bare(folder, program, &[])), outputs, "{method}");
+}
+
+#[test]
+fn the_macros_of_a_library_see_the_methods_that_its_importer_has_defined() {
+    for case in include_str!("compiled/methods.txt").split("\n\n") {
+        let [method, expression, without, with] = case.lines().collect::<Vec<_>>().try_into().unwrap();
+        let folder = Folder::new();
+        let body = format!(
+            "(define-record-type point (make-point) point?)
+             (define-syntax (computed form) (guard (problem (#t 0)) {expression}))
+             (define value (computed))"
+        );
+        library(&folder, "value", "", &body);
+        follows(&folder, &["value.sld"], method, [without, with]);
+    }
+}
+
+#[test]
+fn so_do_the_values_that_macros_read() {
+    let joining = "(define-method (+ (a <string>) (b <string>)) (string-append a b))";
+    for (method, expression, outputs) in [
+        (SYMBOL_METHOD, r#"(format #f "~a" 'a)"#, [r#""a""#, r#""S""#]),
+        (joining, r#"(guard (problem (#t 0)) (+ "a" "b"))"#, ["0", r#""ab""#]),
+    ] {
+        for body in [
+            format!("(define kept {expression}) (define-syntax (peek form) kept)"),
+            format!("(define-syntax peek (let ((kept {expression})) (lambda (form) kept)))"),
+        ] {
+            let folder = Folder::new();
+            library(&folder, "peek", "", &body);
+            library(&folder, "value", "(peek)", "(define value (peek))");
+            follows(&folder, &["peek.sld", "value.sld"], method, outputs);
+        }
+    }
+}
+
+#[test]
+fn so_does_a_library_that_uses_what_they_have_made() {
+    let folder = Folder::new();
+    let maker = r#"(define-syntax (make form) #`(define-syntax #,(datum->syntax form 'made) (syntax-rules () ((_) #,(format #f "~a" 'a)))))"#;
+    library(&folder, "made", "", &format!("{maker} (make)"));
+    library(&folder, "value", "(made)", "(define value (made))");
+    follows(&folder, &["made.sld", "value.sld"], SYMBOL_METHOD, [r#""a""#, r#""S""#]);
+}
+
+#[test]
+fn a_macro_that_fails_for_lack_of_a_method_is_left_for_run_time() {
+    let folder = Folder::new();
+    library(&folder, "value", "", r#"(define-syntax (joined form) (+ "a" "b")) (define value (joined))"#);
+    folder.write(
+        "app.scm",
+        "(define-method (+ (a <string>) (b <string>)) (string-append a b)) (import (value)) (display value)",
+    );
+    folder.eshc(&["app.scm"]).succeeds();
+    assert_eq!(run_bare(&folder, "./app", &[]), "ab");
+}
+
+#[test]
+fn any_other_failure_of_a_macro_reaches_the_handlers_around_the_compiler() {
+    let folder = Folder::new();
+    folder.write("app.scm", "(define-syntax (bad form) (raise 'mine)) (bad)");
+    assert_eq!(
+        folder.esh(&["-p", r#"(guard (problem (#t problem)) (compile-file "app.scm"))"#]).succeeds(),
+        "mine\n"
+    );
+}
+
+#[test]
+fn methods_for_a_programs_own_classes_leave_ordinary_macros_compiled() {
+    let folder = Folder::new();
+    let body = r#"(define-syntax (computed form)
+                    (match (syntax->datum form) ((_ name n) (and (equal? (list name) '(a)) (format #f "~a~s" name (+ n 1))))))
+                  (define value (computed a 1))"#;
+    library(&folder, "value", "", body);
+    folder.write(
+        "app.scm",
+        r#"(define-class <box> ())
+               (define-method (+ (a <box>) (b <box>)) a)
+               (define-method (equal? (a <box>) (b <box>)) #t)
+               (define-method (write (box <object>) port) (write-string "box" port))
+               (define-method (call-object (box <box>)) 1)
+               (import (value))
+               (define-syntax (stamp form) (format #f "~a" (call-with-input-file "stamp" read)))
+               (write (list value (stamp) (make <box>)))"#,
+    );
+    folder.write("stamp", "1");
+    let entries = [(); 2].map(|()| {
+        assert_eq!(folder.esh(&["app.scm"]).succeeds(), r#"("a2" "1" box)"#);
+        Vec::from_iter(fs::read_dir(folder.path("cache/bytecode")).unwrap().map(|entry| entry.unwrap().ino()))
+    });
+    assert!(!entries[0].is_empty() && entries[0] == entries[1]);
+    assert_eq!(folder.eshc(&["app.scm"]).errors, "");
+    folder.remove(&["stamp"]);
+    assert_eq!(run_bare(&folder, "./app", &[]), r#"("a2" "1" box)"#);
+}
+
+#[test]
+fn a_script_goes_on_from_its_text_when_it_has_defined_such_a_method() {
+    let folder = Folder::new();
+    library(&folder, "value", "", "(define value 1)");
+    folder.write("rest.scm", "(define included (shown))");
+    folder.write("twice.h", "static inline int twice(int n) { return 2 * n; }");
+    folder.write(
+        "app.scm",
+        format!(
+            r#"{SHOWN} (define before (shown)) (write 'once) {SYMBOL_METHOD}
+               (define-library (inner) (export inner) (import (scheme base) (esh)) (begin {SHOWN} (define inner (shown))))
+               (import (value) (inner)) (include "rest.scm") (c-include "twice.h")
+               (define-c-export "int three(void)" (lambda () 3))
+               (write (list before (shown) inner included (twice value) (c:three)))"#
+        ),
+    );
+    let output = r#"once("a" "S" "S" "S" 2 3)"#;
+    assert_eq!(folder.esh(&["app.scm"]).succeeds(), output);
+    folder.eshc(&["app.scm"]).succeeds();
+    folder.eshc(&["--bytecode", "app.scm"]).succeeds();
+    folder.remove(&["app.scm", "rest.scm", "twice.h"]);
+    assert_eq!(run_bare(&folder, ESH, &["app.eshb"]), output);
+    folder.remove(&["value.sld"]);
+    assert_eq!(run_bare(&folder, "./app", &[]), output);
+}
+
+#[test]
+fn a_script_follows_what_its_loader_or_eval_has_defined() {
+    let folder = Folder::new();
+    library(&folder, "pause", "", "(define-syntax pause (syntax-rules () ((_ x) 'imported)))");
+    library(&folder, "keyed", "", "(define-syntax keyed (syntax-rules (key) ((_ key) 'key) ((_ x) 'other)))");
+    library(&folder, "value", "", "(define value 1)");
+    for case in include_str!("compiled/loaders.txt").split("\n\n") {
+        let [loader, script, output] = case.lines().collect::<Vec<_>>().try_into().unwrap();
+        folder.write("app.scm", script);
+        assert_eq!(folder.esh(&["-e", loader, "-e", r#"(load "app.scm")"#]).succeeds(), output, "{case}");
+        folder.eshc(&["--bytecode", "app.scm"]).succeeds();
+        folder.remove(&["app.scm"]);
+        assert_eq!(folder.esh(&["-e", loader, "-e", r#"(load "app.eshb")"#]).succeeds(), output, "{case}");
+    }
+}
+
+#[test]
+fn a_program_follows_a_macro_that_eval_defines() {
+    let folder = Folder::new();
+    folder
+        .write("app.scm", "(eval '(define-syntax abs (syntax-rules () ((_ x) 'macro)))) (display (abs -1))");
+    folder.eshc(&["app.scm"]).succeeds();
+    folder.remove(&["app.scm"]);
+    assert_eq!(run_bare(&folder, "./app", &[]), "macro");
+}
+
+#[test]
+fn other_definitions_leave_a_script_compiled() {
+    let folder = Folder::new();
+    library(&folder, "value", "", "(define value 1)");
+    folder
+        .write("macros.scm", "(define-syntax (one form) 1) (define-syntax two (syntax-rules () ((_) 2.0)))");
+    library(
+        &folder,
+        "stamp",
+        "(scheme file)",
+        r#"(define-syntax (stamp form) (call-with-input-file "stamp" read-line))"#,
+    );
+    folder.write("stamp", "5");
+    folder.write(
+        "app.scm",
+        r#"(import (value) (stamp)) (load "macros.scm")
+           (when #t (display (list value (one) (two) (given) (abs -1) (stamp))))"#,
+    );
+    folder.eshc(&["--bytecode", "app.scm"]).succeeds();
+    folder.remove(&["app.scm", "stamp"]);
+    let loader = r#"(define (given) 3) (define (abs n) 4) (import (only (scheme base) when list))
+                    (load "app.eshb") (load "app.eshb")"#;
+    assert_eq!(folder.esh(&["-e", loader]).succeeds(), "(1 1 2.0 3 4 5)".repeat(2));
+}
+
+#[test]
+fn only_a_variable_that_a_template_names_can_be_assigned_from_outside_its_library() {
+    let folder = Folder::new();
+    folder.write(
+        "levels.sld",
+        "(define-library (levels) (export assign!) (import (scheme base) (esh))
+           (begin (define level 1) (define named 1) (define (name) #'named)
+                  (define-syntax (assign! form) #`(set! #,(datum->syntax #'here (cadr (syntax->datum form))) 2))
+                  (assign! level)))",
+    );
+    folder.write("app.scm", "(import (levels)) (assign! level)");
+    let complaint = "`level` cannot be assigned from outside its library";
+    for _ in 0..2 {
+        folder.esh(&["app.scm"]).fails(70, complaint);
+        folder.esh(&["-e", "(import (levels)) (assign! named)"]).succeeds();
+    }
+    folder.eshc(&["app.scm"]).fails(70, complaint);
+}
