@@ -28,9 +28,8 @@ pub(super) struct Premises {
 #[derive(Serialize, Deserialize)]
 pub(super) struct NamePremise {
     name: String,
-    meaning: Meaning,
-    /// Whether any variable would have given the same code.
-    is_loose: bool,
+    /// `None` if any variable would have given the same code.
+    meaning: Option<Meaning>,
     /// Whether a macro may have read its value, so that no other code must assign it.
     is_value_used: bool,
 }
@@ -76,13 +75,9 @@ impl NamePremise {
         let lookups = world.environment(id).lookups.take().into_iter().flatten();
         let premises = lookups.filter_map(|(name, lookup)| {
             let Lookup { binding, is_binding_used, is_value_used } = lookup?;
-            let meaning = Meaning::of(&binding, world);
-            Some(Self {
-                name: name.to_string(),
-                is_loose: matches!(binding, Binding::Late { .. }) && !is_binding_used,
-                is_value_used,
-                meaning,
-            })
+            let is_exact = is_binding_used || !matches!(binding, Binding::Late { .. });
+            let meaning = is_exact.then(|| Meaning::of(&binding, world));
+            Some(Self { name: name.to_string(), meaning, is_value_used })
         });
         premises.collect()
     }
@@ -90,7 +85,7 @@ impl NamePremise {
     fn holds(&self, id: EnvironmentId, world: &mut World) -> bool {
         let name = Symbol::from(self.name.as_str());
         let now = Meaning::of(&world.resolve(id, &name), world);
-        (now == self.meaning || self.is_loose && !matches!(now, Meaning::Syntax(_)))
+        self.meaning.as_ref().map_or(!matches!(now, Meaning::Syntax(_)), |meaning| *meaning == now)
             && !(self.is_value_used && world.environment(id).assigned.contains(&name))
     }
 }

@@ -110,7 +110,8 @@ impl Session {
                 },
             )?;
             procedures.iter().for_each(|procedure| procedure.verify().unwrap());
-            self.procedures.extend(procedures.into_iter().filter(|procedure| procedure.finish()));
+            self.procedures
+                .extend(procedures.into_iter().filter(|procedure| procedure.finish(Default::default())));
         }
         Ok(printed)
     }

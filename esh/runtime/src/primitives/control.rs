@@ -10,11 +10,11 @@ use crate::{Error, IntoValue, Result, Thread, TypeId, Value};
 /// Whether `object` can be called.
 #[primitive("procedure?", leaf)]
 fn is_procedure(thread: &Thread, object: Value) -> bool {
-    if object.is(TypeId::CLOSURE) || object.is(TypeId::PRIMITIVE) {
-        return true;
+    let id = object.type_id();
+    matches!(id, TypeId::CLOSURE | TypeId::PRIMITIVE) || {
+        thread.note_chance_for(id);
+        thread.method_of(id, CALL).is_some()
     }
-    thread.note_chance_for(object.type_id());
-    thread.is_procedure(object)
 }
 
 /// Calls `procedure` with the arguments before the last, and then the elements of the last.

@@ -1,8 +1,8 @@
 //! Reads from top-level bytecode what it defines, and what each definition and the rest of it mention.
 
 use std::ops::Range;
-use std::ptr;
 use std::sync::Arc;
+use std::{mem, ptr};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -137,7 +137,7 @@ impl<'a> Surveyor<'a> {
     }
 
     /// Whether `global` is a variable of a library, none of whose templates has its name.
-    pub fn is_unspelled(mut self, global: &GlobalName) -> bool {
+    pub fn is_unspelled(&mut self, global: &GlobalName) -> bool {
         let is_owner = |library: &Library| global.home == Home::Environment(library.environment.0);
         let Some((_, library)) = self.world.libraries.search(is_owner) else { return false };
         let (id, code) = (library.environment, library.body.code.clone());
@@ -145,7 +145,12 @@ impl<'a> Surveyor<'a> {
             self.mentions(&code, 0..code.code.len());
             self.macros(id);
         }
-        !self.world.environment(id).spelled.get_or_insert(self.spelled).contains(global.name.written())
+        !self
+            .world
+            .environment(id)
+            .spelled
+            .get_or_insert_with(|| mem::take(&mut self.spelled))
+            .contains(global.name.written())
     }
 
     fn mentions(&mut self, code: &Procedure, labels: impl IntoIterator<Item = usize>) -> Mentions {
