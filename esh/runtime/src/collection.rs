@@ -3,16 +3,18 @@
 //! Most collections are minor, and come every few megabytes. What those read here counts towards the size of the
 //! next nursery only if it is shown to the marker, so each weak table keeps its young entries apart.
 
-use std::ops::Range;
+mod census;
+
+use std::mem;
 use std::sync::atomic::Ordering;
-use std::{mem, ptr};
 
 use esh_gc::{Allocator, Depth, Marker};
 
-use crate::c::{OwnerTable, Round, Rule};
+use self::census::{Census, Occasion};
+use crate::c::{Round, Rule};
 use crate::code::Template;
 use crate::object::Owned;
-use crate::threads::{Presence, has_callers};
+use crate::threads::has_callers;
 use crate::{Runtime, Thread, Value};
 
 /// How bad it is when a collection has found too little room.
@@ -22,13 +24,6 @@ pub(crate) enum Shortage {
     Fresh,
     /// It has been, and still holds more than the limit and the reserve, so it must be stopped.
     Unheeded,
-}
-
-/// Scans the memory of `object`, which must be all initialized or padding.
-fn scan<T: ?Sized>(marker: &mut Marker, object: &T) {
-    let start = ptr::from_ref(object).cast::<u8>() as usize;
-    // SAFETY: that is the memory of a live object.
-    unsafe { marker.scan_range(start..start + size_of_val(object)) };
 }
 
 fn mark_all(marker: &mut Marker, values: impl Iterator<Item = Value>) {
@@ -94,74 +89,6 @@ impl Thread {
             let is_unheeded = mem::replace(&mut roster.was_overdrawn, is_overdrawn) && is_overdrawn;
             is_exhausted.then_some(if is_unheeded { Shortage::Unheeded } else { Shortage::Fresh })
         })
-    }
-
-    /// The part of its stack that was in use when the world stopped.
-    fn frames(&self) -> Option<Range<usize>> {
-        let stack_pointer =
-            Some(self.presence.stopped_at.load(Ordering::Relaxed)).filter(|&at| at != Presence::IDLE)?;
-        Some(stack_pointer..self.stack.as_ref()?.top())
-    }
-
-    fn mark_roots(&self, marker: &mut Marker) {
-        scan(marker, &self.roots);
-        scan(marker, self.boundary.interrupted.as_slice());
-        self.standby_stretches().for_each(|stretch| scan(marker, stretch));
-    }
-
-    fn mark(&self, marker: &mut Marker) {
-        self.mark_roots(marker);
-        if let Some(frames) = self.frames() {
-            // SAFETY: a thread keeps its stack while it is away on it.
-            unsafe { marker.scan_range(frames) };
-            marker.scan_stack_from(self.presence.outer_stack_pointer);
-        }
-    }
-
-    /// Marks only what C may be in the middle of using, for a thread that will run no more Scheme.
-    fn mark_for_c(&self, marker: &mut Marker, owners: &OwnerTable) {
-        self.boundary.all_passed().for_each(|address| owners.mark_in_use(marker, address));
-        if let Some(frames) = self.frames() {
-            marker.pass_over(frames);
-            marker.scan_stack_from(self.presence.outer_stack_pointer);
-        }
-    }
-}
-
-/// Why there is a collection.
-#[derive(Clone, Copy)]
-enum Occasion {
-    Usual,
-    /// The program is ending. Without a round, owners are judged as usual.
-    End(Option<Round>),
-}
-
-/// The threads in a collection.
-struct Census<'a> {
-    threads: &'a [*mut Thread],
-    collector: &'a Thread,
-    occasion: Occasion,
-}
-
-impl Census<'_> {
-    /// Those that the end of the program has halted, or else the others.
-    fn threads(&self, are_halted: bool) -> impl Iterator<Item = &Thread> {
-        let is_ending = matches!(self.occasion, Occasion::End(_));
-        // SAFETY: an active thread is alive, and is away unless it is the one that collects.
-        let all = self.threads.iter().map(|&thread| unsafe { &*thread });
-        all.filter(move |thread| are_halted == (is_ending && thread.runtime().is_halted(thread)))
-    }
-
-    fn mark_halted(&self, marker: &mut Marker, owners: &OwnerTable, is_closing: bool) {
-        for thread in self.threads(true) {
-            if ptr::eq(thread, self.collector) && thread.boundary.interrupted.is_empty() {
-                thread.mark_roots(marker);
-            } else if is_closing {
-                thread.mark_for_c(marker, owners);
-            } else {
-                thread.mark(marker);
-            }
-        }
     }
 }
 

@@ -179,6 +179,29 @@ fn a_script_follows_what_its_loader_or_eval_has_defined() {
 }
 
 #[test]
+fn a_script_follows_what_a_compiled_loader_assigns() {
+    let folder = Folder::new();
+    folder.write("loader.scm", "(define (bump!) (set! n 2))");
+    folder.write("app.scm", "(define n 1) (bump!) (define-syntax (m form) n) (display (m))");
+    ["loader.scm", "app.scm"].iter().for_each(|source| _ = folder.eshc(&["--bytecode", source]).succeeds());
+    assert_eq!(folder.esh(&["-e", r#"(load "loader.eshb") (load "app.eshb")"#]).succeeds(), "2");
+}
+
+#[test]
+fn macros_see_a_change_to_data_whose_name_their_library_has_made_up() {
+    let folder = Folder::new();
+    folder.write(
+        "store.sld",
+        "(define-library (store) (export peek private) (import (scheme base) (esh))
+           (begin (define data (list 1)) (define-syntax (peek form) (car data))
+                  (define-syntax (private form) (datum->syntax #'here (cadr (syntax->datum form))))))",
+    );
+    library(&folder, "value", "(store)", "(define value (peek))");
+    let change = "(import (store)) (set-car! (private data) 2)";
+    follows(&folder, &["store.sld", "value.sld"], change, ["1", "2"]);
+}
+
+#[test]
 fn a_program_follows_a_macro_that_eval_defines() {
     let folder = Folder::new();
     folder

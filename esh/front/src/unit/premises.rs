@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::file::PartHead;
 use super::{Replay, digest};
-use crate::bytecode::{GlobalName, Home};
+use crate::bytecode::{GlobalName, Home, Instruction, Procedure};
 use crate::error::Result;
-use crate::world::{Binding, Environment, Lookup, World};
+use crate::world::{Binding, Lookup, Reading, World};
 use crate::{EnvironmentId, Expander, Host, Reader, Symbol, Syntax};
 
 /// Those of one part.
@@ -30,8 +30,7 @@ pub(super) struct NamePremise {
     name: String,
     /// `None` if any variable would have given the same code.
     meaning: Option<Meaning>,
-    /// Whether a macro may have read its value, so that no other code must assign it.
-    is_value_used: bool,
+    reading: Reading,
 }
 
 /// A binding, as far as another interpreter can compare it.
@@ -74,19 +73,40 @@ impl NamePremise {
     pub fn take_all(id: EnvironmentId, world: &mut World) -> Vec<Self> {
         let lookups = world.environment(id).lookups.take().into_iter().flatten();
         let premises = lookups.filter_map(|(name, lookup)| {
-            let Lookup { binding, is_binding_used, is_value_used } = lookup?;
+            let Lookup { binding, is_binding_used, reading } = lookup?;
             let is_exact = is_binding_used || !matches!(binding, Binding::Late { .. });
             let meaning = is_exact.then(|| Meaning::of(&binding, world));
-            Some(Self { name: name.to_string(), meaning, is_value_used })
+            Some(Self { name: name.to_string(), meaning, reading })
         });
         premises.collect()
     }
 
+    /// Whether it holds at a top level that has had other code.
     fn holds(&self, id: EnvironmentId, world: &mut World) -> bool {
         let name = Symbol::from(self.name.as_str());
         let now = Meaning::of(&world.resolve(id, &name), world);
         self.meaning.as_ref().map_or(!matches!(now, Meaning::Syntax(_)), |meaning| *meaning == now)
-            && !(self.is_value_used && world.environment(id).assigned.contains(&name))
+            && match self.reading {
+                Reading::Nothing => true,
+                Reading::Value => !world.environment(id).assigned.contains(&name),
+                Reading::Data => false,
+            }
+    }
+}
+
+impl World {
+    /// Notes that the top level `id` is to run `code`, which is a unit's, so that the premises of others can be checked.
+    pub(super) fn note_replayed(&mut self, id: EnvironmentId, code: &Procedure) {
+        self.environment(id).change_count += 1;
+        for instruction in &code.code {
+            if let Instruction::SetGlobal { index, .. } = *instruction
+                && let GlobalName { home, name } = &code.globals[index as usize]
+                && *home == Home::Environment(id.0)
+            {
+                self.environment(id).assigned.insert(name.clone());
+            }
+        }
+        code.procedures.iter().for_each(|inner| self.note_replayed(id, inner));
     }
 }
 
@@ -110,8 +130,7 @@ impl Replay {
         }
         let names = &parts[parts.len() - 1].premises.names;
         // A top level that only this unit has changed is as the compiler had it.
-        let Environment { change_count, assigned, .. } = world.environment(self.top_level);
-        if names.is_empty() || *change_count == self.change_count && assigned.is_empty() {
+        if names.is_empty() || world.environment(self.top_level).change_count == self.change_count {
             return Ok(true);
         }
         let names: Vec<NamePremise> = postcard::from_bytes(&self.unit.piece(names))

@@ -174,6 +174,7 @@ impl Replay {
         let code = part.code.clone().filter(|_| !head.is_library);
         let earlier = world.environment(self.top_level).change_count;
         let library = part.apply(world, id).ok_or_else(malformed)?;
+        code.iter().for_each(|code| world.note_replayed(id, code));
         self.change_count += world.environment(self.top_level).change_count - earlier;
         match (library, head.is_library) {
             (None, false) => Ok(Some(code)),

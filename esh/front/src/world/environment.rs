@@ -1,6 +1,7 @@
 //! One top level: a script, a program, a REPL or the body of a library.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::{Binding, EnvironmentId, Import, LibraryId};
 use crate::Symbol;
@@ -31,7 +32,7 @@ pub(crate) struct Environment {
     pub marks: Vec<Mark>,
     /// What has been bound since a unit that is being written last took this.
     pub changes: Option<Vec<Identifier>>,
-    /// How often it has bound a name or imported something.
+    /// How often it has bound a name, imported something or been given code to run.
     pub change_count: u64,
     /// While a form is expanded for a unit, the names that it has looked up, and `None` for those that it bound first.
     pub lookups: Option<FxHashMap<Symbol, Option<Lookup>>>,
@@ -50,8 +51,17 @@ pub(crate) struct Lookup {
     pub binding: Binding,
     /// Whether the expansion went by which variable it is, and not only by its being one.
     pub is_binding_used: bool,
-    /// Whether a macro may have read its value.
-    pub is_value_used: bool,
+    pub reading: Reading,
+}
+
+/// What a macro may have read of a variable.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Reading {
+    Nothing,
+    /// A value that only an assignment could change.
+    Value,
+    /// Data, which any code that runs at the top level could.
+    Data,
 }
 
 /// A file whose definitions are private, because all its identifiers have one mark.

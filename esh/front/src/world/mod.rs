@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use binding::Binding;
 pub use compile::Dump;
-pub(crate) use environment::{Block, Environment, Lookup};
+pub(crate) use environment::{Block, Environment, Lookup, Reading};
 pub(crate) use import::{Filter, Import, Origin};
 pub(crate) use libraries::{Body, Libraries, Library, LibraryId};
 pub use names::Explanation;
@@ -134,8 +134,9 @@ impl World {
     pub fn resolve(&mut self, id: EnvironmentId, name: &Symbol) -> Binding {
         let binding = self.find(id, name);
         if let Some(lookups) = &mut self.environment(id).lookups {
-            let lookup =
-                || Some(Lookup { binding: binding.clone(), is_binding_used: false, is_value_used: false });
+            let lookup = || {
+                Some(Lookup { binding: binding.clone(), is_binding_used: false, reading: Reading::Nothing })
+            };
             lookups.entry(name.clone()).or_insert_with(lookup);
         }
         binding
@@ -151,11 +152,11 @@ impl World {
     }
 
     /// Notes that a macro may read the variable `name` of a top level.
-    pub fn use_value(&mut self, id: EnvironmentId, name: &Symbol) {
+    pub fn use_value(&mut self, id: EnvironmentId, name: &Symbol, reading: Reading) {
         if self.environment(id).lookups.is_some() && name.written() == name.as_str() {
             self.resolve(id, name);
             if let Some(lookup) = self.environment(id).lookup(name) {
-                (lookup.is_binding_used, lookup.is_value_used) = (true, true);
+                (lookup.is_binding_used, lookup.reading) = (true, reading);
             }
         }
     }

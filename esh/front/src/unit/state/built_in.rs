@@ -59,6 +59,9 @@ const READING: &[&str] = &[
 /// Those by which code can do anything to a script's variables.
 pub const EVALUATING: [&str; 2] = ["eval", "load"];
 
+/// The one that makes an identifier which no template has.
+pub const NAMING: &str = "datum->syntax";
+
 /// Those that only wrap the procedure of a macro.
 pub const WRAPPING: [&str; 2] = ["%transformer", "make-variable-transformer"];
 

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::built_in::NAMING;
 pub use self::methods::MethodChances;
 pub(crate) use self::survey::Surveyor;
 use self::survey::{Definition, Mentions};
@@ -149,6 +150,12 @@ impl Knowledge {
                 exports.push(global.clone());
                 self.unsteady.extend((!is_built_in).then(|| global.clone()));
             }
+        }
+        // A macro that makes names up may give any of them away.
+        let used = transformers.iter().flat_map(|transformer| transformer.mentions.variables.clone());
+        let used = self.reach(used.collect(), &FxHashSet::default(), surveyor);
+        if !is_built_in && used.iter().any(|global| global.name.written() == NAMING) {
+            exports.extend(bindings.iter().filter_map(Binding::global).cloned());
         }
         let offered = self.reach(exports, &self.offered, surveyor);
         self.offered.extend(offered);

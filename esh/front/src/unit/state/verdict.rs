@@ -10,6 +10,7 @@ use super::value::Value;
 use super::{Doubt, Knowledge};
 use crate::EnvironmentId;
 use crate::bytecode::{GlobalName, Home};
+use crate::world::Reading;
 
 /// How far a self-contained macro reaches.
 #[derive(Default)]
@@ -76,7 +77,10 @@ impl Knowledge {
         } else if evaluates && surveyor.world.environment(EnvironmentId(number)).is_open {
             return Err("which `eval` or `load` may assign");
         }
-        surveyor.world.use_value(EnvironmentId(number), &global.name);
+        let is_data = |definition: &Definition| matches!(definition.value, Value::Literal | Value::Computed);
+        let reading =
+            if self.definitions.get(global).is_some_and(is_data) { Reading::Data } else { Reading::Value };
+        surveyor.world.use_value(EnvironmentId(number), &global.name, reading);
         let Some(definition) = self.definitions.get(global) else {
             // A name that nothing defines is an error whenever the macro runs.
             let is_unseen = surveyor.is_defined(global) && surveyor.inherited(global).is_none();
