@@ -204,10 +204,6 @@ impl Error {
         let plain = |message: String| *Self::new(message).0;
         Self(Box::new(match reason {
             Unwinding::Escape(_) => plain("a continuation is escaping past the host".to_owned()),
-            // Another thread is ending the program, with a status of its own.
-            Unwinding::Termination if thread.is_first() => {
-                return Self::from_unwinding(thread, Unwinding::Exit(0));
-            }
             Unwinding::Termination => plain("the thread has been terminated".to_owned()),
             Unwinding::Exit(status) => Details {
                 exit_status: Some(status),

@@ -6,7 +6,7 @@ use std::{mem, process, ptr};
 
 use esh_runtime::c::describe_fault;
 use esh_runtime::engine::Unwinding;
-use esh_runtime::primitives::port::flush_all;
+use esh_runtime::primitives::port::{flush_all, flush_streams};
 use esh_runtime::threads::blocking;
 use esh_runtime::tools::wants_colour;
 use esh_runtime::{FAILURE_STATUS, Thread};
@@ -52,8 +52,8 @@ fn complain(report: &str) -> c_int {
 pub(crate) fn report(thread: &mut Thread, reason: Unwinding) {
     let report = Error::from_unwinding(thread, reason).render(wants_colour(&io::stderr()));
     blocking(|| {
-        // SAFETY: this only writes out C's streams, so that the report comes after what was printed before it.
-        unsafe { libc::fflush(ptr::null_mut()) };
+        // The report comes after what was printed before it.
+        flush_streams();
         complain(&report)
     });
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering;
 use esh_gc::{Allocator, Depth, Marker};
 
 use self::census::{Census, Occasion};
-use crate::c::{Round, Rule};
+use crate::c::{Callbacks, Round, Rule, Source};
 use crate::code::Template;
 use crate::object::Owned;
 use crate::threads::has_callers;
@@ -123,37 +123,45 @@ impl Runtime {
             match round {
                 None => mark_all(marker, self.globals.values().chain(native.retained())),
                 Some(Round { rule: Rule::ReachedCode, .. }) => {}
-                Some(Round { rule: Rule::PendingCode { since }, is_careful }) => {
-                    owners.mark_out_of_turn(marker, since, is_careful);
+                Some(Round { rule: Rule::PendingCode { since }, .. }) => {
+                    owners.mark_out_of_turn(marker, since);
                     // Only the code that has been reached so far will run.
                     while {
                         callbacks.finish_marking(marker, |marker| marker.drain());
                         loans.mark_reached(marker) || mark_named_variables(marker, &mut templates)
                     } {}
+                    owners.note_awaited(marker, since);
                 }
             }
             census.mark_halted(marker, &owners, is_closing);
 
-            let mut finish_marking = |marker: &mut Marker, follows_code: bool| loop {
+            let mut finish = |marker: &mut Marker, callbacks: &mut Callbacks, follows_code: bool| loop {
                 let mut finish_data =
                     |marker: &mut Marker| ephemerons.finish_marking(marker, &self.collector);
                 if !follows_code {
-                    break finish_data(marker);
+                    finish_data(marker);
+                    marker.take_watched();
+                    break templates.retain(|template| !marker.is_marked(template.value().payload()));
                 }
                 callbacks.finish_marking(marker, finish_data);
                 if !loans.mark_reached(marker) && !mark_named_variables(marker, &mut templates) {
                     break;
                 }
             };
-            let finish = |marker: &mut Marker| finish_marking(marker, !is_closing);
-            if owners.doom(marker, &self.collector, preparation, finish) {
+            let is_careful = round.is_some_and(|round| round.is_careful);
+            if owners.doom(marker, &self.collector, preparation, |marker, source| {
+                finish(marker, &mut callbacks, !is_closing || is_careful && source == Source::Destructors)
+            }) {
                 self.owners.has_doomed.store(true, Ordering::Release);
             }
             if let Occasion::End(_) = census.occasion {
                 // An exit handler may yet look at any of this.
                 mark_all(marker, self.globals.values().chain(native.retained()));
                 census.threads(true).for_each(|thread| thread.mark(marker));
-                finish_marking(marker, true);
+                if is_closing {
+                    callbacks.mark_all(marker);
+                }
+                finish(marker, &mut callbacks, true);
             }
             marker.release_threads();
 

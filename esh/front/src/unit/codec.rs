@@ -7,6 +7,7 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{mem, ptr};
@@ -65,17 +66,18 @@ pub(super) struct Tables {
     objects: Vec<Object>,
 }
 
+// They are empty between uses. Having no destructors, they also serve the exit handlers, which run after those.
 thread_local! {
-    static WRITING: RefCell<Option<Numbering>> = const { RefCell::new(None) };
-    static READING: RefCell<Option<Tables>> = const { RefCell::new(None) };
+    static WRITING: ManuallyDrop<RefCell<Option<Numbering>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+    static READING: ManuallyDrop<RefCell<Option<Tables>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
 impl Numbering {
     /// Appends `value` to `bytes`; `None` if something in it has no stored form.
     pub fn encode(&mut self, value: &impl Serialize, bytes: Vec<u8>) -> Option<Vec<u8>> {
-        WRITING.set(Some(mem::take(self)));
+        WRITING.with(|cell| cell.replace(Some(mem::take(self))));
         let bytes = postcard::to_extend(value, bytes);
-        *self = WRITING.take()?;
+        *self = WRITING.with(|cell| cell.take())?;
         bytes.ok()
     }
 
@@ -91,11 +93,11 @@ impl Numbering {
 impl Tables {
     /// The value in `bytes`; `None` if they are malformed.
     pub fn decode<T: DeserializeOwned>(&mut self, bytes: &[u8]) -> Option<T> {
-        READING.set(Some(mem::take(self)));
+        READING.with(|cell| cell.replace(Some(mem::take(self))));
         let input =
             Shallow { bytes: Slice::new(bytes), floor: stack_position().saturating_sub(MAX_STACK_BYTES) };
         let value = T::deserialize(&mut postcard::Deserializer::from_flavor(input));
-        *self = READING.take()?;
+        *self = READING.with(|cell| cell.take())?;
         value.ok()
     }
 
@@ -147,11 +149,11 @@ impl<'de> Flavor<'de> for Shallow<'de> {
 }
 
 pub(super) fn writing<T>(ask: impl FnOnce(&mut Numbering) -> T) -> Option<T> {
-    WRITING.with_borrow_mut(|numbering| numbering.as_mut().map(ask))
+    WRITING.with(|numbering| numbering.borrow_mut().as_mut().map(ask))
 }
 
 pub(super) fn reading<T>(ask: impl FnOnce(&mut Tables) -> T) -> Option<T> {
-    READING.with_borrow_mut(|tables| tables.as_mut().map(ask))
+    READING.with(|tables| tables.borrow_mut().as_mut().map(ask))
 }
 
 pub(crate) fn sound<T, E: de::Error>(value: Option<T>) -> Result<T, E> {

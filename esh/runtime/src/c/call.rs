@@ -161,10 +161,8 @@ impl Thread {
         after(self, &arguments);
         if self.roots.unwinding.is_true() {
             return Err(Error::unwind());
-        } else if self.needs_attention()
-            && let Some(reason) = self.reason_to_end()
-        {
-            return Err(self.unsettle(reason));
+        } else if self.needs_attention() {
+            self.pause_for_ender();
         }
 
         let result = match (in_memory, plan.result) {

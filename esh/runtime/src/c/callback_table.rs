@@ -178,6 +178,14 @@ impl Callbacks {
         }
     }
 
+    /// Keeps them all, whatever has been found of their addresses.
+    pub(crate) fn mark_all(&mut self, marker: &mut Marker) {
+        for entry in self.by_address.values_mut() {
+            entry.is_reached = true;
+            entry.target.callback.mark(marker);
+        }
+    }
+
     /// Finishes marking, through each callback whose address turns up. `finish` marks all else
     /// that the marks so far lead to.
     pub(crate) fn finish_marking(&mut self, marker: &mut Marker, mut finish: impl FnMut(&mut Marker)) {

@@ -5,6 +5,7 @@
 
 mod closing;
 mod dooming;
+mod ender;
 mod ending;
 mod order;
 mod resident;
@@ -20,14 +21,14 @@ use esh_macros::primitive;
 use parking_lot::Mutex;
 
 pub use self::closing::note_exit_handler;
-pub(crate) use self::dooming::{Round, Rule};
-use self::ending::Ending;
-pub use self::ending::give_way_to_ender;
+pub(crate) use self::dooming::{Round, Rule, Source};
+use self::ender::Ending;
+pub use self::ender::give_way_to_ender;
 pub use self::resident::LEND;
 use self::resident::Residence;
 use self::suspects::Suspects;
-use super::Address;
 use super::pointer::Pointer;
+use super::{Address, CFunction};
 use crate::engine::Unwinding;
 use crate::object::{Closure, Owned, Resident};
 use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
@@ -61,6 +62,14 @@ pub const IS_LENT_OFFSET: usize = std::mem::offset_of!(Owner, is_lent);
 impl Owner {
     fn parent(&self) -> Option<Owned<Self>> {
         self.parent.to()
+    }
+
+    /// Whether its destructor is `free`, which nothing can tell the time of.
+    fn is_plain_memory(&self) -> bool {
+        let function = self.destructor.to::<Owned<CFunction>>();
+        function
+            .and_then(|function| function.direct())
+            .is_some_and(|(address, _)| address == libc::free as *const () as Address)
     }
 }
 
@@ -114,6 +123,8 @@ pub(crate) struct Table {
     inherited_count: u64,
     /// Those that have outlasted their turn among the exit handlers.
     spared: BTreeSet<u64>,
+    /// Those that the last round of a turn has kept for code which has yet to run.
+    awaited: BTreeSet<u64>,
     count: u64,
     /// What that was at the last collection.
     old_count: u64,

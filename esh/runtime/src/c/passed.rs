@@ -41,9 +41,17 @@ impl Boundary {
         passed
     }
 
-    /// Those of all the thread's calls.
-    pub(crate) fn all_passed(&self) -> impl Iterator<Item = Address> {
+    fn passed_by_call(&self) -> impl Iterator<Item = &[Address]> {
         let outer = self.interrupted.iter().map(|record| record.passed.addresses_for(record.function));
-        outer.chain([self.passed.addresses_for(self.function)]).flatten().copied()
+        outer.chain([self.passed.addresses_for(self.function)])
+    }
+
+    /// Those of all the thread's calls, if it [has noted them](Self::has_noted_all).
+    pub(crate) fn all_passed(&self) -> impl Iterator<Item = Address> {
+        self.passed_by_call().flatten().copied()
+    }
+
+    pub(crate) fn has_noted_all(&self) -> bool {
+        self.passed_by_call().all(|addresses| addresses.len() < MOST_PASSED)
     }
 }

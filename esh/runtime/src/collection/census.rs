@@ -43,8 +43,13 @@ impl Thread {
     /// Marks only what C may be in the middle of using, for a thread that will run no more Scheme.
     fn mark_for_c(&self, marker: &mut Marker, owners: &OwnerTable) {
         self.boundary.all_passed().for_each(|address| owners.mark_in_use(marker, address));
-        if let Some(frames) = self.frames() {
-            marker.pass_over(frames);
+        if let Some((frames, stack)) = self.frames().zip(self.stack.as_ref()) {
+            // Below Scheme's frames are those of C, if that is running, or else only of a wait.
+            marker.pass_over(if self.boundary.function.is_true() {
+                frames
+            } else {
+                stack.bottom()..frames.end
+            });
             marker.scan_stack_from(self.presence.outer_stack_pointer);
         }
     }
@@ -79,7 +84,7 @@ impl Census<'_> {
         for thread in self.threads(true) {
             if ptr::eq(thread, self.collector) && thread.boundary.interrupted.is_empty() {
                 thread.mark_roots(marker);
-            } else if is_closing {
+            } else if is_closing && thread.boundary.has_noted_all() {
                 thread.mark_for_c(marker, owners);
             } else {
                 thread.mark(marker);

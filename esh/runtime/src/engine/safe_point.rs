@@ -57,6 +57,7 @@ fn attend(thread: &mut Thread) -> Result<Value> {
     if runtime.world.is_stopped_for(thread) {
         blocking(|| {});
     }
+    thread.pause_for_ender();
     if let Some(reason) = thread.reason_to_end() {
         thread.request_attention();
         return Err(thread.unsettle(reason));

@@ -8,7 +8,7 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering, compiler_fence};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering, compiler_fence};
 use std::{mem, ptr};
 
 use super::system::{Bell, SystemThread};
@@ -37,6 +37,8 @@ pub(crate) struct Presence {
     pub port: *const Port,
     /// Whether it is running destructors, or already waiting for those of another thread.
     pub(super) is_heedless_of_backlog: bool,
+    /// Whether it has asked for the end of the program.
+    pub has_exited: AtomicBool,
     system_thread: SystemThread,
 }
 
@@ -55,6 +57,7 @@ impl Presence {
             bell: Arc::default(),
             port: ptr::null(),
             is_heedless_of_backlog: false,
+            has_exited: AtomicBool::new(false),
         }
     }
 }

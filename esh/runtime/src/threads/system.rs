@@ -28,6 +28,11 @@ impl SystemThread {
         IDENTITY.get()
     }
 
+    /// It is never zero.
+    pub(crate) fn number(self) -> u64 {
+        self.0
+    }
+
     #[inline]
     pub(super) fn is_current(self) -> bool {
         IDENTITY.get() == self

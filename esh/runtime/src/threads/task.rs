@@ -142,14 +142,10 @@ impl Thread {
         matches!(self.phase(), Some(Phase::Running { is_own: true }))
     }
 
-    /// Why this thread may not go on, if it has been terminated, or its interpreter or program has ended.
+    /// Why this thread may not go on, if it has been terminated or its interpreter has been dropped.
     pub(crate) fn reason_to_end(&mut self) -> Option<Unwinding> {
         let first = self.runtime().world.first();
-        if first == self && self.runtime().owners.ending.stops_first() {
-            // No thread is to wait for a mutex that it holds.
-            self.end_task();
-            return Some(Unwinding::Termination);
-        } else if !first.is_null() && !matches!(self.phase(), Some(Phase::Terminated)) {
+        if !first.is_null() && !matches!(self.phase(), Some(Phase::Terminated)) {
             return None;
         } else if first != self {
             return Some(Unwinding::Termination);

@@ -223,7 +223,7 @@ impl Runtime {
 
 impl Thread {
     /// Whether this is the host's thread.
-    pub fn is_first(&self) -> bool {
+    pub(crate) fn is_first(&self) -> bool {
         ptr::eq(self, self.runtime().world.first())
     }
 

@@ -37,7 +37,7 @@ pub use self::report::{Report, wants_colour};
 pub(crate) use self::sampler::without_sampling;
 pub use self::source::Written;
 pub use self::symbols::{Symbols, library_at};
-pub(crate) use self::x86_64::MachineFrame;
+pub(crate) use self::x86_64::{MachineFrame, unwind};
 use crate::condition::Condition;
 use crate::object::Owned;
 use crate::{Result, Thread, Value};

@@ -63,7 +63,7 @@ unsafe extern "C" {
 
 /// Shows `visit` each frame from `start`, or else from here, until it gives false or one has no call-frame
 /// information. It takes no lock and allocates nothing.
-pub(super) fn unwind(start: Option<&MachineFrame>, mut visit: &mut dyn FnMut(MachineFrame) -> bool) {
+pub(crate) fn unwind(start: Option<&MachineFrame>, mut visit: &mut dyn FnMut(MachineFrame) -> bool) {
     extern "C" fn trace(context: *mut c_void, data: *mut c_void) -> c_int {
         // SAFETY: the unwinder passes its context, in which `rbp` is always known, and the `visit` below.
         let goes_on = unsafe {

@@ -1,4 +1,4 @@
-;; `exit` in another thread stops the first one, and destroys what that would have gone on to use.
+;; `exit` in another thread destroys what the first one would have gone on to use. That pauses, but not with a lock for ever.
 ;status 3
 ;stress 1000000
 (import (srfi 18))
@@ -6,14 +6,16 @@
 (define lock (make-mutex))
 (define log (own "log"))
 (define guarded
-  (c-own (malloc 8)
-         (lambda (pointer)
-           (guard (problem ((abandoned-mutex-exception? problem) (display "abandoned\n"))) (mutex-lock! lock))
-           (free pointer))))
+  (c-own (malloc 8) (lambda (pointer) (mutex-lock! lock) (display "locked\n") (mutex-unlock! lock) (free pointer))))
 (define (main)
   (mutex-lock! lock)
   (thread-start! (make-thread (lambda () (use log) (exit 3))))
-  (let spin () (when guarded (spin))))
+  (do () ((eq? (car stage) 'ending)) (thread-sleep! 0.01))
+  (mutex-unlock! lock)
+  (thread-sleep! 100)
+  (use log))
+(define stage (list 'running))
+(define signal-end (c-own (malloc 8) (lambda (pointer) (set-car! stage 'ending) (free pointer))))
 (main)
-;> abandoned
+;> locked
 ;> log

@@ -5,15 +5,22 @@
 //! handler of the runtime's own, which is registered for the first owner that follows one of C's.
 
 use std::ffi::{c_int, c_void};
+use std::ptr;
 use std::sync::atomic::Ordering;
-use std::{process, ptr};
 
-use super::ending::{CAREFUL_ROUNDS, Ending, MOST_ROUNDS, PROGRAM};
+use esh_gc::Marker;
+
+use super::ender::{Ending, PROGRAM};
+use super::ending::{CAREFUL_ROUNDS, MOST_ROUNDS};
 use super::{Owner, Round, Rule, Table};
 use crate::c::Address;
+use crate::c::x86_64::signal_frame::is_in_handler;
 use crate::object::Owned;
-use crate::primitives::port::flush_all;
-use crate::{Result, Thread, TypeId};
+use crate::primitives::port::flush_streams;
+use crate::{Result, Thread};
+
+/// A count that no owner comes after.
+const NO_OWNERS: usize = usize::MAX - 1;
 
 type Handler = extern "C" fn(usize);
 
@@ -45,24 +52,34 @@ extern "C" fn retire(address: Address) {
     PROGRAM.get().inspect(|runtime| runtime.callbacks.lock().note_call_at_exit(address));
 }
 
+/// Has a thread that exits meanwhile find a turn, and so wait, even if the ender has taken the last.
+pub(super) fn hold_back_other_exits() {
+    register(take_turn, NO_OWNERS);
+}
+
 /// Destroys the owners that came after the first `count`.
 extern "C" fn take_turn(count: usize) {
     let Some(runtime) = PROGRAM.get().filter(|runtime| runtime.owners.ending.is_wanted()) else { return };
-    let owners = &runtime.owners;
-    owners.ending.claim();
-    let outer = Thread::current_of(runtime);
-    // A signal handler of C's may exit from the middle of anything.
-    if owners.ending.is_by_another() || outer.as_deref().is_some_and(Thread::is_running) {
+    let (owners, outer) = (&runtime.owners, Thread::current_of(runtime));
+    // A signal handler of C's may exit from the middle of anything, even of `malloc`.
+    if outer.as_deref().is_some_and(Thread::is_running) || is_in_handler() {
         return;
     }
-    outer.into_iter().for_each(Thread::stop_finalizing);
+    if let Some(outer) = outer {
+        outer.presence.has_exited.store(true, Ordering::Relaxed);
+        outer.stop_finalizing();
+    }
+    let is_fresh = owners.ending.claim();
+    if owners.ending.is_by_another() {
+        // The turn is put back for the ender.
+        return owners.ending.hold_back(|| register(take_turn, count));
+    }
     let since = owners.table.lock().inherited_count.max(count as u64);
     if owners.table.lock().in_turn(since).next().is_some() {
-        runtime.stop_first();
+        hold_back_other_exits();
+        flush_streams();
         // SAFETY: the thread is borrowed for this alone. A destructor that exits finds the status decided.
-        runtime.visit(|thread| unsafe { thread.close_since(since) }.is_ok());
-        // If this fails, the status is decided too.
-        let _ = flush_all();
+        runtime.visit(|thread| unsafe { thread.close_since(since, is_fresh) }.is_ok());
     }
 }
 
@@ -83,36 +100,47 @@ impl Table {
             .filter(|owner| !self.spared.contains(&owner.serial))
     }
 
-    /// Ends the turn of those that are left. What C has pointed to must not be destroyed once its library is down.
+    /// Ends the turn of those that are left, unless they only wait for code to have run. What C has pointed to must not be
+    /// destroyed once its library is down.
     pub(super) fn spare_since(&mut self, since: u64) {
-        self.spared.extend(self.live.range(since + 1..).map(|(&serial, _)| serial));
+        let left = self.live.range(since + 1..).map(|(&serial, _)| serial);
+        self.spared.extend(left.filter(|serial| !self.awaited.contains(serial)));
+    }
+
+    /// Marks the owners whose turn it is not, and all that C holds of theirs.
+    pub(crate) fn mark_out_of_turn(&self, marker: &mut Marker, since: u64) {
+        for owner in
+            self.live.values().filter(|owner| owner.serial <= since || self.spared.contains(&owner.serial))
+        {
+            owner.mark(marker);
+            marker.mark_address(owner.address);
+        }
+    }
+
+    /// Notes which of the others have been reached, when no more than that and the code that has yet to run is marked.
+    pub(crate) fn note_awaited(&mut self, marker: &Marker, since: u64) {
+        let reached =
+            self.in_turn(since).filter(|owner| owner.is_marked(marker) || marker.is_reached(owner.address));
+        self.awaited = reached.map(|owner| owner.serial).collect();
     }
 }
 
 impl Thread {
-    /// Has the end of the process be that of this runtime's program. The host calls [`note_exit_handler`] for each handler.
+    /// Takes a turn. It `is_first` if C's `exit` has begun the end.
     ///
     /// # Safety
-    /// The interpreter is never dropped.
-    pub unsafe fn become_program(&self) {
-        if PROGRAM.set(self.runtime()).is_ok() {
-            let ending = &self.runtime().owners.ending;
-            ending.process.store(process::id(), Ordering::Relaxed);
-            ending.needs_turn.store(true, Ordering::Relaxed);
-        }
-    }
-
-    /// # Safety
     /// No frame of this thread's holds a value.
-    unsafe fn close_since(&mut self, since: u64) -> Result<()> {
+    unsafe fn close_since(&mut self, since: u64, is_first: bool) -> Result<()> {
         let owners = &self.runtime().owners;
         let table = || owners.table.lock();
+        // SAFETY: the caller's promise, and this holds no value either.
+        let mut run = |round| unsafe { self.run_round(round) };
+        if is_first && table().inherited_count == 0 {
+            run(None)?;
+        }
         let mut is_careful = true;
         for number in (1..=MOST_ROUNDS).take_while(|_| table().in_turn(since).next().is_some()) {
-            is_careful &= table().in_turn(since).any(|owner| owner.destructor.is(TypeId::CLOSURE));
-            // SAFETY: the caller's promise, and this holds no value either.
-            let has_destroyed =
-                unsafe { self.run_round(Some(Round { rule: Rule::PendingCode { since }, is_careful })) }?;
+            let has_destroyed = run(Some(Round { rule: Rule::PendingCode { since }, is_careful }))?;
             if !has_destroyed && !is_careful {
                 break;
             }

@@ -25,6 +25,14 @@ pub(crate) enum Rule {
     PendingCode { since: u64 },
 }
 
+/// What the latest marks are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    Roots,
+    /// What the destructors of the dying may use.
+    Destructors,
+}
+
 /// What has been done to the heap for the owners' sake, ahead of all marking.
 pub(crate) struct Preparation {
     round: Option<Round>,
@@ -48,17 +56,6 @@ impl Table {
         Preparation { round, examination: self.examine(marker, round.is_some()), _unlisting }
     }
 
-    /// Marks the owners whose turn it is not, and the destructors that the others have to wait for.
-    pub(crate) fn mark_out_of_turn(&self, marker: &mut Marker, since: u64, is_careful: bool) {
-        for owner in self.live.values() {
-            if owner.serial <= since || self.spared.contains(&owner.serial) {
-                owner.mark(marker);
-            } else if is_careful {
-                marker.mark_word(owner.destructor.bits() as usize);
-            }
-        }
-    }
-
     /// Completes the marking with `finish`, dooms and marks the owners that it did not reach, and says whether there
     /// were any. All roots have been shown to the marker.
     pub(crate) fn doom(
@@ -66,14 +63,14 @@ impl Table {
         marker: &mut Marker,
         collector: &Collector,
         preparation: Preparation,
-        mut finish: impl FnMut(&mut Marker),
+        mut finish: impl FnMut(&mut Marker, Source),
     ) -> bool {
         let suspects = (marker.depth() == Depth::Full).then(|| self.find_suspects(marker));
         let count = self.doomed.len();
-        finish(marker);
+        finish(marker, Source::Roots);
         if let Some(examination) = &preparation.examination {
             examination.mark_around_wholes(marker);
-            finish(marker);
+            finish(marker, Source::Destructors);
         }
         if let Some(round) = preparation.round {
             self.spare_at_end(marker, round, &mut finish);
@@ -81,11 +78,11 @@ impl Table {
         if let Some(examination) = &preparation.examination {
             // The other destructors may use a whole by way of its parts, which then has to wait.
             self.doom_unmarked(marker, collector, |serial| !examination.has(serial));
-            finish(marker);
+            finish(marker, Source::Destructors);
             self.count_cleared(marker);
         }
         if self.doom_unmarked(marker, collector, |_| true) {
-            finish(marker);
+            finish(marker, Source::Destructors);
         }
         suspects.into_iter().for_each(|serials| self.keep_suspects(serials));
         self.old_count = self.count;
@@ -93,17 +90,22 @@ impl Table {
     }
 
     /// Marks the owners that are still needed at a program's end, although only variables hold them.
-    fn spare_at_end(&mut self, marker: &mut Marker, round: Round, mut finish: impl FnMut(&mut Marker)) {
-        self.spare_what_c_reaches(marker, &mut finish);
+    fn spare_at_end(
+        &mut self,
+        marker: &mut Marker,
+        round: Round,
+        mut finish: impl FnMut(&mut Marker, Source),
+    ) {
+        self.spare_what_c_reaches(marker, |marker| finish(marker, Source::Roots));
         // What a destructor in Scheme can come to waits for a later round, unless then all would wait.
         let mut dead = Vec::from_iter(self.live.values().copied().filter(|owner| !owner.is_marked(marker)));
         if round.is_careful {
             dead.iter().for_each(|owner| marker.mark_word(owner.destructor.bits() as usize));
-            finish(marker);
-            self.spare_what_c_reaches(marker, &mut finish);
+            finish(marker, Source::Destructors);
+            self.spare_what_c_reaches(marker, |marker| finish(marker, Source::Destructors));
         }
         self.owned_pointers().for_each(|owner| marker.mark_address(owner.address));
-        finish(marker);
+        finish(marker, Source::Destructors);
         if dead.iter().all(|owner| owner.is_marked(marker)) {
             dead.retain(|owner| owner.destructor.is(TypeId::CLOSURE));
             self.condemn(&dead);

@@ -1,7 +1,8 @@
 //! The order in which owners that have died together are destroyed.
 //!
 //! One goes before all that it holds: its parent, what it keeps, and what its object of C++ points to, directly or by way of
-//! other dead cells. Otherwise, and within a cycle, the latest goes first.
+//! other dead cells. Otherwise, and within a cycle, the latest goes first. Memory that is only to be freed goes last, since any
+//! of the others may point to it.
 
 use std::ops::Range;
 
@@ -41,9 +42,17 @@ pub(super) fn arrange(
     collector: &Collector,
     is_dead: impl Fn(Address) -> bool,
 ) {
-    if owners.len() < 2 || !owners.iter().any(|owner| owner.is_resident()) {
-        return;
+    if owners.len() > 1 && owners.iter().any(|owner| owner.is_resident()) {
+        arrange_by_pointers(owners, collector, is_dead);
     }
+    owners.sort_by_cached_key(|owner| !owner.is_plain_memory());
+}
+
+fn arrange_by_pointers(
+    owners: &mut Vec<Owned<Owner>>,
+    collector: &Collector,
+    is_dead: impl Fn(Address) -> bool,
+) {
     let key = |address| collector.extent(address).map_or(address, |cell| cell.start);
     let keys =
         |(node, owner): (usize, &Owned<Owner>)| [(key(owner.address), node), (owner.value().payload(), node)];

@@ -1,6 +1,7 @@
 //! The frames that the kernel makes for a signal handler.
 
 use crate::c::Address;
+use crate::tools::unwind;
 
 /// The code that makes the `rt_sigreturn` system call.
 pub(super) const SIGRETURN: [u8; 9] = [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
@@ -11,11 +12,26 @@ pub(super) const SIGRETURN: [u8; 9] = [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x
 /// # Safety
 /// `stack` must be what the callback entry passed.
 pub(in crate::c) unsafe fn is_signal_frame(stack: *const u64) -> bool {
-    // SAFETY: the return address lies below the stack arguments. Code goes on for as long as it matches.
-    unsafe {
-        let code = stack.sub(1).read() as *const u8;
-        SIGRETURN.iter().enumerate().all(|(index, &byte)| code.add(index).read() == byte)
-    }
+    // SAFETY: the return address lies below the stack arguments.
+    unsafe { ends_handler(stack.sub(1).read() as Address) }
+}
+
+/// # Safety
+/// `return_address` is that of a frame.
+unsafe fn ends_handler(return_address: Address) -> bool {
+    // SAFETY: code goes on for as long as it matches.
+    SIGRETURN.iter().zip(return_address..).all(|(&byte, at)| unsafe { (at as *const u8).read() } == byte)
+}
+
+/// Whether the frames of C and Rust above this one include a signal handler's.
+pub(in crate::c) fn is_in_handler() -> bool {
+    let mut is_found = false;
+    unwind(None, &mut |frame| {
+        // SAFETY: the unwinder has found the address. The outermost frame has none.
+        is_found = frame.return_address != 0 && unsafe { ends_handler(frame.return_address) };
+        !is_found
+    });
+    is_found
 }
 
 /// The instruction and frame pointers of interrupted code.

@@ -22,8 +22,8 @@ use parking_lot::Mutex;
 
 use self::device::Device;
 pub use self::host::HostStream;
-pub use self::stream::flush_all;
 use self::stream::{Standard, Stream};
+pub use self::stream::{flush_all, flush_streams};
 pub use self::terminal::{
     flush_standard_output, forget_end_of_input, write_to_standard_error, write_to_standard_output,
 };

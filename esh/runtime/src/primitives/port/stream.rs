@@ -7,7 +7,7 @@
 use std::ffi::{CStr, c_int};
 use std::fs::File;
 use std::os::fd::{AsRawFd, IntoRawFd};
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::{io, mem};
 
@@ -22,6 +22,11 @@ unsafe extern "C" {
     fn __flbf(stream: *mut FILE) -> c_int;
     fn ftrylockfile(stream: *mut FILE) -> c_int;
     fn funlockfile(stream: *mut FILE);
+    fn _IO_list_lock();
+    fn _IO_list_unlock();
+    /// These go through the list of all streams. An iterator is the stream itself, and null at the end.
+    fn _IO_iter_begin() -> *mut FILE;
+    fn _IO_iter_next(stream: *mut FILE) -> *mut FILE;
     /// Not zero if the calling thread is the only one.
     safe static __libc_single_threaded: AtomicU8;
 }
@@ -48,9 +53,25 @@ static UNREPORTED: Mutex<Option<io::Error>> = Mutex::new(None);
 
 /// Writes out every stream of the process, C's own included. It also fails if output was lost earlier.
 pub fn flush_all() -> io::Result<()> {
-    // SAFETY: the null pointer stands for all streams.
-    let outcome = check(unsafe { libc::fflush(ptr::null_mut()) });
-    UNREPORTED.lock().take().map_or(outcome, Err)
+    flush_streams();
+    UNREPORTED.lock().take().map_or(Ok(()), Err)
+}
+
+/// The same, but leaves any failure for that to report.
+pub fn flush_streams() {
+    // `fflush(NULL)` would wait for the lock of a stream that another thread is reading.
+    // SAFETY: a stream is not freed while the list is locked.
+    unsafe {
+        _IO_list_lock();
+        let mut stream = _IO_iter_begin();
+        while !stream.is_null() {
+            if __fpending(stream) > 0 {
+                report_later(check(libc::fflush(stream)));
+            }
+            stream = _IO_iter_next(stream);
+        }
+        _IO_list_unlock();
+    }
 }
 
 fn report_later(outcome: io::Result<()>) {
