@@ -11,18 +11,23 @@ use crate::kernel::{self, File, SYSTEM_PAGE_BYTES};
 use crate::mapped_vec::MappedVec;
 use crate::mapping;
 
-/// The readable ranges outside `stacks`, and outside the mapping that holds the address `left_out`. It gives `None` if they
-/// cannot be listed. The threads are stopped.
-pub(super) fn written_ranges(
-    stacks: &[Range<usize>],
-    left_out: Option<usize>,
-) -> Option<MappedVec<Range<usize>>> {
+/// What the pages are read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Leaks,
+    /// This leaves out machine code, where a pointer is aligned only by chance, and the initial stack. What is in use of that
+    /// is read as any thread's frames are, and the rest has only stale words.
+    Parts,
+}
+
+/// The readable ranges outside `stacks`, or `None` if they cannot be listed. The threads are stopped.
+pub(super) fn written_ranges(stacks: &[Range<usize>], purpose: Purpose) -> Option<MappedVec<Range<usize>>> {
     let mut ranges = MappedVec::new();
     ranges.push(0..0)?;
     loop {
         // The list is a mapping too. If it moves, what the kernel has said is out of date.
         let place = ranges.as_ptr();
-        list(stacks, left_out, &mut ranges)?;
+        list(stacks, purpose, &mut ranges)?;
         if ranges.as_ptr() == place {
             return Some(ranges);
         }
@@ -30,18 +35,13 @@ pub(super) fn written_ranges(
     }
 }
 
-fn list(
-    stacks: &[Range<usize>],
-    left_out: Option<usize>,
-    ranges: &mut MappedVec<Range<usize>>,
-) -> Option<()> {
+fn list(stacks: &[Range<usize>], purpose: Purpose, ranges: &mut MappedVec<Range<usize>>) -> Option<()> {
     let mut pages = PageMap::open();
     let (mut skipped_end, mut next_stack, mut is_complete) = (0, 0..0, true);
     // The files of the process as a whole are empty once its main thread has ended.
     File::open(format_args!("/proc/thread-self/maps"))?.for_each_line(|line| {
         let Some(area) = Area::parse(line) else { return is_complete = false };
-        let is_wanted =
-            area.may_hold_pointers && left_out.is_none_or(|address| !area.addresses.contains(&address));
+        let is_wanted = area.may_hold_pointers && (purpose == Purpose::Leaks || !area.is_code_or_stack);
         let mut page = if is_wanted { area.addresses.start } else { area.addresses.end };
         loop {
             page = page.max(skipped_end);
@@ -80,6 +80,7 @@ struct Area {
     addresses: Range<usize>,
     may_hold_pointers: bool,
     is_shared: bool,
+    is_code_or_stack: bool,
 }
 
 impl Area {
@@ -95,6 +96,7 @@ impl Area {
             addresses,
             may_hold_pointers: access.starts_with(b"r") && is_memory && !is_kernels,
             is_shared,
+            is_code_or_stack: access.starts_with(b"r-x") || name == b"[stack]",
         })
     }
 }

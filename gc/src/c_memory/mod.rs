@@ -15,6 +15,7 @@ use std::ops::Range;
 use std::{iter, mem, ptr};
 
 use self::descriptors::Descriptors;
+use self::mappings::Purpose;
 pub(crate) use self::readable::for_each_readable;
 pub use self::readable::is_readable;
 pub use self::streams::Unlisting;
@@ -118,8 +119,10 @@ impl CMemory {
         signal_handlers().chain([alternate_stack()]).for_each(|word| marker.mark_conservative(word));
         threads::clear_deleted_keys();
 
-        let written =
-            self.collects_malloc.then(|| mappings::written_ranges(world.registered_stacks(), None)).flatten();
+        let written = self
+            .collects_malloc
+            .then(|| mappings::written_ranges(world.registered_stacks(), Purpose::Leaks))
+            .flatten();
         self.may_sweep_malloc.update(|may_sweep| may_sweep && written.is_some());
         let mut static_bytes = if self.has_parts.get() { self.scan_for_parts(world, marker) } else { 0 };
         let mut scan = |addresses| static_bytes += trace_readable(marker, addresses);
@@ -147,9 +150,7 @@ impl CMemory {
 
     /// A part is in use if any written page points to it, such as one of a library's own arenas. Returns their size.
     fn scan_for_parts(&self, world: &StoppedWorld, marker: &mut Marker) -> u64 {
-        // What is in use of the initial stack is read as any thread's frames are, and the rest has only stale words.
-        let written =
-            mappings::written_ranges(world.registered_stacks(), Some(threads::process_arguments().start));
+        let written = mappings::written_ranges(world.registered_stacks(), Purpose::Parts);
         self.has_parts.set(written.is_some());
         let ranges = written.as_deref().unwrap_or_default();
         for range in ranges.iter().cloned() {

@@ -27,8 +27,9 @@ pub use self::ender::give_way_to_ender;
 pub use self::resident::LEND;
 use self::resident::Residence;
 use self::suspects::Suspects;
+use super::Address;
+use super::function::address_of;
 use super::pointer::Pointer;
-use super::{Address, CFunction};
 use crate::engine::Unwinding;
 use crate::object::{Closure, Owned, Resident};
 use crate::{Error, ErrorKind, Racy, Result, Thread, TypeId, Value};
@@ -66,10 +67,7 @@ impl Owner {
 
     /// Whether its destructor is `free`, which nothing can tell the time of.
     fn is_plain_memory(&self) -> bool {
-        let function = self.destructor.to::<Owned<CFunction>>();
-        function
-            .and_then(|function| function.direct())
-            .is_some_and(|(address, _)| address == libc::free as *const () as Address)
+        address_of(self.destructor) == Some(libc::free as *const () as Address)
     }
 }
 

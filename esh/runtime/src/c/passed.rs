@@ -1,6 +1,11 @@
 //! The addresses that the calls of C in progress were given. A thread that the end of the program has halted still needs those,
 //! and its frames would not tell them from what it is done with.
 
+use std::mem;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::function::address_of;
 use super::{Address, Boundary};
 use crate::Value;
 
@@ -33,7 +38,32 @@ impl Passed {
     }
 }
 
+/// Where libc's code is, which lies between its start and its data.
+static LIBC: OnceLock<Range<Address>> = OnceLock::new();
+
+/// Prepares for [`Boundary::may_hold_more`]. It takes the loader's lock, so it cannot be done in a collection.
+pub(super) fn locate_libc() {
+    unsafe extern "C" {
+        static _IO_2_1_stdin_: u8;
+    }
+    LIBC.get_or_init(|| {
+        let data = &raw const _IO_2_1_stdin_;
+        // SAFETY: zeros are a valid record, and the call only fills it in.
+        let mut found: libc::Dl_info = unsafe { mem::zeroed() };
+        // SAFETY: as above.
+        let is_found = unsafe { libc::dladdr(data.cast(), &raw mut found) } != 0;
+        if is_found { found.dli_fbase.addr()..data.addr() } else { 0..0 }
+    });
+}
+
 impl Boundary {
+    /// Whether a function is running whose frames may have the only pointer to something that it was not given. One of
+    /// libc's keeps nothing of the program's from an earlier call.
+    pub(crate) fn may_hold_more(&self) -> bool {
+        let is_of_libc = |address| LIBC.get().is_some_and(|code| code.contains(&address));
+        self.function.is_true() && !address_of(self.function).is_some_and(is_of_libc)
+    }
+
     /// Those of the running call, with no stale word that would keep an object.
     pub(super) fn passed_now(&self) -> Passed {
         let mut passed = Passed::NONE;

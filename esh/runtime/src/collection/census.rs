@@ -44,12 +44,8 @@ impl Thread {
     fn mark_for_c(&self, marker: &mut Marker, owners: &OwnerTable) {
         self.boundary.all_passed().for_each(|address| owners.mark_in_use(marker, address));
         if let Some((frames, stack)) = self.frames().zip(self.stack.as_ref()) {
-            // Below Scheme's frames are those of C, if that is running, or else only of a wait.
-            marker.pass_over(if self.boundary.function.is_true() {
-                frames
-            } else {
-                stack.bottom()..frames.end
-            });
+            // Below Scheme's frames are C's, or those of a wait.
+            marker.pass_over(if self.boundary.may_hold_more() { frames } else { stack.bottom()..frames.end });
             marker.scan_stack_from(self.presence.outer_stack_pointer);
         }
     }

@@ -17,6 +17,8 @@ pub trait Resident: Send + Sync + 'static {
     const TYPE: TypeId;
     /// What completes "expected ..." in errors.
     const EXPECTED: &str;
+    /// Whether it holds any [`Value`]. If not, it is not scanned, and what its unused bytes happen to be keeps nothing.
+    const HOLDS_VALUES: bool = true;
 
     /// About how much memory it holds outside the heap, if a script can make that much.
     fn outside_bytes(&self) -> usize {
@@ -124,7 +126,8 @@ impl Thread {
             unsafe { &*(address as *const T) }.outside_bytes()
         }
         const { assert!(align_of::<T>() <= 16) };
-        let address = self.allocate_small(Format::Conservative, size_of::<T>());
+        let format = if T::HOLDS_VALUES { Format::Conservative } else { Format::PointerFree };
+        let address = self.allocate_small(format, size_of::<T>());
         // SAFETY: the cell was just allocated for a `T`, and cells are aligned to 16 bytes.
         unsafe { (address as *mut T).write(object) };
         let object = Value::typed(T::TYPE, address);

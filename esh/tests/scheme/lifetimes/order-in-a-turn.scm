@@ -11,7 +11,7 @@
   (c-own (strdup text) (lambda (pointer) (format #t "freed ~a~%" (c-string pointer)) (memset pointer 0 1) (free pointer))))
 (define named (c-own (new_job) close_job))
 (add_handler)
-(define name (own-text "name"))
+(define name (c-own (strdup "name") free))
 (set! (.name named) name)
 (define hooked (c-own (new_job) close_job))
 (define note (own-text "note"))
@@ -24,4 +24,3 @@
 ;> note
 ;> freed note
 ;> name
-;> freed name

@@ -29,6 +29,7 @@ pub struct CFunction {
 impl Resident for CFunction {
     const TYPE: TypeId = TypeId::C_FUNCTION;
     const EXPECTED: &str = "a C function";
+    const HOLDS_VALUES: bool = false;
 }
 
 /// By [`Form`], a type word that a parameter is known to accept, for native code to compare against.

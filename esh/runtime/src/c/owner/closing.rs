@@ -14,6 +14,7 @@ use super::ender::{Ending, PROGRAM};
 use super::ending::{CAREFUL_ROUNDS, MOST_ROUNDS};
 use super::{Owner, Round, Rule, Table};
 use crate::c::Address;
+use crate::c::passed::locate_libc;
 use crate::c::x86_64::signal_frame::is_in_handler;
 use crate::object::Owned;
 use crate::primitives::port::flush_streams;
@@ -78,6 +79,7 @@ extern "C" fn take_turn(count: usize) {
     if owners.table.lock().in_turn(since).next().is_some() {
         hold_back_other_exits();
         flush_streams();
+        locate_libc();
         // SAFETY: the thread is borrowed for this alone. A destructor that exits finds the status decided.
         runtime.visit(|thread| unsafe { thread.close_since(since, is_fresh) }.is_ok());
     }

@@ -14,6 +14,7 @@ mod stream;
 mod terminal;
 
 use std::fmt::{self, Write};
+use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{io, ptr};
 
@@ -47,7 +48,22 @@ enum Content {
     Either,
 }
 
+/// The standard ones live for good, so it has no unused bytes. Those would hold what the stack had, and keep that alive.
 pub(crate) struct Port {
+    state: Box<State>,
+    /// A thunk to call when its input ends or it is closed, whichever is first, or else `#f`.
+    at_end: Racy<Value>,
+}
+
+impl Deref for Port {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+pub(crate) struct State {
     /// A file's path, or what errors should call the port.
     name: Box<str>,
     direction: Direction,
@@ -65,8 +81,6 @@ pub(crate) struct Port {
     may_have_mark: Racy<bool>,
     /// Whether `read` has met `#!fold-case`.
     folds_case: Racy<bool>,
-    /// A thunk to call when its input ends or it is closed, whichever is first, or else `#f`.
-    at_end: Racy<Value>,
 }
 
 impl Resident for Port {
@@ -80,7 +94,7 @@ impl Resident for Port {
 
 impl Port {
     fn new(name: &str, direction: Direction, content: Content, device: Device) -> Self {
-        Self {
+        let state = State {
             name: name.into(),
             direction,
             content,
@@ -92,8 +106,8 @@ impl Port {
             line: Racy::new(1),
             column: Racy::new(0),
             folds_case: Racy::new(false),
-            at_end: Racy::new(Value::FALSE),
-        }
+        };
+        Self { state: Box::new(state), at_end: Racy::new(Value::FALSE) }
     }
 
     fn carries(&self, content: Content) -> bool {
@@ -120,7 +134,7 @@ impl Thread {
             // SAFETY: the port has not been collected since the thread held it, and no one is using the lock. It is made anew,
             // since unlocking it might hand it to another thread that is gone.
             unsafe {
-                let lock = (&raw const (*self.presence.port).device).cast_mut();
+                let lock = (&raw const (*self.presence.port).state.device).cast_mut();
                 lock.write(Mutex::new(ptr::read(lock).into_inner()));
             }
         }
