@@ -96,11 +96,11 @@ impl Expander {
     ) -> Result<Vec<Arc<Procedure>>> {
         self.world.environment(environment).is_referred_to |=
             self.world.is_debugging && form.span().is_some();
-        self.world.environment(environment).change_count += 1;
         let steps =
             Expansion::new(&mut self.world, host, environment).top_level(std::slice::from_ref(form))?;
         let procedure =
             self.world.compile(Expression::sequence(steps).at(form.span()), environment, observe)?;
+        self.world.note_code(environment, &procedure);
         let mut procedures = self.world.take_prerequisites(environment);
         procedures.push(Arc::new(procedure));
         Ok(procedures)

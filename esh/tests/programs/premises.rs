@@ -179,6 +179,19 @@ fn a_script_follows_what_its_loader_or_eval_has_defined() {
 }
 
 #[test]
+fn a_loader_that_cannot_reach_a_scripts_data_leaves_it_compiled() {
+    let folder = Folder::new();
+    folder.write("stamp", "5");
+    folder.write(
+        "app.scm",
+        r#"(define file "stamp") (define-syntax (stamp form) (call-with-input-file file read)) (display (stamp))"#,
+    );
+    folder.eshc(&["--bytecode", "app.scm"]).succeeds();
+    folder.remove(&["app.scm", "stamp"]);
+    assert_eq!(folder.esh(&["-e", r#"(define (start) (load "app.eshb")) (start)"#]).succeeds(), "5");
+}
+
+#[test]
 fn a_script_follows_what_a_compiled_loader_assigns() {
     let folder = Folder::new();
     folder.write("loader.scm", "(define (bump!) (set! n 2))");

@@ -5,6 +5,8 @@
 //! the rest of the unit is expanded from its text, like one that is [deferred](super::deferred).
 
 use std::ops::Range;
+use std::ptr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -81,32 +83,37 @@ impl NamePremise {
         premises.collect()
     }
 
-    /// Whether it holds at a top level that has had other code.
-    fn holds(&self, id: EnvironmentId, world: &mut World) -> bool {
+    /// Whether it holds at a top level that has had other code, to which the unit may be `is_exposed`.
+    fn holds(&self, id: EnvironmentId, is_exposed: bool, world: &mut World) -> bool {
         let name = Symbol::from(self.name.as_str());
         let now = Meaning::of(&world.resolve(id, &name), world);
         self.meaning.as_ref().map_or(!matches!(now, Meaning::Syntax(_)), |meaning| *meaning == now)
             && match self.reading {
                 Reading::Nothing => true,
                 Reading::Value => !world.environment(id).assigned.contains(&name),
-                Reading::Data => false,
+                Reading::Data => !is_exposed,
             }
     }
 }
 
 impl World {
-    /// Notes that the top level `id` is to run `code`, which is a unit's, so that the premises of others can be checked.
-    pub(super) fn note_replayed(&mut self, id: EnvironmentId, code: &Procedure) {
-        self.environment(id).change_count += 1;
-        for instruction in &code.code {
-            if let Instruction::SetGlobal { index, .. } = *instruction
-                && let GlobalName { home, name } = &code.globals[index as usize]
-                && *home == Home::Environment(id.0)
-            {
-                self.environment(id).assigned.insert(name.clone());
+    /// Notes that the top level `id` is to run `code`, so that the premises of units can be checked.
+    pub(crate) fn note_code(&mut self, id: EnvironmentId, code: &Procedure) {
+        let environment = self.environment(id);
+        environment.change_count += 1;
+        let is_own = |global: &&GlobalName| global.home == Home::Environment(id.0);
+        let mut inner = vec![code];
+        while let Some(procedure) = inner.pop() {
+            for global in procedure.globals.iter().filter(is_own).filter(|_| !ptr::eq(procedure, code)) {
+                environment.named.entry(global.name.clone()).or_insert(environment.change_count);
             }
+            let assigned = procedure.code.iter().filter_map(|instruction| match *instruction {
+                Instruction::SetGlobal { index, .. } => Some(&procedure.globals[index as usize]),
+                _ => None,
+            });
+            environment.assigned.extend(assigned.filter(is_own).map(|global| global.name.clone()));
+            inner.extend(procedure.procedures.iter().map(Arc::as_ref));
         }
-        code.procedures.iter().for_each(|inner| self.note_replayed(id, inner));
     }
 }
 
@@ -117,6 +124,19 @@ pub(super) fn miss_methods(parts: &[PartHead], host: &mut dyn Host) -> bool {
 }
 
 impl Replay {
+    /// Notes the `code` of a form, and whether it defines a variable that an earlier procedure names.
+    pub(super) fn note_form(&mut self, code: &Procedure, world: &mut World) {
+        let named = &world.environment(self.top_level).named;
+        let is_named = |index: u32| {
+            named.get(&code.globals[index as usize].name).is_some_and(|&at| at <= self.start_count)
+        };
+        self.is_exposed |= code
+            .code
+            .iter()
+            .any(|step| matches!(*step, Instruction::DefineGlobal { index, .. } if is_named(index)));
+        world.note_code(self.top_level, code);
+    }
+
     /// Whether the premises of the next form hold. Its parts are those of the libraries that it defines, and then its own.
     fn may_go_on(&self, world: &mut World, host: &mut dyn Host) -> Result<bool> {
         let (past, rest) = self.unit.head.parts.split_at(self.next_part);
@@ -135,7 +155,7 @@ impl Replay {
         }
         let names: Vec<NamePremise> = postcard::from_bytes(&self.unit.piece(names))
             .map_err(|_| self.unit.damaged("its premises are malformed"))?;
-        Ok(names.iter().all(|name| name.holds(self.top_level, world)))
+        Ok(names.iter().all(|name| name.holds(self.top_level, self.is_exposed, world)))
     }
 }
 

@@ -24,6 +24,10 @@ pub struct Replay {
     pub(super) next_part: usize,
     /// How many of the changes to the top level its parts have made.
     pub(super) change_count: u64,
+    /// How many there had been before it.
+    pub(super) start_count: u64,
+    /// Whether a procedure from before it can reach any of its variables.
+    pub(super) is_exposed: bool,
     pub(super) tables: Tables,
     /// The headers and glue among its inputs that have been linked, by their positions there.
     pub(super) linked: FxHashMap<usize, Foreign>,
@@ -124,6 +128,8 @@ impl Replay {
             top_level,
             next_part: 0,
             change_count: 0,
+            start_count: world.environment(top_level).change_count,
+            is_exposed: false,
             tables,
             linked: FxHashMap::default(),
             is_carried: false,
@@ -174,7 +180,7 @@ impl Replay {
         let code = part.code.clone().filter(|_| !head.is_library);
         let earlier = world.environment(self.top_level).change_count;
         let library = part.apply(world, id).ok_or_else(malformed)?;
-        code.iter().for_each(|code| world.note_replayed(id, code));
+        code.iter().for_each(|code| self.note_form(code, world));
         self.change_count += world.environment(self.top_level).change_count - earlier;
         match (library, head.is_library) {
             (None, false) => Ok(Some(code)),

@@ -34,6 +34,8 @@ pub(crate) struct Environment {
     pub changes: Option<Vec<Identifier>>,
     /// How often it has bound a name, imported something or been given code to run.
     pub change_count: u64,
+    /// The variables that its procedures name, each with what that count was when the first did.
+    pub named: FxHashMap<Symbol, u64>,
     /// While a form is expanded for a unit, the names that it has looked up, and `None` for those that it bound first.
     pub lookups: Option<FxHashMap<Symbol, Option<Lookup>>>,
     /// For a library, the names in its templates, once those have been asked for.
@@ -60,7 +62,7 @@ pub(crate) enum Reading {
     Nothing,
     /// A value that only an assignment could change.
     Value,
-    /// Data, which any code that runs at the top level could.
+    /// Data, which any procedure that names a variable of its file might.
     Data,
 }
 
@@ -88,6 +90,7 @@ impl Environment {
             marks: Vec::new(),
             changes: None,
             change_count: 0,
+            named: FxHashMap::default(),
             lookups: None,
             spelled: None,
             block: None,
