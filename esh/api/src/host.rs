@@ -8,6 +8,7 @@ use esh_front::HeaderRequest;
 use esh_front::unit::EXTENSION;
 use esh_glue::Glue;
 use esh_ix::{Importer, Request, Source};
+use esh_runtime::c::End;
 use esh_runtime::embedding::Grants;
 use esh_runtime::engine::Unwinding;
 use esh_runtime::{Library, Thread};
@@ -150,9 +151,10 @@ impl esh_runtime::Host for Host {
         if self.owns_process || self.is_guest && matches!(reason, Unwinding::Exit(_)) {
             let error = Error::from_unwinding(thread, reason);
             let closing = thread.close_extents().map_err(|error| Error::from_runtime(thread, error));
-            crate::finish_with(closing.and(Err(error)), || {
+            thread.give_way_to_ender(error.exit_status().map_or(End::Error, End::Exit));
+            crate::finish_with(closing.and(Err(error)), |status| {
                 // SAFETY: the thread's task or callback has ended, and the process does next.
-                unsafe { thread.finalize_program() }.map_err(|error| Error::from_runtime(thread, error))
+                unsafe { thread.finalize_program(status) }.map_err(|error| Error::from_runtime(thread, error))
             });
         }
     }

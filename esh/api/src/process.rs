@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::io::{self, Write};
-use std::{mem, process, ptr};
+use std::{mem, ptr};
 
 use esh_runtime::c::describe_fault;
 use esh_runtime::engine::Unwinding;
@@ -22,19 +22,28 @@ const REPORT_SECONDS: u32 = 5;
 /// Ends the process as the `esh` program does: with the status given to `exit`, or with a report of the
 /// error on standard error and status 70. C's exit handlers run, so the interpreter must still exist.
 pub fn finish(outcome: Result<()>) -> ! {
-    finish_with(outcome, || Ok(()))
+    finish_with(outcome, |_| Ok(()))
 }
 
-/// Like [`finish`], but does `last` once the outcome has been reported. Its failure counts if the status would be 0.
-pub fn finish_with(outcome: Result<()>, last: impl FnOnce() -> Result<()>) -> ! {
-    let conclude = |outcome: Result<()>| blocking(|| (flush_all(), outcome.err().map(status_of)));
-    let ((flushed, status), (last_flushed, last_status)) = (conclude(outcome), conclude(last()));
+/// Like [`finish`], but does `last` once the outcome has been reported, and tells it the status. Its failure counts if that is 0.
+pub fn finish_with(outcome: Result<()>, last: impl FnOnce(c_int) -> Result<()>) -> ! {
+    let conclude = |outcome: Result<()>| blocking(|| (flush_all(), outcome.err().map_or(0, status_of)));
+    let (flushed, status) = conclude(outcome);
+    let (last_flushed, last_status) = conclude(last(status));
     blocking(|| {
-        process::exit(flushed.and(last_flushed).map_or_else(
+        exit(flushed.and(last_flushed).map_or_else(
             |error| complain(&format!("error: output was lost: {}", esh_runtime::system_reason(&error))),
-            |()| status.filter(|&status| status != 0).or(last_status).unwrap_or(0),
+            |()| if status == 0 { last_status } else { status },
         ))
     })
+}
+
+/// Rust's own would abort in an exit handler, and wait for ever in a second thread.
+fn exit(status: c_int) -> ! {
+    // There is nobody left to tell of a failure.
+    let _ = io::stdout().flush();
+    // SAFETY: glibc lets an exit handler call it again, and locks its list of them.
+    unsafe { libc::exit(status) }
 }
 
 /// Reports an error, unless it is an `exit`.

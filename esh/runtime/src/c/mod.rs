@@ -63,7 +63,7 @@ pub use self::interned::Interned;
 pub use self::libraries::open as open_library;
 pub(crate) use self::module::{Binding, Modules, UseBindings, User};
 pub use self::module::{Variable, load_library_image};
-pub use self::owner::{IS_LENT_OFFSET, IS_RELEASED_OFFSET, LEND, give_way_to_ender, note_exit_handler};
+pub use self::owner::{End, IS_LENT_OFFSET, IS_RELEASED_OFFSET, LEND, note_exit_handler};
 pub(crate) use self::owner::{Owners, Round, Rule, Source, Table as OwnerTable};
 pub use self::passed::MOST_PASSED;
 pub use self::place::CField;

@@ -22,8 +22,8 @@ use parking_lot::Mutex;
 
 pub use self::closing::note_exit_handler;
 pub(crate) use self::dooming::{Round, Rule, Source};
+pub use self::ender::End;
 use self::ender::Ending;
-pub use self::ender::give_way_to_ender;
 pub use self::resident::LEND;
 use self::resident::Residence;
 use self::suspects::Suspects;

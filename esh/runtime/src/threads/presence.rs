@@ -86,6 +86,11 @@ pub(crate) fn blocking_on<T>(port: &Port, work: impl FnOnce() -> T) -> T {
     let outer = note(ptr::from_ref(port));
     let result = blocking(work);
     outer.map(note);
+    // The next safe point may come after a call of C.
+    // SAFETY: as above.
+    unsafe { current_afresh().as_ref() }
+        .filter(|thread| thread.is_running())
+        .inspect(|thread| thread.pause_for_ender());
     result
 }
 

@@ -7,7 +7,7 @@ use std::{env, process};
 
 use esh::{Builder, Context, Error, ErrorKind, Interpreter, Result};
 use esh_runtime::Thread;
-use esh_runtime::c::give_way_to_ender;
+use esh_runtime::c::End;
 
 /// The status for a wrong command line or environment.
 const MISUSE: i32 = 2;
@@ -53,10 +53,17 @@ pub fn run(builder: Builder, program: impl FnOnce(&mut Context) -> Result<()>) -
         if wants_map { perf_map(thread) } else { Ok(()) }
     });
     let outcome = started.and_then(|()| program(&mut scheme));
-    give_way_to_ender();
-    esh::finish_with(scheme.report_unjoined_threads().and(outcome), || {
+    let end = outcome
+        .as_ref()
+        .err()
+        .map_or(End::LastForm, |error| error.exit_status().map_or(End::Error, End::Exit));
+    let waited = scheme.with_thread(|thread| {
+        thread.give_way_to_ender(end);
+        Ok(())
+    });
+    esh::finish_with(scheme.report_unjoined_threads().and(outcome).and(waited), |status| {
         // SAFETY: the program has returned, and the frames that are left hold values only through handles.
-        scheme.with_thread(|thread| unsafe { thread.finalize_program() })
+        scheme.with_thread(|thread| unsafe { thread.finalize_program(status) })
     })
 }
 

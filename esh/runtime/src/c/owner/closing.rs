@@ -4,8 +4,7 @@
 //! owner outlasts the handlers that were registered after it was made, and goes before the earlier ones. A *turn* is a
 //! handler of the runtime's own, which is registered for the first owner that follows one of C's.
 
-use std::ffi::{c_int, c_void};
-use std::ptr;
+use std::ffi::c_int;
 use std::sync::atomic::Ordering;
 
 use esh_gc::Marker;
@@ -17,21 +16,22 @@ use crate::c::Address;
 use crate::c::passed::locate_libc;
 use crate::c::x86_64::signal_frame::is_in_handler;
 use crate::object::Owned;
-use crate::primitives::port::flush_streams;
-use crate::{Result, Thread};
+use crate::primitives::port::{flush_all, flush_streams};
+use crate::threads::blocking;
+use crate::{Error, ErrorKind, Result, Thread};
 
 /// A count that no owner comes after.
 const NO_OWNERS: usize = usize::MAX - 1;
 
-type Handler = extern "C" fn(usize);
+type Handler = extern "C" fn(c_int, usize);
 
 unsafe extern "C" {
-    fn __cxa_atexit(handler: Handler, argument: usize, object: *mut c_void) -> c_int;
+    fn on_exit(handler: Handler, argument: usize) -> c_int;
 }
 
 fn register(handler: Handler, argument: usize) {
     // SAFETY: the handler is the program's own code, and takes any argument. It fails only for want of memory.
-    unsafe { __cxa_atexit(handler, argument, ptr::null_mut()) };
+    unsafe { on_exit(handler, argument) };
 }
 
 /// Tells the program that the exit handler at `address` is about to be registered.
@@ -49,7 +49,7 @@ pub fn note_exit_handler(address: Address) {
 }
 
 /// Runs just after the callback at `address` has, as an exit handler.
-extern "C" fn retire(address: Address) {
+extern "C" fn retire(_status: c_int, address: Address) {
     PROGRAM.get().inspect(|runtime| runtime.callbacks.lock().note_call_at_exit(address));
 }
 
@@ -59,7 +59,7 @@ pub(super) fn hold_back_other_exits() {
 }
 
 /// Destroys the owners that came after the first `count`.
-extern "C" fn take_turn(count: usize) {
+extern "C" fn take_turn(status: c_int, count: usize) {
     let Some(runtime) = PROGRAM.get().filter(|runtime| runtime.owners.ending.is_wanted()) else { return };
     let (owners, outer) = (&runtime.owners, Thread::current_of(runtime));
     // A signal handler of C's may exit from the middle of anything, even of `malloc`.
@@ -70,18 +70,26 @@ extern "C" fn take_turn(count: usize) {
         outer.presence.has_exited.store(true, Ordering::Relaxed);
         outer.stop_finalizing();
     }
-    let is_fresh = owners.ending.claim();
+    let is_fresh = owners.ending.claim(status);
     if owners.ending.is_by_another() {
         // The turn is put back for the ender.
-        return owners.ending.hold_back(|| register(take_turn, count));
+        return owners.hold_back(|| register(take_turn, count));
     }
     let since = owners.table.lock().inherited_count.max(count as u64);
     if owners.table.lock().in_turn(since).next().is_some() {
         hold_back_other_exits();
         flush_streams();
         locate_libc();
-        // SAFETY: the thread is borrowed for this alone. A destructor that exits finds the status decided.
-        runtime.visit(|thread| unsafe { thread.close_since(since, is_fresh) }.is_ok());
+        runtime.visit(|thread| {
+            // SAFETY: the thread is borrowed for this alone.
+            let closed = unsafe { thread.close_since(since, is_fresh) };
+            let lost = |error| Error::system(ErrorKind::System, "output was lost", &error);
+            // As before the handlers, a failure counts if the status would be 0.
+            if let (Err(error), 0) = (closed.and_then(|()| blocking(flush_all).map_err(lost)), status) {
+                let reason = thread.settle(error);
+                runtime.host.terminate(thread, reason);
+            }
+        });
     }
 }
 

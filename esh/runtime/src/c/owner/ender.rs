@@ -4,18 +4,24 @@
 //! lock that a destructor or an exit handler needs.
 
 use std::cell::Cell;
+use std::ffi::c_int;
 use std::process;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use parking_lot::MutexGuard;
+
 use super::{Owners, Table};
+use crate::primitives::port::flush_streams;
 use crate::threads::{SystemThread, blocking};
 use crate::{Runtime, Thread};
 
 /// How long one thread waits for another at the end.
 const PATIENCE: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_micros(100);
+/// How many times as long the first thread waits after an error, which may have left a lock of C's taken for good.
+const PATIENCE_AFTER_ERROR: usize = 10;
 /// A pause is measured in naps, so that the time of a collection does not count.
 const NAP_COUNT: u32 = 100;
 
@@ -29,13 +35,6 @@ pub(super) fn wait_a_while(is_over: impl Fn() -> bool) {
     }
 }
 
-/// Never returns if another thread is ending the program. The first one calls it when it has come to its own end.
-pub fn give_way_to_ender() {
-    while PROGRAM.get().is_some_and(|runtime| runtime.owners.ending.is_by_another()) {
-        std::thread::park();
-    }
-}
-
 /// How far a program is with its end.
 #[derive(Default)]
 pub(crate) struct Ending {
@@ -44,6 +43,8 @@ pub(crate) struct Ending {
     /// The number of the thread that is ending the program, or zero. No other starts on destructors then, or it could be
     /// cut short.
     ender: AtomicU64,
+    /// The status that it is ending with.
+    status: AtomicI32,
     /// How often the first thread has been asked to pause, and what that was when it last went on.
     pause_count: AtomicU64,
     served_count: AtomicU64,
@@ -66,23 +67,42 @@ impl Ending {
     }
 
     /// Makes this the thread that ends the program unless there is one, and says whether it has done so.
-    pub(super) fn claim(&self) -> bool {
+    pub(super) fn claim(&self, status: c_int) -> bool {
         let own = SystemThread::current().number();
-        self.ender.compare_exchange(0, own, Ordering::Relaxed, Ordering::Relaxed).is_ok()
-    }
-
-    /// Holds back a thread that exits after the ender, and does `first` before that. It does so only once and for a while,
-    /// since it may be a hanging destructor that this exit is to end.
-    pub(super) fn hold_back(&self, first: impl FnOnce()) {
-        thread_local!(static HAS_WAITED: Cell<bool> = const { Cell::new(false) });
-        if self.is_by_another() && !HAS_WAITED.replace(true) {
-            first();
-            wait_a_while(|| false);
+        let is_first = self.ender.compare_exchange(0, own, Ordering::Relaxed, Ordering::Relaxed).is_ok();
+        if is_first {
+            self.status.store(status, Ordering::Relaxed);
         }
+        is_first
     }
 }
 
 impl Owners {
+    /// Waits until the ender has not got on for `count` times the patience. The table is locked then.
+    fn await_standstill(&self, count: usize) -> MutexGuard<'_, Table> {
+        let (mut last_progress, mut idle_count) = (None, 0);
+        loop {
+            let table = self.table.lock();
+            let progress = (self.ending.pause_count.load(Ordering::Relaxed), table.destroyed_count());
+            idle_count = if last_progress.replace(progress) == Some(progress) { idle_count + 1 } else { 0 };
+            if idle_count == count {
+                return table;
+            }
+            drop(table);
+            (0..NAP_COUNT).for_each(|_| blocking(|| std::thread::sleep(PATIENCE / NAP_COUNT)));
+        }
+    }
+
+    /// Holds back a thread that exits after the ender, and does `first` before that. It does so only once and while the ender
+    /// gets on, since it may be a hanging destructor that this exit is to end.
+    pub(super) fn hold_back(&self, first: impl FnOnce()) {
+        thread_local!(static HAS_WAITED: Cell<bool> = const { Cell::new(false) });
+        if self.ending.is_by_another() && !HAS_WAITED.replace(true) {
+            first();
+            drop(self.await_standstill(1));
+        }
+    }
+
     /// Leaves the owners so far to the process `parent`, of which this is a copy.
     pub(crate) fn note_fork(&self, parent: u32) {
         let Ending { process, ender, pause_count, served_count, .. } = &self.ending;
@@ -139,16 +159,37 @@ impl Thread {
         {
             return;
         }
-        let mut last_progress = None;
-        loop {
-            let mut table = owners.table.lock();
-            let progress = (pause_count.load(Ordering::Relaxed), table.destroyed_count());
-            if last_progress.replace(progress) == Some(progress) {
-                table.reprieve();
-                return served_count.store(progress.0, Ordering::Relaxed);
-            }
-            drop(table);
-            (0..NAP_COUNT).for_each(|_| blocking(|| std::thread::sleep(PATIENCE / NAP_COUNT)));
-        }
+        let mut table = owners.await_standstill(1);
+        table.reprieve();
+        served_count.store(pause_count.load(Ordering::Relaxed), Ordering::Relaxed);
     }
+
+    /// Never returns if this is the first thread, which has come to this `end`, and another is ending the program.
+    pub fn give_way_to_ender(&self, end: End) {
+        let owners = &self.runtime().owners;
+        if !self.is_first() || !owners.ending.is_by_another() {
+            return;
+        }
+        self.end_task();
+        let (count, status) = match end {
+            End::LastForm => (usize::MAX, None),
+            End::Error => (PATIENCE_AFTER_ERROR, None),
+            End::Exit(status) => (1, Some(status.into())),
+        };
+        drop(owners.await_standstill(count));
+        blocking(flush_streams);
+        // SAFETY: the ender is stuck, and the handlers that it has left might be too.
+        unsafe { libc::_exit(status.unwrap_or(owners.ending.status.load(Ordering::Relaxed))) }
+    }
+}
+
+/// How a thread has come to its end.
+#[derive(Clone, Copy)]
+pub enum End {
+    /// It has nothing left to do.
+    LastForm,
+    /// Nothing has handled an error. After the ender has begun, that is likely the use of what it has destroyed.
+    Error,
+    /// It has asked to, with this status.
+    Exit(u8),
 }

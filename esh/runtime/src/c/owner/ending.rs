@@ -1,6 +1,7 @@
 //! The destructors that run when a program or an interpreter ends. What a program's callbacks can still come to is left
 //! for its [closing](super::closing).
 
+use std::ffi::c_int;
 use std::sync::atomic::Ordering;
 
 use super::closing::hold_back_other_exits;
@@ -29,16 +30,16 @@ impl Thread {
     /// and has come to its end. What C, a callback or another thread can reach stays for now.
     ///
     /// # Safety
-    /// As for `collect_at_end`, and the process exits from where this returns.
-    pub unsafe fn finalize_program(&mut self) -> Result<()> {
+    /// As for `collect_at_end`, and the process exits from where this returns, which would be with `status`.
+    pub unsafe fn finalize_program(&mut self, status: c_int) -> Result<()> {
         let (runtime, owners) = (self.runtime(), &self.runtime().owners);
         if !owners.ending.is_wanted() {
             return Ok(());
         }
         self.presence.has_exited.store(true, Ordering::Relaxed);
         self.stop_finalizing();
-        if !owners.ending.claim() {
-            owners.ending.hold_back(|| {});
+        if !owners.ending.claim(status) {
+            owners.hold_back(|| {});
             return Ok(());
         }
         let table = || owners.table.lock();
