@@ -7,8 +7,7 @@
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MethodChances {
     /// Those at which a value of a built-in type is printed, or asked whether it is a procedure. Ordinary macros do that,
-    /// and hardly a program has such a method. So their code is compiled on the premise that
-    /// there is none.
+    /// and hardly a program has such a method. So their code is compiled on the premise that there is none.
     pub ordinary: u64,
     /// All others. A macro that comes to one is taken to have state.
     pub unusual: u64,
