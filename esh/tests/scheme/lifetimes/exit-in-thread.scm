@@ -4,9 +4,14 @@
 (import (srfi 18))
 (include "announced.inc")
 (define lock (make-mutex))
+(define stage (list 'running))
 (define log (own "log"))
 (define guarded
-  (c-own (malloc 8) (lambda (pointer) (mutex-lock! lock) (display "locked\n") (mutex-unlock! lock) (free pointer))))
+  (c-own (malloc 8)
+         (lambda (pointer)
+           (set-car! stage 'ending)
+           (mutex-lock! lock)
+           (display "locked\n"))))
 (define (main)
   (mutex-lock! lock)
   (thread-start! (make-thread (lambda () (use log) (exit 3))))
@@ -14,8 +19,6 @@
   (mutex-unlock! lock)
   (thread-sleep! 100)
   (use log))
-(define stage (list 'running))
-(define signal-end (c-own (malloc 8) (lambda (pointer) (set-car! stage 'ending) (free pointer))))
 (main)
 ;> locked
 ;> log
